@@ -1,0 +1,24 @@
+"""The one way in which kernels are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import njit
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# numpy's error model drops the zero check from each division, which would stop loops from vectorising.
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, cache on disk and release the GIL.
+
+    Keep kernels that call each other in one file: the cache misses an edit to a callee in another.
+    """
+    return cast(Function, njit(**_OPTIONS)(function))
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose sums may be reordered and fused, so that they vectorise. NaN keeps its meaning."""
+    return cast(Function, njit(fastmath={"reassoc", "contract", "nsz"}, **_OPTIONS)(function))

@@ -1,0 +1,1 @@
+"""The asyncio services, and the client that talks to them."""

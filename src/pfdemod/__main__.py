@@ -1,0 +1,3 @@
+from pfdemod.tools.cli import main
+
+main()

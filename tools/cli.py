@@ -1,0 +1,68 @@
+"""The `pfdemod` program: finds the command, and turns failures into exit statuses."""
+
+import logging
+import os
+import sys
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any, cast
+
+import click
+
+from pfdemod.core.errors import DataError, SettingsError
+
+# The summaries stand here so that `--help` imports no command, and so answers at once.
+COMMANDS = {
+    "demo": "Start a generator, the daemon and the dashboard, and show them working.",
+    "run": "Run the daemon.",
+    "decode": "Do the daemon's work on a file.",
+    "gen": "Publish a simulated channel.",
+    "feed": "Publish a recording, a pipe or an SDR.",
+    "monitor": "Show a daemon's streams in the terminal.",
+    "dashboard": "Show daemons' streams in a browser, and serve /metrics.",
+    "keygen": "Make a CURVE key pair.",
+    "study": "Repeat the published experiments.",
+    "gdv": "Measure and classify GDV (corona) images.",
+}
+
+
+class LazyGroup(click.Group):
+    """Commands by name: `name` is the attribute `command` of the module `<package>.<name>`."""
+
+    def __init__(self, package: str, summaries: Mapping[str, str], **options: Any) -> None:
+        super().__init__(**options)
+        self._package, self._summaries = package, summaries
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self._summaries)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self._summaries:
+            return None
+        return cast(click.Command, import_module(f"{self._package}.{cmd_name}").command)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(self._summaries.items()))
+
+
+program = click.version_option(package_name="pfdemod")(
+    LazyGroup(
+        "pfdemod.tools.commands",
+        COMMANDS,
+        help="A demodulator that learns its decision rule from the channel.",
+        context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+    )
+)
+
+
+def main() -> None:
+    # The matrices here are tiny: more BLAS threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("pfdemod").setLevel(logging.INFO)
+    try:
+        program(prog_name="pfdemod")
+    except (SettingsError, DataError, OSError) as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(2 if isinstance(error, SettingsError) else 1)
