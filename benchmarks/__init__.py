@@ -1,0 +1,1 @@
+"""Speed, memory and error rates beside peers. `python -m benchmarks` runs them all."""
