@@ -1,7 +1,7 @@
 """The whole chain for one stream, shared by `run` and `decode`: samples in, bits and frames out."""
 
 from dataclasses import dataclass, fields
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,17 +10,9 @@ from pfdemod.core.arrays import Bits, Floats, Indices, Labels
 from pfdemod.core.demodulator import Demodulator
 from pfdemod.core.errors import SettingsError
 from pfdemod.core.settings import Settings
+from pfdemod.daemon.receiver_settings import ReceiverSettings
 
-
-@dataclass(frozen=True, kw_only=True)
-class ReceiverSettings(Settings):
-    """`channels` counts the reals in one input sample."""
-
-    modulation: Literal["afsk", "fsk", "bpsk"] | None = None
-    baud: float | None = None
-    sample_rate: float | None = None
-    framing: Literal["ax25"] | None = None
-    scrambler: Literal["g3ruh"] | None = None
+__all__ = ["Packet", "Receiver", "ReceiverSettings", "Reception", "warm_up"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,4 +63,9 @@ class Receiver:
         self._index = index
 
     def stats(self) -> dict[str, Any]:
-        return self.demodulator.stats()
+        return {**self.demodulator.stats(), "hint": None}
+
+
+def warm_up(settings: ReceiverSettings) -> None:
+    """Compile or load every kernel that a stream with these settings needs."""
+    Receiver(settings).process(np.zeros((1, settings.channels), np.float32))

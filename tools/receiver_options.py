@@ -1,0 +1,55 @@
+"""The flags for every receiver setting, shared by `run` and `decode`."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
+from typing import Any, get_args
+
+import click
+
+from pfdemod.core.settings import Method
+from pfdemod.daemon.receiver_settings import Framing, Modulation, ReceiverSettings, Scrambler
+
+_FLAGS: dict[str, tuple[Any, str]] = {
+    "modulation": (Modulation, "Take oversampled signal, and find carrier and timing. Without it: symbols."),
+    "baud": (float, "Symbols a second, to within 4%."),
+    "sample_rate": (float, "Samples a second, where the input does not say."),
+    "carrier": (float, "Where to look for the signal, in Hz from the centre of a wide I/Q band."),
+    "framing": (Framing, "Find frames: NRZI, HDLC and a CRC."),
+    "scrambler": (Scrambler, "Descramble before finding frames, as most 9600 baud links need."),
+    "channels": (int, "Reals in a sample, where the input does not say; a complex one counts as two."),
+    "sync": (str, "A hex word that starts every frame, to learn from."),
+    "frame": (int, "Symbols from one sync word to the next."),
+    "blind": (bool, "Learn from its own decisions; which class is 1 is then arbitrary."),
+    "window": (int, f"The most known symbols to remember.  [default: {ReceiverSettings.window}]"),
+    "method": (Method, f"The decision rule.  [default: {ReceiverSettings.method}]"),
+    "alpha": (float, "Fix the potential at exp(-alpha·d²), rather than learn its metric and width."),
+    "k": (int, f"Neighbours in a vote; odd.  [default: {ReceiverSettings.k}]"),
+}
+
+
+def receiver_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the flags. The command gets one argument, `receiver`: a dict of just the settings that were given.
+
+    So the input can fill in the rest: `ReceiverSettings(**{"channels": 1, "sample_rate": 48e3, **receiver})`.
+    """
+
+    @wraps(command)
+    def gathered(*arguments: Any, **options: Any) -> None:
+        values = {field.name: options.pop(field.name) for field in fields(ReceiverSettings)}
+        given = {name: value for name, value in values.items() if value is not None}
+        command(*arguments, receiver=given, **options)
+
+    for name, (kind, text) in reversed(_FLAGS.items()):
+        _option(name, kind, text)(gathered)
+    return gathered
+
+
+def _option(name: str, kind: Any, text: str) -> Callable[[Any], Any]:
+    flag = "--" + name.replace("_", "-")
+    if kind is bool:
+        return click.option(f"{flag}/--no-{flag[2:]}", default=None, help=text)
+    choices = get_args(kind)
+    return click.option(
+        flag, type=click.Choice(choices, case_sensitive=False) if choices else kind, help=text
+    )
