@@ -1,0 +1,1 @@
+"""Simulated channels, and the receivers to compare with."""
