@@ -6,15 +6,20 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pfdemod.core.demodulator import Decisions, Demodulator
     from pfdemod.core.errors import DataError, SettingsError
+    from pfdemod.daemon.client import Publisher, Subscriber
+    from pfdemod.daemon.keys import ClientKeys
 
-__all__ = ["DataError", "Decisions", "Demodulator", "SettingsError"]
+__all__ = ["ClientKeys", "DataError", "Decisions", "Demodulator", "Publisher", "SettingsError", "Subscriber"]
 
 # Loaded on first use, so that `pfdemod --help` does not wait for numba.
 _HOMES = {
+    "ClientKeys": "daemon.keys",
     "DataError": "core.errors",
     "Decisions": "core.demodulator",
     "Demodulator": "core.demodulator",
+    "Publisher": "daemon.client",
     "SettingsError": "core.errors",
+    "Subscriber": "daemon.client",
 }
 
 

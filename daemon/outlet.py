@@ -1,0 +1,83 @@
+"""The sending end of a connection, which knows who listens and when one of them falls behind."""
+
+from collections.abc import Sequence
+
+import zmq
+
+from pfdemod.daemon import endpoints
+from pfdemod.daemon.keys import ClientKeys, ServerKeys
+from pfdemod.protocols.messages import Buffer
+
+QUEUE_MESSAGES = 1000
+MAX_SUBSCRIPTION_BYTES = 1024
+
+# Arithmetic on the enums costs more than sending a frame.
+_MORE, _DONTWAIT = int(zmq.SNDMORE), int(zmq.DONTWAIT)
+
+
+class Outlet:
+    def __init__(
+        self,
+        context: zmq.Context[zmq.Socket[bytes]],
+        endpoint: str,
+        keys: ClientKeys | ServerKeys | None = None,
+        *,
+        insecure: bool = False,
+        queue_messages: int = QUEUE_MESSAGES,
+    ) -> None:
+        self.overruns = 0  # times that a subscriber's queue filled, so that it began to lose messages
+        self.subscriptions: set[bytes] = set()
+        self._prefixes: tuple[bytes, ...] = ()
+        self.socket = context.socket(zmq.XPUB)
+        self.socket.linger = 0
+        self.socket.sndhwm = queue_messages
+        self.socket.maxmsgsize = MAX_SUBSCRIPTION_BYTES
+        self.socket.tcp_keepalive, self.socket.tcp_keepalive_idle = 1, 30
+        self.socket.set(zmq.XPUB_NODROP, 1)
+        if keys:
+            keys.secure(self.socket)
+        try:
+            endpoints.bind(self.socket, endpoint, insecure=insecure)
+        except BaseException:
+            self.socket.close()
+            raise
+        self.endpoint = self.socket.get_string(zmq.LAST_ENDPOINT)  # with the port, if that was *
+
+    def read_subscriptions(self) -> None:
+        while True:
+            try:
+                change = self.socket.recv(_DONTWAIT)
+            except zmq.Again:
+                return
+            if change.startswith(b"\1"):
+                self.subscriptions.add(change[1:])
+            elif change.startswith(b"\0"):
+                self.subscriptions.discard(change[1:])
+            self._prefixes = tuple(self.subscriptions)
+
+    def wants(self, topic: bytes) -> bool:
+        """Whether anyone subscribed to this topic when the subscriptions were last read."""
+        return topic.startswith(self._prefixes)
+
+    def send(self, frames: Sequence[Buffer]) -> None:
+        """Never waits: a subscriber whose queue is full loses the message, and the others get it."""
+        try:
+            self._send(frames, _DONTWAIT)
+        except zmq.Again:
+            self.overruns += 1
+            self.socket.set(zmq.XPUB_NODROP, 0)
+            self._send(frames, _DONTWAIT)
+            self.socket.set(zmq.XPUB_NODROP, 1)
+
+    def send_waiting(self, frames: Sequence[Buffer]) -> None:
+        """Wait until every subscriber has room."""
+        self._send(frames, 0)
+
+    def close(self, linger_ms: int = 0) -> None:
+        self.socket.close(linger_ms)
+
+    def _send(self, frames: Sequence[Buffer], flags: int) -> None:
+        send = self.socket.send
+        for frame in frames[:-1]:
+            send(frame, flags | _MORE)
+        send(frames[-1], flags)

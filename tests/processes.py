@@ -1,0 +1,95 @@
+"""Real `pfdemod` processes on free ports, for tests.
+
+with start("run", "--input", samples, "--output", results) as daemon:
+    daemon.wait_for_log("ready")
+"""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+PFDEMOD = [sys.executable, "-m", "pfdemod"]
+PATIENCE = 120  # seconds: enough to compile on a loaded machine
+
+_handed_out = set()
+
+
+def free_port():
+    while True:
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
+        if port not in _handed_out:
+            _handed_out.add(port)
+            return port
+
+
+def free_endpoint():
+    return f"tcp://127.0.0.1:{free_port()}"
+
+
+def wait_until(condition, what="the condition", seconds=PATIENCE):
+    """Return the condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"waited {seconds} s for {what}"
+        time.sleep(0.02)
+    return value
+
+
+def run(*arguments, **options):
+    """Run a command to its end; the result has `returncode`, and `stdout` and `stderr` as text."""
+    options = {"capture_output": True, "text": True, "timeout": PATIENCE} | options
+    return subprocess.run([*PFDEMOD, *map(str, arguments)], **options)
+
+
+def start(*arguments, env=None, **options):
+    """Start a command in the background. `env` adds to the environment."""
+    return Process([*PFDEMOD, *map(str, arguments)], env=os.environ | (env or {}), **options)
+
+
+class Process(subprocess.Popen):
+    """Leaving its `with` block kills it and its children. Output goes to files, which never fill up."""
+
+    def __init__(self, command, **options):
+        self._folder = tempfile.TemporaryDirectory()
+        self._out, self._err = Path(self._folder.name, "out"), Path(self._folder.name, "err")
+        with self._out.open("wb") as out, self._err.open("wb") as err:
+            super().__init__(command, **({"stdout": out, "stderr": err, "process_group": 0} | options))
+
+    @property
+    def output(self):
+        """Standard output so far."""
+        return self._out.read_text(errors="replace")
+
+    @property
+    def log(self):
+        """Standard error so far."""
+        return self._err.read_text(errors="replace")
+
+    def wait_for_log(self, text, times=1, seconds=PATIENCE):
+        def logged():
+            ended = self.poll() is not None
+            found = self.log.count(text) >= times
+            assert found or not ended, f"it ended with status {self.returncode}:\n{self.log}"
+            return found
+
+        wait_until(logged, f"{text!r} in the log", seconds)
+
+    def stop(self, seconds=30):
+        """Send SIGTERM and return the exit status."""
+        self.terminate()
+        return self.wait(seconds)
+
+    def __exit__(self, error_type, *rest):
+        if self.poll() is None:
+            os.killpg(self.pid, signal.SIGKILL)
+        super().__exit__(error_type, *rest)
+        if error_type is not None:
+            print(f"log of {self.args}:\n{self.log}")
+        self._folder.cleanup()

@@ -1,0 +1,83 @@
+"""Reads `--config FILE.toml`: each key is a flag's name, and is checked by that flag's own type."""
+
+import difflib
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pfdemod.core.errors import SettingsError
+
+MAX_BYTES = 1 << 20
+
+
+def read(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise SettingsError(f"{path} is over {MAX_BYTES:,} bytes, too large for a config file")
+        return tomllib.loads(data.decode("utf-8-sig"))
+    except OSError as error:
+        raise SettingsError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise SettingsError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise SettingsError(f"{path} is not valid TOML: {error}") from None
+
+
+def convert(
+    table: Mapping[str, Any], flags: Iterable[click.Parameter], path: Path, where: str = ""
+) -> dict[str, Any]:
+    """Check a table of the file at `path`. Returns its values under the flags' Python names."""
+    by_key = {name[2:]: flag for flag in flags for name in flag.opts if name.startswith("--")}
+    values: dict[str, Any] = {}
+    for key, value in table.items():
+        try:
+            flag = by_key.get(key.lower().replace("_", "-"))
+            if flag is None:
+                raise SettingsError(f"there is no setting {key!r}. {suggestion(key, by_key)}")
+            if flag.name in values:
+                raise SettingsError(f"{key} is set twice")
+            values[str(flag.name)] = _convert_value(flag, key, value, path.parent)
+        except SettingsError as error:
+            raise SettingsError(f"{path}: {where}{error}") from None
+    return values
+
+
+def suggestion(wrong: str, right: Iterable[str]) -> str:
+    right = sorted(right)
+    nearest = difflib.get_close_matches(wrong.lower(), right, n=1)
+    return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from {', '.join(right)}."
+
+
+def _convert_value(flag: click.Parameter, key: str, value: Any, folder: Path) -> Any:
+    if flag.multiple or flag.nargs != 1:
+        items = value if isinstance(value, list) else [value]
+        return tuple(_convert_item(flag, key, item, folder) for item in items)
+    return _convert_item(flag, key, value, folder)
+
+
+def _convert_item(flag: click.Parameter, key: str, value: Any, folder: Path) -> Any:
+    kind = flag.type
+    if isinstance(kind, click.types.UnprocessedParamType):
+        return value
+    if isinstance(value, list | dict):
+        raise SettingsError(f"{key} takes one value, not a list or table")
+    # An unquoted sync = 0x1ACF has lost its digits by now.
+    if isinstance(kind, click.types.StringParamType | click.Path) and not isinstance(value, str):
+        raise SettingsError(f"{key} is text: put its value in quotes")
+    if isinstance(kind, click.Path) and value != "-":
+        value = folder / value
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    try:
+        # As text, so that the value meets the same checks as on the command line.
+        return kind.convert(str(value), flag, None)
+    except click.BadParameter as error:
+        if isinstance(kind, click.Choice):
+            hint = suggestion(str(value), map(str, kind.choices))
+            raise SettingsError(f"{key} cannot be {value!r}. {hint}") from None
+        raise SettingsError(f"{key}: {error.message}") from None
