@@ -1,0 +1,1 @@
+"""Files, pipes and radios as streams of sample blocks. `sources.open_recording` is the way in."""

@@ -1,0 +1,43 @@
+"""Notices raw bytes that are being read in the wrong sample format."""
+
+import logging
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from pfdemod.protocols.recordings.raw import Dtype
+
+log = logging.getLogger(__name__)
+
+ENOUGH_BYTES = 1024
+_NAMES = {"u1": "cu8 (or u8)", "i1": "cs8 (or s8)", "i2": "cs16 (or s16)", "f4": "cf32 (or f32)"}
+
+
+def with_format_hint(chunks: Iterable[bytes], dtype: Dtype) -> Iterator[bytes]:
+    """Pass the bytes on; warn if the first that are not silence look like another format."""
+    declared = dtype.str[1:]
+    undecided = declared in _NAMES and dtype.isnative
+    for chunk in chunks:
+        if undecided and len(chunk) >= ENOUGH_BYTES and any(chunk[:ENOUGH_BYTES]):
+            undecided = False
+            if (likely := likely_format(chunk)) not in (None, declared):
+                log.warning(
+                    "Hint: these bytes look like %s, not %s. Check --dtype.", _NAMES[likely], _NAMES[declared]
+                )
+        undecided &= len(chunk) % 4 == 0  # or the next chunk would start inside a sample
+        yield chunk
+
+
+def likely_format(chunk: bytes) -> str | None:
+    """Signals crowd around zero. Misread, they spread over the whole range of the type."""
+    data = np.frombuffer(chunk[: min(len(chunk), 16_384) // 4 * 4], np.uint8)
+    size = np.abs(data.view("<f4"))
+    if np.mean((size == 0) | ((size > 1e-15) & (size < 1e12))) > 0.95:
+        return "f4"
+    low, high = (min(half.std(), half.view(np.int8).std()) for half in (data[::2], data[1::2]))
+    if high < 0.6 * low:
+        return "i2"
+    unsigned, signed = data.std(), data.view(np.int8).std()
+    if unsigned < 0.5 * signed:
+        return "u1"
+    return "i1" if signed < 0.5 * unsigned else None

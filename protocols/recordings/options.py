@@ -1,0 +1,24 @@
+"""What the user can say about a source. Light to import: no numpy."""
+
+from dataclasses import dataclass
+
+from pfdemod.core.errors import SettingsError
+from pfdemod.core.settings import MAX_CHANNELS, require_whole
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    dtype: str | None = None  # of raw samples
+    channels: int | None = None  # reals in one sample
+    sample_rate: float | None = None  # overrides the source's own
+    labels: str | None = None  # a file of known bits
+    frequency: float | None = None  # in Hz, for a radio
+    gain: float | None = None  # in dB, for a radio
+    symbols: bool = False  # no front end follows, so two like channels are still two
+    real_channels: int | None = None  # what to take raw reals for when `channels` is not given
+
+    def __post_init__(self) -> None:
+        if self.channels is not None:
+            require_whole("channels", self.channels, 1, MAX_CHANNELS)
+        if self.sample_rate is not None and not 1e-3 <= self.sample_rate <= 1e12:
+            raise SettingsError(f"sample_rate = {self.sample_rate:g} is not a number of samples a second")

@@ -1,0 +1,51 @@
+"""`pfdemod decode`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pfdemod.protocols.recordings.options import ReadOptions
+from pfdemod.tools.files.options import source_options
+from pfdemod.tools.options import config_option
+from pfdemod.tools.receiver_options import receiver_options
+
+_OUTPUT = click.Path(dir_okay=False, allow_dash=True, readable=False, path_type=Path)
+
+
+@click.command("decode")
+@click.argument("sources", metavar="FILE...", nargs=-1, required=True)
+@config_option
+@receiver_options
+@source_options
+@click.option(
+    "--out", "-o", type=_OUTPUT, help="Write the frames, or the bits, here and not to standard output."
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "raw", "packed", "npy"], case_sensitive=False),
+    help="Of bits: a line each, a byte each, eight to a byte, or .npy.  [default: by the suffix of --out]",
+)
+@click.option("--llr", type=_OUTPUT, help="Write ln P(1)/P(0) for each symbol: .npy, .txt, or raw float32.")
+@click.option(
+    "--json", "as_json", is_flag=True, help="A JSON line for each frame; without --framing, the stats."
+)
+@click.option(
+    "--kiss-port", type=click.IntRange(0, 65535), help="Serve frames over KISS on this local TCP port."
+)
+def command(sources: tuple[str, ...], receiver: dict[str, Any], reading: ReadOptions, **wanted: Any) -> None:
+    """Do the daemon's work on files: symbols to bits, or a radio's signal to frames.
+
+    FILE is WAV, FLAC, OGG, SigMF, .npy, CSV or raw samples; - is standard input, and rtl_tcp://HOST:PORT
+    a radio. Each is decoded on its own.
+
+    \b
+      pfdemod decode pass.wav --modulation fsk --baud 9600 --framing ax25 --scrambler g3ruh
+      pfdemod decode symbols.npy --labels pilots.npy --out bits.npy
+    """
+    from pfdemod.tools.files.decoding import decode
+    from pfdemod.tools.files.results import Wanted
+
+    sys.exit(decode(sources, receiver, reading, Wanted(**wanted)))

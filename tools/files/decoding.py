@@ -1,0 +1,157 @@
+"""`pfdemod decode`: each source through a receiver of its own."""
+
+import logging
+import os
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pfdemod.core.errors import DataError, SettingsError
+from pfdemod.daemon.receiver import Receiver, Reception
+from pfdemod.daemon.receiver_settings import ReceiverSettings
+from pfdemod.protocols.recordings.options import ReadOptions
+from pfdemod.protocols.recordings.recording import Block, Recording
+from pfdemod.protocols.recordings.sources import open_recording
+from pfdemod.tools.files.results import Results, Wanted
+
+log = logging.getLogger(__name__)
+
+HINT_SECONDS = 10  # a live source has no end at which to say why nothing decodes
+
+
+def decode(sources: Sequence[str], given: dict[str, Any], reading: ReadOptions, wanted: Wanted) -> int:
+    """`given` holds the receiver's settings that the user named. Return the exit status."""
+    settings = ReceiverSettings(**given)
+    reading = replace(
+        reading,
+        channels=given.get("channels"),
+        sample_rate=settings.sample_rate,
+        symbols=settings.modulation is None,
+        real_channels=1 if settings.modulation else settings.channels,
+    )
+    try:
+        with ExitStack() as closing:
+            results = Results(wanted, settings.framing is not None, closing)
+            _check_usage(sources, settings, reading, wanted, results)
+            if wanted.kiss_port is not None:
+                _serve_kiss(wanted.kiss_port, sources, results, closing)
+            return max(_try_source(source, settings, reading, results) for source in sources)
+    except BrokenPipeError:
+        # The reader has had enough. Python would complain at exit about what is still buffered.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return 130
+
+
+def _check_usage(
+    sources: Sequence[str], settings: ReceiverSettings, reading: ReadOptions, wanted: Wanted, results: Results
+) -> None:
+    if len(sources) > 1 and (results.per_symbol or reading.labels):
+        raise SettingsError(
+            "bits, llr values and labels go with one file. For several, give --framing or --json."
+        )
+    if wanted.kiss_port is not None and not settings.framing:
+        raise SettingsError("--kiss-port serves frames, so it needs --framing ax25")
+    if wanted.form and settings.framing:
+        raise SettingsError("--format is for bits. Frames come as monitor lines, or with --json.")
+    inputs = [name for name in (*sources, reading.labels) if name and name != "-" and Path(name).is_file()]
+    for output in wanted.out, wanted.llr:
+        if output and output.exists() and any(map(output.samefile, inputs)):
+            raise SettingsError(f"{output} is an input, and writing to it would destroy it")
+
+
+def _serve_kiss(port: int, sources: Sequence[str], results: Results, closing: ExitStack) -> None:
+    from pfdemod.daemon.kiss_server import serve_in_background
+
+    server = closing.enter_context(serve_in_background(port))
+    results.forward = server.send
+    if Path(sources[0]).is_file():
+        log.info("Waiting for a KISS client, since a file is over in a moment")
+        server.wait_for_client()
+
+
+def _try_source(source: str, settings: ReceiverSettings, reading: ReadOptions, results: Results) -> int:
+    """A bad source costs only itself."""
+    try:
+        with open_recording(source, reading) as recording:
+            _decode_source(source, recording, _fit(settings, recording), results)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        log.error("Error: %s: %s", error.filename or source, error.strerror or error)
+        return 1
+    except (DataError, SettingsError) as error:
+        log.error("Error: %s: %s", source, error)
+        return 2 if isinstance(error, SettingsError) else 1
+    return 0
+
+
+def _fit(settings: ReceiverSettings, recording: Recording) -> ReceiverSettings:
+    if settings.modulation:
+        if recording.sample_rate is None:
+            raise SettingsError("it does not state its sample rate: give --sample-rate")
+        if recording.labelled:
+            raise SettingsError("labels belong to symbols, and --modulation is for oversampled signal")
+    elif not (recording.labelled or settings.sync or settings.blind or settings.framing):
+        raise SettingsError(
+            "there is nothing to learn from. For symbols give --labels, --sync with --frame, or --blind; "
+            "for a radio's signal, --modulation and --baud."
+        )
+    return replace(settings, channels=recording.channels, sample_rate=recording.sample_rate)
+
+
+def _decode_source(source: str, recording: Recording, settings: ReceiverSettings, results: Results) -> None:
+    receiver, frames = Receiver(settings), 0
+    hint_due = time.monotonic() + HINT_SECONDS if recording.live else None
+    try:
+        for reception in _receive(receiver, _with_progress(recording)):
+            frames += len(reception.packets)
+            results.add(source, recording.sample_rate, reception)
+            if hint_due and not frames and time.monotonic() > hint_due and _show_hint(receiver):
+                hint_due = None
+    except KeyboardInterrupt:
+        results.summarise(source, receiver.stats(), frames)
+        raise
+    results.summarise(source, receiver.stats(), frames)
+    if not frames:
+        _show_hint(receiver)
+
+
+def _receive(receiver: Receiver, blocks: Iterator[Block]) -> Iterator[Reception]:
+    try:
+        for block in blocks:
+            if block.lost:
+                receiver.skip(block.lost)
+            yield receiver.process(block.samples, block.labels)
+    except DataError:
+        yield receiver.flush()  # what came before the damage is still good
+        raise
+    yield receiver.flush()
+
+
+def _show_hint(receiver: Receiver) -> bool:
+    stats = receiver.stats()
+    hint = stats["hint"]
+    if not hint and stats["state"] == "untrained" and stats["known"]:
+        hint = "learning needs a few known symbols of each kind. Labels are 0 and 1; -1 means unknown."
+    if hint:
+        log.warning("Hint: %s", hint)
+    return bool(hint)
+
+
+def _with_progress(recording: Recording) -> Iterator[Block]:
+    """A bar, on a terminal that the results do not go to."""
+    if not recording.length or not sys.stderr.isatty() or sys.stdout.isatty():
+        yield from recording.blocks
+        return
+    with click.progressbar(length=recording.length, file=sys.stderr) as bar:
+        for block in recording.blocks:
+            yield block
+            bar.update(len(block.samples))

@@ -1,0 +1,106 @@
+"""What `decode` makes of a receiver's output: frames, bits, llr values and a summary."""
+
+import json
+import logging
+import math
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pfdemod.core.errors import SettingsError
+from pfdemod.daemon.receiver import Packet, Reception
+from pfdemod.protocols.ax25 import monitor_line
+from pfdemod.tools.files.outputs import STANDARD_OUTPUT, ArrayOutput, Format, Output
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wanted:
+    """The flags of `decode` that say what to write, and where."""
+
+    out: Path | None = None
+    form: Format | None = None
+    llr: Path | None = None
+    as_json: bool = False
+    kiss_port: int | None = None
+
+
+class Results:
+    """With framing, `out` takes frames. Without, it takes bits, and JSON stats go to standard output."""
+
+    def __init__(self, wanted: Wanted, framing: bool, closing: ExitStack) -> None:
+        self._as_json, self._framing = wanted.as_json, framing
+        out = wanted.out or STANDARD_OUTPUT
+        self._lines = Output(out if framing else STANDARD_OUTPUT)
+        wants_bits = not framing and (wanted.out or not (wanted.as_json or wanted.llr == STANDARD_OUTPUT))
+        self._bits = ArrayOutput(out, np.uint8, wanted.form) if wants_bits else None
+        self._llr = ArrayOutput(wanted.llr, np.float32) if wanted.llr else None
+        outputs = [self._lines if framing or wanted.as_json else None, self._bits, self._llr]
+        if len({each.path.resolve() for each in outputs if each}) < sum(map(bool, outputs)):
+            raise SettingsError("two kinds of result would be mixed in one place. Give each a file.")
+        for output in filter(None, outputs):
+            closing.callback(output.close)
+        self.forward: Callable[[bytes], None] | None = None  # takes each frame too
+
+    @property
+    def per_symbol(self) -> bool:
+        return bool(self._bits or self._llr)
+
+    def add(self, source: str, sample_rate: float | None, reception: Reception) -> None:
+        if self._bits:
+            self._bits.append(reception.bits)
+        if self._llr:
+            self._llr.append(reception.llr)
+        if self._framing:
+            lines = (self._line(source, sample_rate, packet) + "\n" for packet in reception.packets)
+            self._lines.write("".join(lines).encode())
+        if self.forward:
+            for packet in reception.packets:
+                self.forward(packet.frame)
+
+    def summarise(self, source: str, stats: dict[str, Any], frames: int) -> None:
+        parts = [f"{stats['symbols']:,} symbols", _accuracy(stats)]
+        parts.insert(0, f"{frames:,} frame{'s' * (frames != 1)}" if self._framing else stats["state"])
+        if stats.get("invalid"):
+            parts.append(f"{stats['invalid']:,} not finite")
+        log.info("%s: %s", source, ", ".join(parts))
+        if self._as_json and not self._framing:
+            self._lines.write(json.dumps({"file": source, **_finite(stats)}).encode() + b"\n")
+
+    def _line(self, source: str, sample_rate: float | None, packet: Packet) -> str:
+        text = monitor_line(packet.frame)
+        if not self._as_json:
+            return text + " [repaired]" * packet.repaired
+        return json.dumps(
+            {
+                "file": source,
+                "time": round(packet.input_index / sample_rate, 6) if sample_rate else None,
+                "input_index": packet.input_index,
+                "frame": packet.frame.hex(),
+                "repaired": packet.repaired,
+                "text": text,
+            }
+        )
+
+
+def _accuracy(stats: dict[str, Any]) -> str:
+    if stats["p_star"] is None:
+        return "no known symbols to measure P* on"
+    interval = ""
+    if stats.get("p_star_low") is not None:
+        interval = f" ({stats['p_star_low']:.4f} to {stats['p_star_high']:.4f})"
+    return f"P* {stats['p_star']:.4f}{interval} on the last {stats['p_star_n']:,} known"
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no infinity, and a dead channel's level is one."""
+    if isinstance(value, dict):
+        return {key: _finite(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
