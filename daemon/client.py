@@ -159,7 +159,9 @@ class Subscriber:
             yield message
 
     def close(self) -> None:
-        self._context.destroy(linger=0)
+        while self._inlets:
+            self._inlets.pop().close()
+        self._context.term()
 
     def __enter__(self) -> Self:
         return self

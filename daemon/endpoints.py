@@ -29,12 +29,16 @@ def is_loopback(host: str) -> bool:
         return host in ("localhost", "lo")
 
 
+def is_local(endpoint: str) -> bool:
+    host = _host(endpoint)
+    return host is None or is_loopback(host)
+
+
 def bind(socket: zmq.Socket[bytes], endpoint: str, *, insecure: bool = False) -> None:
     """Bind. Beyond this machine that takes keys on the socket, or `insecure`."""
-    host = _host(endpoint)
-    if host is None:
+    if _host(endpoint) is None:
         _check_path_is_free(Path(endpoint.removeprefix("ipc://")))
-    elif not (is_loopback(host) or insecure or socket.mechanism == zmq.CURVE):
+    elif not (is_local(endpoint) or insecure or socket.mechanism == zmq.CURVE):
         raise SettingsError(
             f"{endpoint} would be open to anyone on the network. Bind 127.0.0.1, "
             "use keys (see `pfdemod keygen`), or say --insecure."

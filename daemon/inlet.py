@@ -8,7 +8,8 @@ silence a spare connection is opened beside the old one, and whichever speaks fi
 
 import asyncio
 import time
-from collections.abc import Iterable, Sequence
+import uuid
+from collections.abc import Callable, Iterable, Sequence
 
 import zmq
 
@@ -28,6 +29,8 @@ _COPY_BELOW_BYTES = 4096
 
 
 class Inlet:
+    """`on_break` is called between the last message of one connection and the first of the next."""
+
     def __init__(
         self,
         context: zmq.Context[zmq.Socket[bytes]],
@@ -35,37 +38,63 @@ class Inlet:
         topics: Iterable[bytes],
         keys: ClientKeys | ServerKeys | None = None,
         max_frame_bytes: int = -1,
+        on_break: Callable[[], None] = lambda: None,
     ) -> None:
         self.endpoint = endpoint
         self._context, self._topics, self._keys = context, list(topics), keys
-        self._max_frame_bytes = max_frame_bytes
+        self._max_frame_bytes, self._on_break = max_frame_bytes, on_break
         self._largest_frame = QUEUE_BYTES // QUEUE_MESSAGES
         self._heard = False
         self._next_spare = time.monotonic() + FIRST_SPARE_SECONDS
-        self.sockets = [self._connect()]
+        self._sockets = [self._connect()]  # the one in use, then spares
+        self._breaks = self._watch()
+
+    @property
+    def sockets(self) -> list[zmq.Socket[bytes]]:
+        """All that is worth waking for."""
+        return [*self._sockets, self._breaks]
 
     def receive(self) -> list[Buffer] | None:
         """The frames of the next message, or None if none is waiting."""
-        frames = self._read(self.sockets[0]) if len(self.sockets) == 1 else self._choose_socket()
+        frames = self._read(self._sockets[0]) if len(self._sockets) == 1 else self._choose_socket()
+        # A connection's last messages may have come since that read, so look once more before the news.
+        while not frames and self._breaks.poll(0) and not (frames := self._read(self._sockets[0])):
+            self._breaks.recv_multipart()
+            self._on_break()
         if frames:
             self._heard = True
         return frames
 
     def mend(self) -> None:
-        """Call a few times a second, after `receive` has returned None."""
+        """Call whenever `receive` has returned None, and at least twice a second in silence."""
         now = time.monotonic()
         if self._heard:
             self._heard, self._next_spare = False, now + FIRST_SPARE_SECONDS
         elif now >= self._next_spare:
             # Two spares overlap, so that one is always past its handshake.
-            if len(self.sockets) == 3:
-                self.sockets.pop(1).close()
-            self.sockets.append(self._connect())
+            if len(self._sockets) == 3:
+                self._sockets.pop(1).close()
+            self._sockets.append(self._connect())
+            self._sockets[-1].get(zmq.EVENTS)  # its descriptor signals only once it has been asked
             self._next_spare = now + LATER_SPARE_SECONDS
 
+    async def wait(self, seconds: float) -> None:
+        await wait_for_any(self.sockets, seconds)
+
     def close(self) -> None:
-        for socket in self.sockets:
+        self._unwatch()
+        for socket in self._sockets:
             socket.close()
+
+    def _watch(self) -> zmq.Socket[bytes]:
+        # pyzmq would name it after a file descriptor, which a socket that is still closing may have had.
+        breaks = self._sockets[0].get_monitor_socket(zmq.EVENT_DISCONNECTED, f"inproc://{uuid.uuid4()}")
+        breaks.linger = 0
+        return breaks
+
+    def _unwatch(self) -> None:
+        self._sockets[0].disable_monitor()  # first, or libzmq's thread may freeze
+        self._breaks.close()
 
     def _connect(self) -> zmq.Socket[bytes]:
         socket = self._context.socket(zmq.SUB)
@@ -103,14 +132,18 @@ class Inlet:
         return frames
 
     def _choose_socket(self) -> list[Buffer] | None:
-        heard = {socket: frames for socket in self.sockets if (frames := self._read(socket))}
+        heard = {socket: frames for socket in self._sockets if (frames := self._read(socket))}
         if not heard:
             return None
         # Where several speak at once, one of them may have joined too late for the first messages.
         chosen = min(heard, key=lambda socket: _index_of(heard[socket]))
-        self.sockets.remove(chosen)
-        self.close()
-        self.sockets = [chosen]
+        if chosen is not self._sockets[0]:
+            self._unwatch()
+            self._sockets.remove(chosen)
+            self._sockets.insert(0, chosen)
+            self._breaks = self._watch()
+        while len(self._sockets) > 1:
+            self._sockets.pop().close()
         return heard[chosen]
 
 

@@ -15,6 +15,7 @@ from zmq.auth.certs import create_certificates, load_certificate
 from pfdemod.core.errors import SettingsError
 
 PUBLIC_SUFFIX, SECRET_SUFFIX = ".key", ".key_secret"
+ZAP_DOMAIN = "pfdemod"
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class ServerKeys:
     def secure(self, socket: zmq.Socket[bytes]) -> None:
         socket.curve_secretkey, socket.curve_server = self.secret, True
         # With these two, a context that has no authenticator admits nobody, in place of everybody.
-        socket.zap_domain = b"pfdemod"
+        socket.zap_domain = ZAP_DOMAIN.encode()
         socket.set(zmq.ZAP_ENFORCE_DOMAIN, 1)
 
 

@@ -1,5 +1,7 @@
 """The sending end of a connection, which knows who listens and when one of them falls behind."""
 
+import asyncio
+import contextlib
 from collections.abc import Sequence
 
 import zmq
@@ -72,6 +74,15 @@ class Outlet:
     def send_waiting(self, frames: Sequence[Buffer]) -> None:
         """Wait until every subscriber has room."""
         self._send(frames, 0)
+
+    async def hang_up(self) -> None:
+        """End every connection. Subscribers come back by themselves, if they are still admitted."""
+        self.socket.unbind(self.endpoint)
+        while True:
+            await asyncio.sleep(0.02)  # libzmq frees the port in its own time
+            with contextlib.suppress(zmq.ZMQError):
+                self.socket.bind(self.endpoint)
+                return
 
     def close(self, linger_ms: int = 0) -> None:
         self.socket.close(linger_ms)

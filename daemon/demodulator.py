@@ -1,0 +1,85 @@
+"""`pfdemod run`: the service whose streams are demodulators."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AsyncExitStack
+from typing import Any, cast
+
+from pfdemod.daemon import demodulating
+from pfdemod.daemon.bits_output import BitsOutput
+from pfdemod.daemon.demodulating import Demodulating, Surroundings
+from pfdemod.daemon.kiss_server import KissServer
+from pfdemod.daemon.service.base import Service
+from pfdemod.daemon.service.settings import InputSettings
+from pfdemod.daemon.settings import DaemonSettings, SampleInput
+from pfdemod.daemon.state import StateFolder
+from pfdemod.protocols import messages
+from pfdemod.protocols.formats import Format
+from pfdemod.protocols.messages import Samples
+
+PICTURE_SECONDS = 0.5
+PICTURE_SHARE = 0.05  # of the time, however many streams there are
+# Kernels are the same at any rate. This one serves to compile them where the sender will give the real one.
+TRIAL_SAMPLES_PER_SYMBOL = 40
+
+
+class DemodulatorService(Service[DaemonSettings, Samples]):
+    name = "demodulator"
+    fixed_settings = (*Service.fixed_settings, "state", "bits_output", "kiss_port", "kiss_host")
+
+    def __init__(self, load_settings: Callable[[], DaemonSettings]) -> None:
+        super().__init__(load_settings)
+        self._around = Surroundings(lambda: self.settings, self.outlet)
+
+    def format_of(self, source: InputSettings) -> Format[Samples]:
+        return cast(SampleInput, source).message_format()
+
+    def make_handler(self, stream: str) -> Demodulating:
+        return Demodulating(stream, self._around)
+
+    def prepare(self, settings: DaemonSettings) -> None:
+        for stream, receiver in [("", settings.receiver), *settings.streams.items()]:
+            rate = receiver.sample_rate
+            if rate is None and receiver.baud:
+                rate = max(TRIAL_SAMPLES_PER_SYMBOL * receiver.baud, 4 * abs(receiver.carrier or 0))
+            demodulating.prepare(settings.receiver_for(stream, receiver.channels, rate))
+
+    async def open(self, closing: AsyncExitStack) -> None:
+        settings, around = self.settings, self._around
+        if settings.state:
+            around.state = StateFolder(settings.state)
+            closing.callback(around.state.close)
+            self.spawn(self._save_now_and_then(around.state))
+        if settings.bits_output:
+            around.bits_output = BitsOutput(self.context, settings.bits_output, settings.insecure)
+            closing.callback(around.bits_output.outlet.close)
+        if settings.kiss_port:
+            kiss = await closing.enter_async_context(KissServer(settings.kiss_port, settings.kiss_host))
+            around.send_frame = kiss.send
+        self.spawn(self._publish_pictures())
+
+    def summary(self, stats: Mapping[str, Any]) -> str:
+        p_star = stats.get("p_star")
+        return str(stats["state"]) if p_star is None else f"{stats['state']}, P* {p_star:.4f}"
+
+    def _handlers(self) -> Iterator[tuple[str, Demodulating]]:
+        return ((stream.name, cast(Demodulating, stream.handler)) for stream in self.streams)
+
+    async def _save_now_and_then(self, state: StateFolder) -> None:
+        while True:
+            await asyncio.sleep(self.settings.save_seconds)
+            for _, handler in self._handlers():
+                handler.save()
+                await state.settle()  # one copy of a window at a time, however slow the disk
+            state.prune()
+
+    async def _publish_pictures(self) -> None:
+        while True:
+            await asyncio.sleep(PICTURE_SECONDS)
+            for stream, handler in self._handlers():
+                if self.outlet.wants(messages.topic("picture", stream)):
+                    start = time.monotonic()
+                    if frames := handler.picture():
+                        self.outlet.send(frames)
+                    await asyncio.sleep((time.monotonic() - start) / PICTURE_SHARE)

@@ -1,0 +1,213 @@
+"""A service's life: start, tick, reload, stop."""
+
+import asyncio
+import contextlib
+import os
+import signal
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Coroutine, Mapping
+from dataclasses import replace
+from typing import Any, ClassVar, Generic, TypeVar
+
+import zmq
+
+from pfdemod.core.errors import DataError, SettingsError
+from pfdemod.daemon.outlet import Outlet
+from pfdemod.daemon.service import compiling, logs, systemd
+from pfdemod.daemon.service.gate import Gate
+from pfdemod.daemon.service.input import Input
+from pfdemod.daemon.service.logs import events, log
+from pfdemod.daemon.service.settings import InputSettings, ServiceSettings
+from pfdemod.daemon.service.stream import Handler, Item
+from pfdemod.daemon.service.table import StreamTable
+from pfdemod.protocols import messages
+from pfdemod.protocols.formats import Format
+
+Settings = TypeVar("Settings", bound=ServiceSettings)
+
+TICK_SECONDS = 0.5
+STREAMS_IN_STATUS = 4
+
+
+class Service(ABC, Generic[Settings, Item]):
+    """Inputs, streams, an output, keys, stats and systemd. A daemon gives `format_of` and `make_handler`.
+
+    `load_settings` is called now and on each SIGHUP. Handlers answer through `self.outlet.send`.
+    """
+
+    name: ClassVar[str]
+    # A reload cannot change these: sockets stay bound and files stay where they are.
+    fixed_settings: ClassVar[tuple[str, ...]] = ("output", "insecure")
+
+    def __init__(self, load_settings: Callable[[], Settings]) -> None:
+        self._load_settings = load_settings
+        self.settings = load_settings()
+        self.context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
+        self.streams = StreamTable(self.make_handler, self.settings.limits)
+        keys = self.settings.keys
+        self.outlet = Outlet(self.context, self.settings.output, keys, insecure=self.settings.insecure)
+        self._gate: Gate | None = None
+        self._inputs: dict[Input[Item], asyncio.Task[None]] = {}
+        self._rejected = self._overruns_logged = 0
+        self._hangup = asyncio.Event()
+        self._tasks = asyncio.TaskGroup()
+
+    # What a daemon supplies
+
+    @abstractmethod
+    def format_of(self, source: InputSettings) -> Format[Item]: ...
+
+    @abstractmethod
+    def make_handler(self, stream: str) -> Handler[Item]: ...
+
+    def prepare(self, settings: Settings) -> None:
+        """Compile or load what these settings need, in a thread, before they apply. Raise to refuse them."""
+
+    async def open(self, closing: contextlib.AsyncExitStack) -> None:
+        """Open further sockets, and `spawn` further tasks. `closing` unwinds after the streams close."""
+
+    def summary(self, stats: Mapping[str, Any]) -> str:
+        """One stream in a few words, for `systemctl status`."""
+        return str(stats["state"])
+
+    # Its life
+
+    def run(self) -> None:
+        """Serve until SIGTERM or SIGINT."""
+        logs.adapt_to_journal()
+        compiling.announce()
+        asyncio.run(self._serve())
+        log.info("stopped")
+        if compiling.under_way():
+            os._exit(0)  # LLVM cannot be interrupted, and would crash if Python shut down around it
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """Run until the service stops. If it fails, so does the service."""
+        return self._tasks.create_task(work)
+
+    async def _serve(self) -> None:
+        loop = asyncio.get_running_loop()
+        living = asyncio.create_task(self._live())
+        loop.add_signal_handler(signal.SIGHUP, self._hangup.set)
+        for number in signal.SIGTERM, signal.SIGINT:
+            loop.add_signal_handler(number, lambda: living.cancelling() or living.cancel())
+        try:
+            await living
+        except asyncio.CancelledError:
+            pass
+        except ExceptionGroup as group:
+            raise group.exceptions[0] from None
+
+    async def _live(self) -> None:
+        async with contextlib.AsyncExitStack() as closing:
+            closing.callback(self.outlet.close)
+            if self.settings.keys:
+                self._gate = Gate(self.context, self.settings.keys.allowed)
+                closing.callback(self._gate.close)
+            try:
+                async with self._tasks:
+                    await self.open(closing)
+                    await compiling.in_background(lambda: self.prepare(self.settings))
+                    self._open_inputs(self.settings)
+                    self.spawn(self._reload_on_hangup())
+                    inputs = ", ".join(source.endpoint for source in self.settings.inputs)
+                    log.info("ready: input from %s, output on %s", inputs, self.outlet.endpoint)
+                    systemd.notify("READY=1")
+                    await self._tick_forever()
+            finally:
+                systemd.notify("STOPPING=1")
+                for source in self._inputs:
+                    source.close()
+                self.streams.close()
+
+    def _open_inputs(self, settings: Settings) -> None:
+        """Open those that are new, and close those that are gone. If one cannot open, nothing changes."""
+        old = self.settings
+        untouched = settings.limits == old.limits and not _revokes_a_key(old, settings)
+        kept = {source.settings for source in self._inputs if untouched} & set(settings.inputs)
+        opened = []
+        with contextlib.ExitStack() as undo:
+            for source in (source for source in settings.inputs if source not in kept):
+                opened.append(
+                    Input(self.context, source, settings, self.format_of(source), self.streams, self._count)
+                )
+                undo.callback(opened[-1].close)
+            undo.pop_all()
+        for gone in [source for source in self._inputs if source.settings not in kept]:
+            self._inputs.pop(gone).cancel()
+            gone.close()
+        self._inputs |= {source: self.spawn(source.run()) for source in opened}
+
+    def _count(self) -> None:
+        self._rejected += 1
+
+    # Ticks
+
+    async def _tick_forever(self) -> None:
+        """Runs on the loop that does the work, so the watchdog is fed only while that loop turns."""
+        period = min(TICK_SECONDS, systemd.watchdog_seconds() / 3)
+        while True:
+            self.streams.retire_idle()
+            stats = {stream.name: stream.stats() for stream in self.streams}
+            self._publish(stats)
+            systemd.notify("WATCHDOG=1", f"STATUS={self._status(stats)}")
+            await asyncio.sleep(period)
+
+    def _publish(self, stats: Mapping[str, Mapping[str, Any]]) -> None:
+        self.outlet.read_subscriptions()
+        for name, header in stats.items():
+            if self.outlet.wants(messages.topic("stats", name)):
+                self.outlet.send(messages.encode("stats", name, header))
+        health = {
+            "streams": len(stats),
+            "rejected": self._rejected,
+            "refused_clients": self._gate.refused if self._gate else 0,
+            "overruns": self.outlet.overruns,
+            "queued_bytes": sum(source.backlog.bytes for source in self._inputs),
+        }
+        self.outlet.send(messages.encode("health", self.name, health))
+        if self.outlet.overruns > self._overruns_logged:
+            self._overruns_logged = self.outlet.overruns
+            events.warning("a subscriber reads too slowly, and is losing messages; the others are not")
+
+    def _status(self, stats: Mapping[str, Mapping[str, Any]]) -> str:
+        names = list(stats)
+        parts = [f"{name}: {self.summary(stats[name])}" for name in names[:STREAMS_IN_STATUS]]
+        if others := names[STREAMS_IN_STATUS:]:
+            parts.append(f"{len(others)} more")
+        return "; ".join(parts) or "Waiting for input"
+
+    # Reloading
+
+    async def _reload_on_hangup(self) -> None:
+        while True:
+            await self._hangup.wait()
+            self._hangup.clear()
+            systemd.notify("RELOADING=1")
+            try:
+                await self._reload()
+                log.info("reloaded the settings")
+            except (SettingsError, DataError, OSError) as error:
+                log.error("reload failed, so the old settings stand: %s", error)
+            systemd.notify("READY=1")
+
+    async def _reload(self) -> None:
+        old, new = self.settings, self._load_settings()
+        fixed = [name for name in self.fixed_settings if getattr(new, name) != getattr(old, name)]
+        if (old.keys and old.keys.secret) != (new.keys and new.keys.secret):
+            fixed.append("keys")
+        if fixed:
+            log.warning("a change to %s takes a restart", " or ".join(fixed).replace("_", "-"))
+            new = replace(new, **{name: getattr(old, name) for name in fixed})
+        await compiling.in_background(lambda: self.prepare(new))
+        self._open_inputs(new)
+        self.settings, self.streams.limits = new, new.limits
+        if self._gate and new.keys:
+            self._gate.allowed = new.keys.allowed
+            if _revokes_a_key(old, new):
+                await self.outlet.hang_up()
+
+
+def _revokes_a_key(old: ServiceSettings, new: ServiceSettings) -> bool:
+    """Keys are checked when a client connects, so all must connect again."""
+    return bool(old.keys and new.keys and old.keys.allowed - new.keys.allowed)

@@ -1,0 +1,118 @@
+"""One input: reads its socket, decodes each message, and queues it on its stream."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import Generic
+
+import zmq
+
+from pfdemod.core.errors import DataError
+from pfdemod.daemon.inlet import Inlet
+from pfdemod.daemon.service.logs import events, rejections
+from pfdemod.daemon.service.settings import MIB, InputSettings, ServiceSettings
+from pfdemod.daemon.service.stream import Backlog, Item, Stream
+from pfdemod.daemon.service.table import StreamTable
+from pfdemod.protocols.formats import Format
+from pfdemod.protocols.messages import Buffer
+
+# Awaiting costs more than a small message does, and never awaiting would starve timers and signals.
+BATCH_MESSAGES = 256
+MESSAGE_OVERHEAD_BYTES = 400  # what Python adds to a queued message
+# A message over the limit costs only itself. One frame this far over makes libzmq hang up, unread.
+HANG_UP_FACTOR = 4
+MEND_SECONDS = 0.5
+
+
+class Input(Generic[Item]):
+    def __init__(
+        self,
+        context: zmq.Context[zmq.Socket[bytes]],
+        settings: InputSettings,
+        service: ServiceSettings,
+        message_format: Format[Item],
+        streams: StreamTable[Item],
+        on_reject: Callable[[], None],
+    ) -> None:
+        self.settings = settings
+        self.backlog = Backlog(service.limits.max_queue_mib * MIB)
+        self._format, self._streams, self._on_reject = message_format, streams, on_reject
+        self._max_bytes = service.limits.max_message_mib * MIB
+        self._inlet = Inlet(
+            context,
+            settings.endpoint,
+            message_format.subscriptions(settings.prefixes),
+            None if settings.plain else service.keys,
+            HANG_UP_FACTOR * self._max_bytes,
+            self._connection_broke,
+        )
+
+    async def run(self) -> None:
+        while True:
+            for _ in range(BATCH_MESSAGES):
+                frames = self._inlet.receive()
+                if frames is None:
+                    self._inlet.mend()
+                    await self._inlet.wait(MEND_SECONDS)
+                    break
+                if not self._take(frames):
+                    await self.backlog.wait_for_room()
+            else:
+                await asyncio.sleep(0)
+
+    def close(self) -> None:
+        self._inlet.close()
+        self._release_streams()
+
+    def _take(self, frames: Sequence[Buffer]) -> bool:
+        """Returns whether to read on."""
+        stream = None
+        try:
+            stream = self._streams.get(self._format.stream_of(frames))
+            size = sum(map(len, frames))
+            if size > self._max_bytes:
+                raise DataError(f"it has {size:,} bytes, and max-message-mib is {self._max_bytes // MIB}")
+            item = self._format.decode(stream.name, frames)
+            return item is None or self._queue(stream, item, size + MESSAGE_OVERHEAD_BYTES)
+        except DataError as error:
+            self._on_reject()
+            if stream is None:
+                rejections.warning("input %s: rejected a message: %s", self.settings.endpoint, error)
+            else:
+                stream.reject(error)
+            return True
+
+    def _queue(self, stream: Stream[Item], item: Item, size: int) -> bool:
+        if stream.owner not in (self, None) and not stream.stalled:
+            raise DataError(f"it came from {self.settings.endpoint}, but another input has this stream")
+        greedy = self.backlog.bytes > self.backlog.limit and self._has_more_than_its_share(stream)
+        # To stop reading leaves the choice to the sender, but would hold up the streams that do keep up.
+        if greedy and not item.lossless and self._some_stream_keeps_up():
+            stream.drop(item)
+            return True
+        stream.accept(item, size, self.backlog)
+        stream.owner = self
+        return not greedy and self.backlog.bytes <= 2 * self.backlog.limit
+
+    def _own_streams(self) -> list[Stream[Item]]:
+        return [stream for stream in self._streams if stream.owner is self]
+
+    def _has_more_than_its_share(self, stream: Stream[Item]) -> bool:
+        return stream.queued_bytes * len(self._streams) > self.backlog.limit
+
+    def _some_stream_keeps_up(self) -> bool:
+        return any(not stream.queued_bytes and not stream.stalled for stream in self._own_streams())
+
+    def _connection_broke(self) -> None:
+        events.warning(
+            "input %s: the connection ended (the sender left, its keys do not fit, or it sent over %d MiB "
+            "at once); reconnecting",
+            self.settings.endpoint,
+            HANG_UP_FACTOR * self._max_bytes // MIB,
+        )
+        self._format.reset()
+        self._release_streams()
+
+    def _release_streams(self) -> None:
+        for stream in self._own_streams():
+            stream.sender_gone(self.backlog)
+            stream.owner = None
