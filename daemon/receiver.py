@@ -1,71 +1,78 @@
 """The whole chain for one stream, shared by `run` and `decode`: samples in, bits and frames out."""
 
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from pfdemod.core.arrays import Bits, Floats, Indices, Labels
+from pfdemod.core.arrays import Labels
 from pfdemod.core.demodulator import Demodulator
-from pfdemod.core.errors import SettingsError
+from pfdemod.core.frontend import stream
 from pfdemod.core.settings import Settings
+from pfdemod.daemon.receiver_chains import SignalChain, SymbolChain
+from pfdemod.daemon.receiver_frames import Framer
+from pfdemod.daemon.receiver_output import Packet, Reception
 from pfdemod.daemon.receiver_settings import ReceiverSettings
 
 __all__ = ["Packet", "Receiver", "ReceiverSettings", "Reception", "warm_up"]
-
-
-@dataclass(frozen=True, slots=True)
-class Packet:
-    frame: bytes  # CRC-valid, without its FCS
-    input_index: int  # the input sample where it starts
-    repaired: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Reception:
-    index: int  # of the first symbol
-    input_index: int  # the input sample where that symbol starts
-    bits: Bits
-    llr: Floats
-    frame_starts: Indices  # offsets into `bits`
-    packets: list[Packet]
 
 
 class Receiver:
     """Results depend on the samples and the settings alone, never on how the stream was cut."""
 
     def __init__(self, settings: ReceiverSettings, index: int = 0) -> None:
-        if settings.modulation or settings.framing:
-            raise SettingsError("only symbols can be decided so far")
         self.settings = settings
-        self.demodulator = Demodulator(**{f.name: getattr(settings, f.name) for f in fields(Settings)})
-        self._index = index
+        self._framer = (
+            Framer(bool(settings.scrambler), with_slicer=bool(settings.modulation))
+            if settings.framing
+            else None
+        )
+        self.demodulator = _demodulator(settings)
+        chain = SignalChain if settings.modulation else SymbolChain
+        self._chain = chain(settings, self.demodulator, self._framer, index)
 
     def process(self, samples: NDArray[Any], labels: Labels | None = None) -> Reception:
         """Take (n, channels) samples of any real dtype, as they came."""
-        out = self.demodulator.process(samples, labels)
-        index, self._index = self._index, self._index + len(out.bits)
-        return Reception(index, index, out.bits, out.llr, out.frame_starts, [])
+        return self._chain.process(samples, labels)
 
     def flush(self) -> Reception:
-        """The input has ended: answer what a front end still holds."""
-        return self.process(np.empty((0, self.settings.channels), np.float32))
+        """The input has ended or paused: answer what a front end still holds."""
+        return self._chain.flush()
 
     def skip(self, n: int) -> None:
         """n input samples were lost."""
-        self.demodulator.skip(n)
-        self._index += n
+        if n:
+            self._chain.skip(n)
 
     def restart(self, index: int) -> None:
         """The sender began again at this input index. The training stands."""
-        self.demodulator.restart()
-        self._index = index
+        self._chain.restart(index)
+
+    @property
+    def p_star(self) -> float | None:
+        """Measured on idle flags, unless a sync word or labels give the demodulator known symbols."""
+        known = self.demodulator.p_star
+        return self._framer.p_star if known is None and self._framer else known
 
     def stats(self) -> dict[str, Any]:
-        return {**self.demodulator.stats(), "hint": None}
+        stats = self.demodulator.stats() | {"hint": None} | self._chain.stats()
+        if self._framer:
+            stats |= {"frames": self._framer.frames, "repaired": self._framer.repaired}
+            if stats["p_star"] is None and self._framer.p_star is not None:
+                stats |= self._framer.accuracy()
+        return stats
 
 
 def warm_up(settings: ReceiverSettings) -> None:
     """Compile or load every kernel that a stream with these settings needs."""
-    Receiver(settings).process(np.zeros((1, settings.channels), np.float32))
+    if settings.modulation:
+        stream.warm_up()
+
+
+def _demodulator(settings: ReceiverSettings) -> Demodulator:
+    chosen = {field.name: getattr(settings, field.name) for field in fields(Settings)}
+    if settings.modulation:
+        chosen["channels"] = stream.values_per_symbol(settings.modulation, settings.channels)
+    if (settings.modulation or settings.framing) and not settings.sync:
+        chosen["blind"] = True
+    return Demodulator(**chosen)

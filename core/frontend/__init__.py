@@ -1,0 +1,1 @@
+"""Front ends: oversampled signal in, a few values for each symbol out."""

@@ -1,0 +1,45 @@
+"""AFSK: Bell 202 tones in the audio of an FM receiver."""
+
+import numpy as np
+
+from pfdemod.core.arrays import IQ, Doubles, Floats
+from pfdemod.core.frontend.clock import clock_line, sample_at, symbol_times
+from pfdemod.core.frontend.equaliser import LEVEL_SPAN, equalise, midpoint, normalised
+from pfdemod.core.frontend.lines import turn_back
+from pfdemod.core.frontend.smoothing import level
+from pfdemod.core.frontend.spectrum import OVERSAMPLING, Spectrum
+from pfdemod.core.frontend.symbols import Symbols
+from pfdemod.core.frontend.tone_sequence import sequence_evidence
+
+SPACE_HZ, MARK_HZ = 2200, 1200
+TONE_WIDTH = 0.9  # bauds
+
+
+def recover(audio: Floats, samples_per_symbol: float, baud: float) -> Symbols:
+    """Gives mark against space for each symbol: judged with its neighbours, and judged alone."""
+    spectrum = Spectrum(audio, samples_per_symbol)
+    centres = [spectrum.nearest(hertz / baud) for hertz in (SPACE_HZ, MARK_HZ)]
+    bands = [spectrum.band(centre, 0, TONE_WIDTH) for centre in centres]
+    space, mark = np.abs(bands)
+    attempts = []
+    # Steep emphasis or a harmonic can leave one tone useless, so each is also tried alone.
+    for envelope in mark - space, mark, -space:
+        times, alone = _slice(envelope)
+        tones = [turn_back(sample_at(z, times), -f * times) for z, f in zip(bands, centres, strict=True)]
+        attempts.append(Symbols(times * spectrum.samples_per_symbol, _refine(np.stack(tones), alone)))
+    return max(attempts, key=Symbols.clarity)
+
+
+def _slice(envelope: Floats) -> tuple[Doubles, Floats]:
+    spectrum = Spectrum(envelope, OVERSAMPLING)
+    times = symbol_times(clock_line(spectrum)) * (spectrum.samples_per_symbol / OVERSAMPLING)
+    middles = sample_at(envelope, times)
+    return times, normalised(middles - midpoint(middles))
+
+
+def _refine(tones: IQ, alone: Floats) -> Floats:
+    tones = tones * (1 / level((np.abs(tones) ** 2).sum(0), LEVEL_SPAN))
+    taps = [*np.abs(tones), np.ones_like(alone)]
+    alone = equalise(alone, taps)
+    together = equalise(normalised(sequence_evidence(tones, alone)), taps)
+    return np.stack([together, alone / 4], axis=1)

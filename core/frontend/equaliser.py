@@ -1,0 +1,93 @@
+"""Opening a two-level eye without labels: offset, level, and an equaliser fitted to its own decisions."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from pfdemod.core.arrays import Floats
+from pfdemod.core.frontend.smoothing import TINY, level, local_mean, smooth
+
+# Spans, in symbols.
+ROUGHNESS_SPAN = 16
+IDLE_SPAN = 24
+LEVEL_SPAN = 48
+EYE_SPAN = 64
+OFFSET_SPAN = 96
+
+NOISE_CLOSURE = 1 - 2 / np.pi  # what `closure` gives for Gaussian noise
+IDLE_WEIGHT = 0.05
+RIDGE = 0.003
+
+
+def decide(soft: Floats) -> Floats:
+    return np.copysign(np.float32(1), soft)
+
+
+def normalised(x: Floats) -> Floats:
+    return x / level(x * x, LEVEL_SPAN)
+
+
+def midpoint(x: Floats) -> Floats:
+    """Halfway between the two levels: the mean, plus the third moment over twice the second.
+
+    The mean alone will not do: unscrambled flags stay at one level for seven symbols in eight.
+    """
+    rough = x - smooth(x, ROUGHNESS_SPAN)
+    swing = level(rough * rough, ROUGHNESS_SPAN) ** 2
+    # Neither the loud noise beside an FM burst nor the silence of a squelch says where the levels are.
+    weights = swing / (swing + 0.05 * smooth(swing, OFFSET_SPAN)) ** 2
+    mean = local_mean(x, weights, OFFSET_SPAN)
+    centred = x - mean
+    mean += local_mean(centred, centred * centred * weights, OFFSET_SPAN) / 2
+    return mean
+
+
+def closure(soft: Floats) -> Floats:
+    """The share of the local power that two levels do not explain: 0 for a clean eye."""
+    return 1 - (smooth(np.abs(soft), EYE_SPAN) / level(soft * soft, EYE_SPAN)) ** 2
+
+
+def trust(soft: Floats) -> Floats:
+    """How much each decision should weigh in a fit: next to nothing where there is only noise."""
+    weights: Floats = np.maximum(NOISE_CLOSURE - closure(soft), 0.01) ** 2
+    return weights
+
+
+def slicer_llr(soft: Floats) -> Floats:
+    """A plain slicer's llr: two levels in Gaussian noise, both measured near each symbol."""
+    size = np.abs(soft)
+    mean = smooth(size, EYE_SPAN)
+    return 2 * mean * soft / level((size - mean) ** 2, 2 * EYE_SPAN) ** 2
+
+
+def neighbours(x: Floats, offsets: Iterable[int]) -> list[Floats]:
+    """For each offset of at most 8, x[n + offset], with zeros beyond the ends."""
+    padded = np.zeros(len(x) + 16, np.float32)
+    padded[8:-8] = x
+    return [padded[8 + offset : 8 + offset + len(x)] for offset in offsets]
+
+
+def interference(soft: Floats) -> list[Floats]:
+    """The symbols before and after, as far as they are sure. Unlike samples, these taps add no noise."""
+    return neighbours(np.tanh(4 * soft), [-1, 1])
+
+
+def equalise(soft: Floats, taps: Sequence[Floats]) -> Floats:
+    """`soft` plus the mix of `taps` that brings it nearest to its own decisions, by least squares."""
+    decisions = decide(soft)
+    rows = np.stack([soft, *taps, decisions - soft])
+    weighted = rows[:-1] * (trust(soft) * _variety(decisions))
+    products = (weighted @ rows.T).astype(np.float64)
+    covariance, wanted = products[:, :-1], products[:, -1]
+    covariance += np.diag(RIDGE * covariance.diagonal() + TINY)
+    correction = np.linalg.solve(covariance, wanted).astype(np.float32)
+    equalised: Floats = soft + correction @ rows[:-1]
+    return equalised
+
+
+def _variety(decisions: Floats) -> Floats:
+    """Little weight for an idle pattern, or the fit would learn to foretell it and then fail on data."""
+    (byte_before,) = neighbours(decisions, [-8])
+    repeats = smooth(decisions * byte_before, IDLE_SPAN)
+    weights: Floats = np.maximum(1 - 1.5 * repeats * repeats, IDLE_WEIGHT)
+    return weights

@@ -1,0 +1,37 @@
+"""Two-level FSK, from the audio of an FM receiver."""
+
+import numpy as np
+
+from pfdemod.core.arrays import Floats
+from pfdemod.core.frontend.clock import clock_line, sample_at, symbol_times
+from pfdemod.core.frontend.equaliser import LEVEL_SPAN, decide, equalise, interference, midpoint, neighbours
+from pfdemod.core.frontend.smoothing import level, smooth, smooth_others
+from pfdemod.core.frontend.spectrum import Spectrum
+from pfdemod.core.frontend.symbols import Symbols
+
+FLAT, STOP = 0.4, 1.0  # bauds
+WANDER_SPANS = (6, 24, 96)  # symbols
+
+
+def recover(audio: Floats, samples_per_symbol: float) -> Symbols:
+    """Gives each symbol's equalised sample, and its neighbours' interference."""
+    spectrum = Spectrum(audio, samples_per_symbol)
+    wave = spectrum.low_band(FLAT, STOP)
+    times = symbol_times(clock_line(spectrum))
+    middles, edges = sample_at(wave, times), sample_at(wave, times + 0.5)
+    offset = midpoint(middles)
+    gain = 1 / level((middles - offset) ** 2, LEVEL_SPAN)
+    middles, edges = (middles - offset) * gain, (edges - offset) * gain
+
+    taps = [middles, *neighbours(middles, [-3, -2, -1, 1, 2, 3]), *neighbours(edges, range(-3, 3))]
+    soft = equalise(middles, taps[1:] + _wander(middles, middles))
+    soft = equalise(soft, taps + _wander(middles, soft) + interference(soft))
+    before, after = interference(soft)
+    return Symbols(times * spectrum.samples_per_symbol, np.stack([soft, (before + after) / 4], axis=1))
+
+
+def _wander(middles: Floats, soft: Floats) -> list[Floats]:
+    """What the decisions leave unexplained nearby: the rest of the offset, and the sag of AC coupling."""
+    decisions = decide(soft)
+    error = middles - decisions * smooth(middles * decisions, LEVEL_SPAN)
+    return [smooth_others(error, span) for span in WANDER_SPANS]

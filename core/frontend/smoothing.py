@@ -1,0 +1,59 @@
+"""Moving averages that look as far ahead as behind, so that no estimate lags or needs time to lock."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pfdemod.core.arrays import IQ, Floats
+from pfdemod.core.jit import kernel
+
+Signal = TypeVar("Signal", Floats, IQ)
+
+TINY = 1e-10  # keeps silence from dividing by zero; segments are scaled to about 1
+
+
+def smooth(x: Signal, span: int) -> Signal:
+    """The mean under a triangle that reaches `span` samples each way. Beyond the ends x counts as zero."""
+    return _triangle(x, span)
+
+
+def smooth_others(x: Signal, span: int) -> Signal:
+    """The same without each sample's own share, so that it cannot vouch for itself."""
+    smoothed = smooth(x, span)
+    smoothed -= x * (1 / span)
+    return smoothed
+
+
+def unit(z: IQ) -> IQ:
+    """The phase alone."""
+    return z * (1 / (np.abs(z) + TINY))
+
+
+def local_mean(x: Signal, weights: Floats, span: int) -> Signal:
+    mean = smooth(x * weights, span)
+    mean *= 1 / (np.abs(smooth(weights, span)) + TINY)
+    return mean
+
+
+def level(power: Floats, span: int) -> Floats:
+    """The local root mean square, never zero."""
+    return np.sqrt(np.abs(smooth(power, span)) + TINY)
+
+
+@kernel
+def _triangle(x: NDArray[Any], span: int) -> NDArray[Any]:
+    """A triangle is the double sum of its second difference, which has three terms."""
+    padded = np.zeros(len(x) + 3 * span, x.dtype)
+    for n in range(len(x)):
+        padded[n + 2 * span] = x[n]
+    out = np.empty_like(x)
+    one = np.float64(1)  # sums in single precision would drift
+    slope = total = padded[0] * one
+    scale = one / span**2
+    for n in range(len(x) + span - 1):
+        slope += padded[n + 2 * span] * one - padded[n + span] * (2 * one) + padded[n] * one
+        total += slope
+        if n >= span - 1:
+            out[n - span + 1] = total * scale
+    return out

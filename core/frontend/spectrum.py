@@ -1,0 +1,75 @@
+"""One transform of a segment, from which any band is cut: shifted, filtered and resampled in one step."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from pfdemod.core.arrays import IQ, Doubles, Floats
+
+OVERSAMPLING = 4  # samples a symbol in a band, unless it asks for fewer
+GUARD = 16  # symbols of padding, so that filters do not wrap one end onto the other
+BAUD_TOLERANCE = 0.002  # the baud is rounded this much, to sizes that transform quickly
+POWER_STEPS = 32  # to the baud, in the power spectrum
+
+
+class Spectrum:
+    """`samples` is (n,), real or complex. Frequencies are in bauds, and times in symbols from its start."""
+
+    def __init__(self, samples: NDArray[Any], samples_per_symbol: float) -> None:
+        size, self._symbols = _sizes(len(samples), samples_per_symbol)
+        self.samples_per_symbol = size / self._symbols
+        self.duration = int(len(samples) / self.samples_per_symbol)
+        self.is_real = samples.dtype.kind == "f"
+        if self.is_real:
+            self._bins, self._zero = fft.rfft(samples - samples.mean(), size), 0
+        else:
+            self._bins, self._zero = fft.fftshift(fft.fft(samples, size)), size // 2
+
+    def power(self) -> tuple[Doubles, Floats]:
+        """Frequencies, about `POWER_STEPS` to the baud, and the power at each."""
+        group = max(1, round(self._symbols / POWER_STEPS))
+        count = len(self._bins) // group
+        power = (np.abs(self._bins[: count * group]) ** 2).reshape(count, group).mean(1)
+        middles = np.arange(count, dtype=np.float64) * group + (group - 1) / 2
+        return (middles - self._zero) / self._symbols, power
+
+    def nearest(self, frequency: float) -> float:
+        """The frequency that `band` really moves to zero."""
+        return round(frequency * self._symbols) / self._symbols
+
+    def band(self, centre: float, flat: float, stop: float, oversampling: int = OVERSAMPLING) -> IQ:
+        """The band about `centre`, moved to zero. Its gain falls as a cosine from ±`flat` to ±`stop`."""
+        middle = self._zero + round(centre * self._symbols)
+        reach = int(min(stop, oversampling / 2) * self._symbols)
+        offsets = np.arange(max(-reach, -middle), min(reach, len(self._bins) - middle))
+        bins = np.zeros(oversampling * self._symbols, np.complex64)
+        bins[offsets] = self._bins[middle + offsets] * self._gain(offsets, flat, stop)
+        band: IQ = fft.ifft(bins, overwrite_x=True)
+        return band[: oversampling * self.duration]
+
+    def low_band(self, flat: float, stop: float) -> Floats:
+        """`band` about zero, for real samples."""
+        bins = self._bins[: int(stop * self._symbols)]
+        gain = self._gain(np.arange(len(bins)), flat, stop)
+        band: Floats = fft.irfft(bins * gain, OVERSAMPLING * self._symbols)
+        return band[: OVERSAMPLING * self.duration]
+
+    def _gain(self, offsets: NDArray[np.int64], flat: float, stop: float) -> Floats:
+        fall = (np.abs(offsets.astype(np.float32)) / self._symbols - flat) / (stop - flat)
+        gain: Floats = np.cos(np.clip(fall, 0, 1) * (np.pi / 2))
+        return gain
+
+
+@lru_cache(maxsize=64)
+def _sizes(length: int, samples_per_symbol: float) -> tuple[int, int]:
+    """A padded length in samples and in symbols. The second is even, so that half the baud is a whole bin."""
+    symbols = int(length / samples_per_symbol) + GUARD
+    while True:
+        symbols = 2 * fft.next_fast_len(symbols // 2 + 1)
+        ideal = symbols * samples_per_symbol
+        size = fft.next_fast_len(int(ideal * (1 - BAUD_TOLERANCE)) + 1)
+        if length < size <= ideal * (1 + BAUD_TOLERANCE):
+            return size, symbols
