@@ -12,6 +12,13 @@ BLOCK_SAMPLES = 16_384  # also the most that damage costs before the place where
 UNKNOWN_LENGTH = 2**63 - 1
 
 
+class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
+    """soundfile seeks after each read if it can. That is slow, and fails in a FLAC that states no length."""
+
+    def seekable(self) -> bool:
+        return False
+
+
 def read_compressed(stream: BufferedReader) -> Recording:
     if not stream.seekable():
         raise DataError(
@@ -19,7 +26,7 @@ def read_compressed(stream: BufferedReader) -> Recording:
         )
     stream.seek(0)
     try:
-        sound = soundfile.SoundFile(stream)
+        sound = _Sequential(stream)
     except soundfile.LibsndfileError as error:
         raise DataError(f"its audio header cannot be read: {error.error_string}") from error
     length = None if sound.frames == UNKNOWN_LENGTH else sound.frames

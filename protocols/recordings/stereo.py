@@ -3,10 +3,10 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 
+from pfdemod.core.errors import DataError
 from pfdemod.protocols.recordings.recording import Block, Recording, Samples
 
 log = logging.getLogger(__name__)
@@ -32,18 +32,26 @@ def reduce_stereo(recording: Recording, *, always: bool = False) -> Recording:
 
 def _look_ahead(blocks: Iterator[Block], wanted: int) -> tuple[Samples, Iterator[Block]]:
     """The covariance of the opening samples, and all the blocks again."""
-    held: list[Block] = []
-    covariance = np.zeros((2, 2))
-    for block in blocks:
-        samples = block.samples
-        if (samples == samples[0]).all():
-            # A closed squelch can last for hours: one row stands for the whole block.
-            held.append(Block(np.broadcast_to(samples[0].copy(), samples.shape)))
-            continue
-        held.append(block)
-        values = np.nan_to_num(samples.T.astype(np.float64, order="C"), posinf=0, neginf=0)
-        covariance += len(samples) * np.cov(values, bias=True)
-        wanted -= len(samples)
-        if wanted <= 0:
-            break
-    return covariance, chain((Block(np.ascontiguousarray(block.samples)) for block in held), blocks)
+    held: list[Samples] = []
+    covariance, damage = np.zeros((2, 2)), None
+    try:
+        while wanted > 0 and (block := next(blocks, None)):
+            samples = block.samples
+            if np.array_equal(samples[1:], samples[:-1]):
+                # A closed squelch can last for hours: one row stands for the whole block.
+                held.append(np.broadcast_to(samples[0].copy(), samples.shape))
+                continue
+            held.append(samples)
+            values = np.nan_to_num(samples.T.astype(np.float64, order="C"), posinf=0, neginf=0)
+            covariance += len(samples) * np.cov(values, bias=True)
+            wanted -= len(samples)
+    except DataError as error:
+        damage = error
+
+    def replay() -> Iterator[Block]:
+        yield from (Block(np.ascontiguousarray(samples)) for samples in held)
+        if damage:
+            raise damage
+        yield from blocks
+
+    return covariance, replay()
