@@ -1,0 +1,123 @@
+"""`pfdemod gen`"""
+
+import math
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pfdemod.core.errors import SettingsError
+from pfdemod.tools.options import (
+    FILE,
+    SAMPLES,
+    ClientKeys,
+    bind_option,
+    client_key_options,
+    config_option,
+    insecure_option,
+)
+
+# Spelled out, so that --help does not wait for scipy.
+CHANNEL_NAMES = ["published", "gaussian", "jammer", "co-channel", "tone", "impulses", "ook", "two-antennas"]
+
+
+class _Number(click.FloatRange):
+    name = "float"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        return self.fail(f"{value} is not a number", param, ctx) if math.isnan(number) else number
+
+
+def _one_of(*names: str) -> click.Choice[str]:
+    return click.Choice(names, case_sensitive=False)
+
+
+_DECIBELS, _HERTZ, _RATE = _Number(-120, 120), _Number(-1e9, 1e9), _Number(1, 1e9)
+
+
+@click.command()
+@config_option
+@click.option(
+    "--channel",
+    type=_one_of(*CHANNEL_NAMES),
+    multiple=True,
+    help="Send symbols through this channel. Repeat for several streams.  [default: co-channel]",
+)
+@click.option("--ebn0-db", type=float, help="Eb/N0, for all but the published and jammer channels.")
+@click.option("--interference-db", type=float, help="The interference's power over the signal's.")
+@click.option("--phase-deg", type=float, help="The interference's direction.")
+@click.option("--probability", type=float, help="That an impulse hits a symbol.")
+@click.option("--a", type=float, help="Published model: the step from 0 to 1 in the first channel.")
+@click.option("--b", type=float, help="Published model: the step in the second channel.")
+@click.option("--h", type=float, help="Published model: the common noise's gain in the second channel.")
+@click.option("--r", type=float, help="Published model: the correlation of the channels' own noise.")
+@click.option("--sigma", type=float, help="Published model: the deviation of their own noise.")
+@click.option("--zeta", type=float, help="Published model: the common noise's deviation, in sigmas.")
+@click.option("--train", type=click.IntRange(0), help="Labelled symbols at the start.  [default: 0]")
+@click.option("--pilots", type=click.IntRange(0), help="Labelled symbols in each frame.  [default: 64]")
+@click.option("--frame", type=int, help="Symbols in a frame.  [default: 1024]")
+@click.option("--sync", help="Start each frame with this hex word, and send no labels.")
+@click.option("--modulation", type=_one_of("afsk", "fsk", "bpsk"), help="Send a waveform, not symbols.")
+@click.option("--baud", type=_RATE, help="Symbols a second.  [default: 1200]")
+@click.option("--sample-rate", type=_RATE, help="Samples a second.  [default: 48000]")
+@click.option("--audio", is_flag=True, default=None, help="One real channel, not I/Q. AFSK always is.")
+@click.option("--offset-hz", type=_HERTZ, help="The carrier's offset; for BPSK audio, the carrier.")
+@click.option("--drift-hz-per-s", type=_HERTZ, help="The carrier's sweep.")
+@click.option("--clock-offset", type=float, help="The real baud's excess, as a fraction.")
+@click.option("--snr-db", type=_DECIBELS, help="Es/N0 at each antenna.  [default: no noise]")
+@click.option("--antennas", type=int, help="1 or 2.  [default: 1]")
+@click.option("--jammer-db", type=_DECIBELS, help="A noise jammer, this far above the signal in its band.")
+@click.option("--rolloff", type=float, help="Of BPSK's pulse.  [default: 0.35]")
+@click.option("--deviation-hz", type=_RATE, help="Of FSK.  [default: a third of the baud]")
+@click.option("--framing", type=_one_of("ax25"), help="Send numbered frames, not random bits.")
+@click.option("--scrambler", type=_one_of("g3ruh"), help="Scramble the frames.")
+@click.option("--packets", type=click.IntRange(1), help="End after this many frames.")
+@click.option("--symbols", type=click.IntRange(1), help="End after this many symbols.")
+@click.option("--seed", type=click.IntRange(0), help="The same seed gives the same signal.  [default: 0]")
+@click.option("--rate", type=_RATE, help="Samples a second to send.  [default: 100000, or the sample rate]")
+@click.option("--flat-out", is_flag=True, help="As fast as the daemon takes them, and none lost.")
+@click.option("--block", type=click.IntRange(1, 1 << 20), help="Samples in a message.  [default: by rate]")
+@click.option("--stream", help="The stream's name.  [default: the channel's or the modulation's]")
+@click.option("--file", type=FILE, help="Save as .npy, .csv, .wav, .cf32 or .f32, rather than publish.")
+@click.option(
+    "--truth", type=FILE, help="With --file: save the bits that were sent, as `decode --out` would."
+)
+@click.option("--labels", type=FILE, help="With --file: save the labels, as .npy.")
+@bind_option(SAMPLES)
+@client_key_options
+@insecure_option
+def command(
+    flat_out: bool,
+    file: Path | None,
+    truth: Path | None,
+    labels: Path | None,
+    endpoint: str,
+    keys: ClientKeys | None,
+    insecure: bool,
+    **settings: Any,
+) -> None:
+    """Publish a simulated channel, or save it to a file.
+
+    It sends symbols through --channel, or with --modulation the oversampled waveform that a radio gives.
+    """
+    from pfdemod.daemon.client import Publisher
+    from pfdemod.tools.generator.files import save
+    from pfdemod.tools.generator.plan import make_plan
+    from pfdemod.tools.generator.publishing import publish
+
+    given = {name: value for name, value in settings.items() if value not in (None, ())}
+    plan = make_plan(given, paced=not (flat_out or file))
+    if file:
+        if len(plan.signals) > 1 or not given.keys() & {"symbols", "packets"}:
+            raise SettingsError("--file takes one channel, and a length: give --symbols or --packets")
+        save(next(iter(plan.signals.values())), file, truth, labels)
+    elif truth or labels:
+        raise SettingsError("--truth and --labels go with --file")
+    else:
+        with (
+            suppress(KeyboardInterrupt),
+            Publisher(endpoint, lossless=flat_out, keys=keys, insecure=insecure) as publisher,
+        ):
+            publish(publisher, plan.signals, plan.rate)

@@ -1,0 +1,1 @@
+"""What `pfdemod gen` makes, and where it sends it."""

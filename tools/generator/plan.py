@@ -1,0 +1,91 @@
+"""Turns the generator's settings into signals, and refuses those that would be ignored."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from typing import Any
+
+from pfdemod.core.arrays import Bits
+from pfdemod.core.errors import DataError, SettingsError
+from pfdemod.core.simulation.channels import make_channel
+from pfdemod.core.simulation.streams import Layout
+from pfdemod.core.simulation.waveforms import Waveform
+from pfdemod.protocols.messages import check_stream_name
+from pfdemod.tools.generator.signals import (
+    ENDLESS,
+    Signal,
+    packet_bits,
+    plain_bits,
+    symbol_signal,
+    waveform_signal,
+)
+
+DEFAULT_CHANNEL = "co-channel"
+SYMBOL_RATE = 100_000.0
+BLOCK_SECONDS = 0.04
+MAX_BLOCK = 16_384
+
+_LAYOUT = [field.name for field in fields(Layout)]
+_WAVEFORM = [field.name for field in fields(Waveform)]
+_PACKETS = ["framing", "scrambler", "packets"]
+
+
+@dataclass(frozen=True)
+class Plan:
+    signals: dict[str, Signal]  # by stream name
+    rate: float | None  # samples a second; None is flat out
+
+
+def make_plan(settings: dict[str, Any], *, paced: bool) -> Plan:
+    """`settings` holds what was given, under the names of `pfdemod gen`'s flags."""
+    rest = dict(settings)
+    stream, rate, block = (rest.pop(name, None) for name in ("stream", "rate", "block"))
+    seed, symbols = rest.pop("seed", 0), rest.pop("symbols", ENDLESS)
+    if rate and not paced:
+        raise SettingsError("--rate has no use with --flat-out or --file")
+    if "sync" in rest:
+        _refuse(rest, ["train", "pilots"], "has no use with --sync, whose stream carries no labels")
+    waveform = Waveform(**_take(rest, _WAVEFORM)) if "modulation" in rest else None
+    if paced and not rate:
+        rate = waveform.sample_rate if waveform else SYMBOL_RATE
+    block = block or (min(MAX_BLOCK, 1 + int(rate * BLOCK_SECONDS)) if rate else MAX_BLOCK)
+
+    if waveform:
+        bits = _waveform_bits(rest, seed)
+        signals = {str(waveform.modulation): waveform_signal(waveform, bits, seed, symbols, block)}
+    else:
+        _refuse(rest, _WAVEFORM + _PACKETS, "needs --modulation")
+        names, layout = rest.pop("channel", [DEFAULT_CHANNEL]), Layout(**_take(rest, _LAYOUT))
+        signals = {
+            name: symbol_signal(make_channel(name, **rest), layout, seed, symbols, block) for name in names
+        }
+    return Plan(signals if stream is None else _renamed(signals, stream), rate)
+
+
+def _waveform_bits(rest: dict[str, Any], seed: int) -> Iterator[Bits]:
+    if rest.pop("framing", None):
+        bits = packet_bits(rest.pop("packets", ENDLESS), scrambled=bool(rest.pop("scrambler", None)))
+    else:
+        _refuse(rest, _PACKETS, "needs --framing ax25")
+        bits = plain_bits(Layout(pilots=0, **_take(rest, ["sync", "frame"])), seed)
+    _refuse(rest, ["sync", "frame"], "has no use with --framing")
+    _refuse(rest, list(rest), "is for channels of symbols, and has no use with --modulation")
+    return bits
+
+
+def _renamed(signals: dict[str, Signal], stream: str) -> dict[str, Signal]:
+    if len(signals) > 1:
+        raise SettingsError("--stream names one stream; several channels are named after themselves")
+    try:
+        return {check_stream_name(stream): signal for signal in signals.values()}
+    except DataError as error:
+        raise SettingsError(str(error)) from None
+
+
+def _take(settings: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    return {name: settings.pop(name) for name in names if name in settings}
+
+
+def _refuse(settings: dict[str, Any], names: list[str], reason: str) -> None:
+    for name in names:
+        if name in settings:
+            raise SettingsError(f"--{name.replace('_', '-')} {reason}")

@@ -1,0 +1,69 @@
+"""The generator's signals: symbols through a channel, or a radio's oversampled waveform."""
+
+import itertools
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from pfdemod.core.arrays import Bits
+from pfdemod.core.simulation.channels import Channel
+from pfdemod.core.simulation.streams import PAGE, Block, Layout, SymbolStream
+from pfdemod.core.simulation.waveforms import Transmitter, Waveform
+from pfdemod.protocols import hdlc, linecode
+
+ENDLESS = sys.maxsize
+_UI = b"\x03\xf0"  # an unnumbered information frame, with no layer 3
+
+
+@dataclass(frozen=True)
+class Signal:
+    blocks: Iterator[Block]
+    channels: int
+    sample_rate: float | None = None  # None for one sample per symbol
+
+
+def symbol_signal(channel: Channel, layout: Layout, seed: int, symbols: int, block: int) -> Signal:
+    stream = SymbolStream(channel, layout, seed)
+    blocks = (stream.read(start, min(block, symbols - start)) for start in range(0, symbols, block))
+    return Signal(blocks, channel.channels)
+
+
+def waveform_signal(waveform: Waveform, bits: Iterator[Bits], seed: int, symbols: int, block: int) -> Signal:
+    """`block` is roughly the samples in each block."""
+
+    def blocks() -> Iterator[Block]:
+        transmitter = Transmitter(waveform, seed)
+        step = max(1, round(block / waveform.samples_per_symbol))
+        left = symbols
+        for batch in bits:
+            for piece in np.split(batch[:left], range(step, min(left, len(batch)), step)):
+                yield Block(transmitter.send(piece), piece)
+            if (left := left - len(batch)) <= 0:
+                break
+        yield Block(transmitter.flush(), np.empty(0, np.uint8))
+
+    return Signal(blocks(), waveform.channels, waveform.sample_rate)
+
+
+def plain_bits(layout: Layout, seed: int) -> Iterator[Bits]:
+    """Random bits, with the layout's sync word if it has one."""
+    for number in itertools.count():
+        yield layout.bits(number * PAGE, PAGE, np.random.default_rng([seed, number + 1]))
+
+
+def packet_bits(packets: int, scrambled: bool) -> Iterator[Bits]:
+    """Numbered AX.25 frames between flags, as line symbols."""
+    tail = np.empty(0, np.uint8)
+    for number in range(1, packets + 1):
+        frame = _address("CQ") + _address("N0CALL", last=True) + _UI + b"pfdemod test frame %d" % number
+        # Coding the last symbols again brings the line coder to the state in which it stopped.
+        bits = np.concatenate((linecode.decode(tail, scrambled), hdlc.encode([frame])))
+        symbols = linecode.encode(bits, scrambled)[len(tail) :]
+        tail = symbols[-linecode.MEMORY :]
+        yield symbols
+
+
+def _address(callsign: str, last: bool = False) -> bytes:
+    return bytes(letter << 1 for letter in callsign.ljust(6).encode()) + bytes([0x60 | last])
