@@ -1,0 +1,97 @@
+"""Streams as text: one set of columns for the live table and for plain lines."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from rich import box
+from rich.console import JustifyMethod
+from rich.table import Table
+from rich.text import Text
+
+from pfdemod.tools.watch.streams import Stream, as_number
+
+Row = dict[str, str]
+
+NOTHING = "-"
+STATE_STYLES = {
+    "locked": "green",
+    "running": "green",
+    "untrained": "yellow",
+    "acquiring": "yellow",
+    "no-signal": "red",
+    "stalled": "red",
+    "stale": "dim",
+}
+_LEFT_ALIGNED = ("stream", "source", "state", "label", "steady")
+
+
+def describe(stream: Stream, now: float, with_source: bool = False) -> Row:
+    row = {"stream": printable(stream.name)}
+    if with_source:
+        row["source"] = stream.source.removeprefix("tcp://")
+    row["state"] = printable(stream.state(now))
+    row |= _gdv_columns(stream) if stream.is_gdv else _demodulator_columns(stream)
+    row["rate"] = NOTHING if stream.is_stale(now) else _show(stream.number("rate"), _per_second)
+    return row | _counts(stream, "gaps", "lost", "rejected")
+
+
+def as_line(row: Mapping[str, str]) -> str:
+    (_, name), *rest = row.items()
+    return f"{name}: " + ", ".join(f"{column} {value}" for column, value in rest)
+
+
+def as_table(rows: Sequence[Mapping[str, str]]) -> Table:
+    """Rows with the same columns. Cells are `Text`, so that no name is read as markup."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, padding=(0, 0, 0, 1))
+    for column in rows[0]:
+        justify: JustifyMethod = "left" if column in _LEFT_ALIGNED else "right"
+        table.add_column(column, justify=justify, overflow="fold")
+    for row in rows:
+        styles = {"stream": "bold", "state": STATE_STYLES.get(row["state"], "")}
+        cells = (Text(value, styles.get(column, "")) for column, value in row.items())
+        table.add_row(*cells, style="dim" if row["state"] == "stale" else None)
+    return table
+
+
+def printable(text: str) -> str:
+    """With anything that could steer a terminal spelled out."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def short(value: float) -> str:
+    """At most four digits and a prefix: 12.3k."""
+    for size, prefix in (1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"):
+        if abs(value) >= size * 0.9995:
+            return f"{value / size:.3g}{prefix}"
+    return f"{value:.3g}"
+
+
+def _demodulator_columns(stream: Stream) -> Row:
+    low, high = stream.number("p_star_low"), stream.number("p_star_high")
+    levels = stream.stats.get("level_db")
+    levels = levels[:8] if isinstance(levels, list) else []
+    return {
+        "P*": _show(stream.number("p_star"), "{:.4f}".format),
+        "±": NOTHING if low is None or high is None else f"{(high - low) / 2:.4f}",
+        "dB": " ".join(_show(as_number(level), "{:z.0f}".format) for level in levels) or NOTHING,
+        **_counts(stream, "symbols"),
+    }
+
+
+def _gdv_columns(stream: Stream) -> Row:
+    return {
+        "label": printable(stream.text("label") or NOTHING),
+        "steady": printable(stream.text("steady_label") or NOTHING),
+        **_counts(stream, "frames", "errors", "unknown"),
+    }
+
+
+def _counts(stream: Stream, *keys: str) -> Row:
+    return {key: _show(stream.number(key), short) for key in keys}
+
+
+def _per_second(rate: float) -> str:
+    return f"{short(rate)}/s"
+
+
+def _show(value: float | None, form: Callable[[float], str]) -> str:
+    return NOTHING if value is None else form(value)
