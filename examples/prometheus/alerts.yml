@@ -1,0 +1,52 @@
+# Alert rules for the metrics of `pfdemod dashboard`. Set the P* threshold to suit the link.
+groups:
+  - name: pfdemod
+    rules:
+      - alert: PfdemodDashboardDown
+        expr: up{job="pfdemod"} == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "The dashboard at {{ $labels.instance }} does not answer, so no other alert can fire."
+
+      # Not for an input where no daemon has run, such as the default one for GDV.
+      - alert: PfdemodDaemonSilent
+        expr: pfdemod_daemon_up == 0 and max_over_time(pfdemod_daemon_up[7d]) == 1
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "The daemon at {{ $labels.source }} has stopped reporting."
+
+      - alert: PfdemodInputStalled
+        expr: pfdemod_state{state="stalled"} == 1
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "No input is reaching {{ $labels.stream }}."
+
+      - alert: PfdemodNotLocked
+        expr: sum without (state) (pfdemod_state{state=~"no-signal|acquiring|untrained"}) == 1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.stream }} has input, but no signal that it can decide."
+
+      # The interval's upper end, so that a few unlucky symbols raise nothing.
+      - alert: PfdemodAccuracyLow
+        expr: pfdemod_p_star_high_ratio < 0.99
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "P* on {{ $labels.stream }} is at most {{ $value | humanizePercentage }}."
+
+      - alert: PfdemodInputLost
+        expr: increase(pfdemod_gaps_total[5m]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.stream }} has gaps in its input."
+
+      - alert: PfdemodMessagesRejected
+        expr: increase(pfdemod_rejected_messages_total[5m]) > 0 or increase(pfdemod_daemon_rejected_messages_total[5m]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "The daemon at {{ $labels.source }} is rejecting messages. Its log names the cause."

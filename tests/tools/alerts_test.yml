@@ -1,0 +1,23 @@
+# For `promtool test rules`.
+rule_files: [../../examples/prometheus/alerts.yml]
+evaluation_interval: 1m
+tests:
+  - interval: 1m
+    input_series:
+      - { series: 'pfdemod_daemon_up{source="died"}', values: "1 1 0x10" }
+      - { series: 'pfdemod_daemon_up{source="unused"}', values: "0x12" }
+      - { series: 'pfdemod_p_star_high_ratio{stream="weak"}', values: "0.95x12" }
+      - { series: 'pfdemod_p_star_high_ratio{stream="good"}', values: "0.999x12" }
+      - { series: 'pfdemod_state{stream="searching",state="acquiring"}', values: "1 0 1 0 1 0 1 0 1 0 1" }
+      - { series: 'pfdemod_state{stream="searching",state="no-signal"}', values: "0 1 0 1 0 1 0 1 0 1 0" }
+      - { series: 'pfdemod_state{stream="good",state="locked"}', values: "1x12" }
+      - { series: 'pfdemod_gaps_total{stream="weak"}', values: "0x8 1 1" }
+      - { series: 'pfdemod_gaps_total{stream="good"}', values: "3x12" }
+    promql_expr_test:
+      - expr: count by (alertname, source, stream) (ALERTS{alertstate="firing"})
+        eval_time: 10m
+        exp_samples:
+          - { labels: '{alertname="PfdemodDaemonSilent",source="died"}', value: 1 }
+          - { labels: '{alertname="PfdemodAccuracyLow",stream="weak"}', value: 1 }
+          - { labels: '{alertname="PfdemodNotLocked",stream="searching"}', value: 1 }
+          - { labels: '{alertname="PfdemodInputLost",stream="weak"}', value: 1 }

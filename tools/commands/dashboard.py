@@ -1,0 +1,31 @@
+"""`pfdemod dashboard`"""
+
+import click
+
+from pfdemod.tools.options import (
+    GDV_RESULTS,
+    RESULTS,
+    ClientKeys,
+    client_key_options,
+    config_option,
+    connect_option,
+    insecure_option,
+)
+
+
+@click.command()
+@config_option
+@connect_option(RESULTS, GDV_RESULTS)
+@click.option("--host", default="127.0.0.1", help="The address to serve on.")
+@click.option("--port", type=click.IntRange(0, 65_535), default=8556, help="The port; 0 takes a free one.")
+@client_key_options
+@insecure_option
+def command(
+    endpoints: tuple[str, ...], host: str, port: int, keys: ClientKeys | None, insecure: bool
+) -> None:
+    """Show daemons' streams in a browser, and serve /metrics."""
+    import asyncio
+
+    from pfdemod.tools.dashboard.server import serve
+
+    asyncio.run(serve(endpoints, host, port, keys, insecure))

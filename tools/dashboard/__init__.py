@@ -1,0 +1,1 @@
+"""A page and Prometheus metrics for one or more daemons."""

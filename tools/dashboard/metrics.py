@@ -1,0 +1,121 @@
+"""The streams' stats as Prometheus metrics, in base units."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from pfdemod.tools.dashboard.board import Board
+from pfdemod.tools.watch.streams import Stream, as_number
+
+STATES = ("untrained", "acquiring", "locked", "no-signal", "stalled")
+
+# stats key: (metric name, help). A stream has those that its stats give.
+COUNTERS = {
+    "symbols": ("symbols", "Symbols decided."),
+    "known": ("known_symbols", "Symbols learned from."),
+    "fallback": ("fallback_symbols", "Symbols decided by k-NN."),
+    "invalid": ("invalid_symbols", "Symbols that were not finite."),
+    "changes": ("channel_changes", "Times that the channel changed abruptly."),
+    "drifts": ("channel_drifts", "Times that drift shortened the window."),
+    "sync_losses": ("sync_losses", "Times that the sync word was lost."),
+    "packets": ("packets", "CRC-valid frames received."),
+    "gaps": ("gaps", "Gaps in the input."),
+    "lost": ("lost_inputs", "Symbols, samples or images lost in gaps."),
+    "rejected": ("rejected_messages", "Malformed messages."),
+    "frames": ("gdv_frames", "GDV frames answered."),
+    "errors": ("gdv_error_frames", "GDV frames that could not be analysed."),
+    "unknown": ("gdv_unknown_frames", "GDV frames unlike any trained class."),
+}
+GAUGES = {
+    "p_star": ("p_star_ratio", "P*: the share of recent known symbols that were decided rightly."),
+    "p_star_low": ("p_star_low_ratio", "The lower end of P*'s 95% interval."),
+    "p_star_high": ("p_star_high_ratio", "The upper end of P*'s 95% interval."),
+    "p_star_n": ("p_star_symbols", "Known symbols behind P*."),
+    "p_star_age": ("p_star_age_symbols", "Symbols since the last known one."),
+    "p_implied": ("p_implied_ratio", "The accuracy that the llr values imply."),
+    "separation_db": ("separation_decibels", "Distance between the class means, over the noise."),
+    "window_used": ("window_used_symbols", "Known symbols in use."),
+    "rate": ("rate_hertz", "Symbols or images a second."),
+    "queued_bytes": ("queued_bytes", "Input that waits to be handled."),
+}
+DAEMON_COUNTERS = {
+    "rejected": ("rejected_messages", "Messages that no stream could be given."),
+    "refused_clients": ("refused_clients", "Connections refused for their key."),
+    "overruns": ("output_overruns", "Times that a subscriber read too slowly, and lost messages."),
+}
+
+# Whose it is, the values of the labels after source and stream, and the metric's value.
+Sample = tuple[Stream, Sequence[str], float | None]
+
+
+class BoardCollector(Collector):
+    """A stale stream reports only that it is down: its last values would pass for current ones."""
+
+    def __init__(self, board: Board) -> None:
+        self._board = board
+
+    def collect(self) -> Iterator[Metric]:
+        now = time.monotonic()
+        known = self._board.streams.current(now)
+        live = [stream for stream in known if not stream.is_stale(now)]
+        yield from self._overall(now)
+        up = ((stream, (), float(not stream.is_stale(now))) for stream in known)
+        yield _family(GaugeMetricFamily, "stream_up", "1 while the stream's stats keep coming.", up)
+        yield _family(GaugeMetricFamily, "state", "1 for the stream's state.", _states(live, now), "state")
+        yield _family(GaugeMetricFamily, "level_decibels", "Power in a channel.", _levels(live), "channel")
+        yield _family(GaugeMetricFamily, "gdv_score", "The last GDV frame's score.", _scores(live), "label")
+        for kind, table in (GaugeMetricFamily, GAUGES), (CounterMetricFamily, COUNTERS):
+            for key, (name, text) in table.items():
+                yield _family(kind, name, text, ((stream, (), stream.number(key)) for stream in live))
+
+    def _overall(self, now: float) -> Iterator[Metric]:
+        daemons = self._board.daemons(now)
+        up = GaugeMetricFamily("pfdemod_daemon_up", "1 while the daemon reports.", labels=["source"])
+        for source, health in daemons.items():
+            up.add_metric([source], float(health is not None))
+        yield up
+        for key, (name, text) in DAEMON_COUNTERS.items():
+            family = CounterMetricFamily(f"pfdemod_daemon_{name}", text, labels=["source"])
+            for source, health in daemons.items():
+                if health and (value := health.number(key)) is not None:
+                    family.add_metric([source], value)
+            yield family
+        text = "Stats messages passed over because too many streams were known."
+        yield CounterMetricFamily("pfdemod_dashboard_ignored_messages", text, self._board.streams.turned_away)
+
+
+def _family(
+    kind: type[GaugeMetricFamily | CounterMetricFamily],
+    name: str,
+    text: str,
+    samples: Iterable[Sample],
+    *labels: str,
+) -> Metric:
+    family = kind(f"pfdemod_{name}", text, labels=["source", "stream", *labels])
+    for stream, label_values, value in samples:
+        if value is not None:
+            family.add_metric([*stream.key, *label_values], value)
+    return family
+
+
+def _states(streams: Sequence[Stream], now: float) -> Iterator[Sample]:
+    for stream in streams:
+        current = stream.state(now)
+        for state in dict.fromkeys((*STATES, current)):
+            yield stream, [state], float(state == current)
+
+
+def _levels(streams: Sequence[Stream]) -> Iterator[Sample]:
+    for stream in streams:
+        if isinstance(levels := stream.stats.get("level_db"), list):
+            for channel, level in enumerate(levels, start=1):
+                yield stream, [str(channel)], as_number(level)
+
+
+def _scores(streams: Sequence[Stream]) -> Iterator[Sample]:
+    for stream in streams:
+        if isinstance(scores := stream.stats.get("scores"), dict):
+            for label, score in scores.items():
+                yield stream, [label], as_number(score)

@@ -1,0 +1,91 @@
+// Plotly reads its labels as markup, so no text from a stream is ever passed to it.
+
+const CONFIG = { displayModeBar: false };
+const LLR_LIMIT = 6; // where the field's colour saturates
+const MIN_SPAN_SECONDS = 20;
+
+const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+
+function layout(element, more) {
+  return {
+    width: element.clientWidth,
+    height: element.clientHeight,
+    paper_bgcolor: "transparent",
+    plot_bgcolor: "transparent",
+    font: { family: "system-ui, sans-serif", size: 11, color: colour("quiet") },
+    showlegend: false,
+    ...more,
+  };
+}
+
+/** Recent symbols over the field, whose colour is the llr, and the line where that is zero. */
+export function drawField(element, { extent: [left, right, bottom, top], shape: [rows, columns], llr, classes }) {
+  const [dx, dy] = [(right - left) / columns, (top - bottom) / rows];
+  const grid = { x0: left + dx / 2, dx, y0: bottom + dy / 2, dy, showscale: false };
+  const field = {
+    ...grid,
+    type: "heatmap",
+    z: { ...llr },
+    zmin: -LLR_LIMIT,
+    zmax: LLR_LIMIT,
+    zsmooth: "fast",
+    colorscale: [[0, colour("zero-field")], [0.5, colour("card")], [1, colour("one-field")]],
+  };
+  const boundary = {
+    ...grid,
+    type: "contour",
+    z: { ...llr },
+    autocontour: false,
+    contours: { start: 0, end: 0, size: 1, coloring: "none" },
+    line: { color: colour("text"), width: 1.2 },
+  };
+  const symbols = classes.map((points, bit) => ({
+    ...points,
+    type: "scatter",
+    mode: "markers",
+    marker: { size: 3, opacity: 0.8, color: colour(bit ? "one" : "zero") },
+  }));
+  const axes = { xaxis: { visible: false, range: [left, right] }, yaxis: { visible: false, range: [bottom, top] } };
+  const margin = { l: 0, r: 0, t: 0, b: 0 };
+  const traces = [field, boundary, ...symbols];
+  return Plotly.react(element, traces, layout(element, { ...axes, margin }), { ...CONFIG, staticPlot: true });
+}
+
+/** P* inside its interval, above the rate. A GDV stream has only a rate. */
+export function drawHistory(element, history, withAccuracy) {
+  const x = history.age.map((age) => -age);
+  const line = (y, more) => ({ type: "scatter", mode: "lines", x, y, ...more });
+  const rate = line(history.rate, {
+    yaxis: "y2",
+    line: { color: colour("quiet"), width: 1.2 },
+    hovertemplate: "%{y:.3s}/s<extra></extra>",
+  });
+  const accuracy = line(history.p_star, {
+    line: { color: colour("good"), width: 1.8 },
+    hovertemplate: "P* %{y:.4f}<extra></extra>",
+  });
+  const axis = { gridcolor: colour("line"), zeroline: false, fixedrange: true };
+  const titled = (text) => ({ ...axis, title: { text, standoff: 4 }, automargin: true });
+  const settings = layout(element, {
+    margin: { l: 62, r: 10, t: 6, b: 20 },
+    hovermode: "x",
+    xaxis: { ...axis, anchor: "y2", range: [Math.min(x[0] ?? 0, -MIN_SPAN_SECONDS), 0], ticksuffix: " s", nticks: 6 },
+    yaxis: { ...titled("P*"), domain: [0.36, 1], nticks: 4, autorangeoptions: { clipmax: 1.0001 } },
+    yaxis2: { ...titled("rate"), domain: [0, withAccuracy ? 0.24 : 1], nticks: 3, tickformat: "~s", rangemode: "tozero" },
+  });
+  return Plotly.react(element, withAccuracy ? [interval(x, history), accuracy, rate] : [rate], settings, CONFIG);
+}
+
+/** One quadrilateral for each step, so that the band breaks where the line does. */
+function interval(x, { p_star_low: low, p_star_high: high }) {
+  const steps = [...x.keys()].filter((i) => i > 0 && low[i - 1] !== null && low[i] !== null);
+  return {
+    type: "scatter",
+    mode: "none",
+    x: steps.flatMap((i) => [x[i - 1], x[i], x[i], x[i - 1], null]),
+    y: steps.flatMap((i) => [low[i - 1], low[i], high[i], high[i - 1], null]),
+    fill: "toself",
+    fillcolor: colour("good-band"),
+    hoverinfo: "skip",
+  };
+}
