@@ -1,0 +1,27 @@
+"""`pfdemod demo`"""
+
+import click
+
+from pfdemod.tools.commands.gen import CHANNEL_NAMES
+from pfdemod.tools.options import config_option
+
+
+@click.command()
+@config_option
+@click.option(
+    "--seconds", type=click.FloatRange(0, min_open=True), help="End this long after the first results."
+)
+@click.option(
+    "--channel",
+    "channels",
+    type=click.Choice(CHANNEL_NAMES, case_sensitive=False),
+    multiple=True,
+    default=["co-channel", "ook", "tone"],
+    help="A simulated channel. Repeat for several.",
+)
+@click.option("--seed", type=click.IntRange(0), default=0, help="The same seed gives the same signal.")
+def command(seconds: float | None, channels: tuple[str, ...], seed: int) -> None:
+    """Start a generator, the daemon and the dashboard, and show them working."""
+    from pfdemod.tools.demo import run_demo
+
+    run_demo(list(dict.fromkeys(channels)), seed, seconds)
