@@ -1,0 +1,43 @@
+"""Simulated AX.25 transmissions, and a stand-in for `rtl_tcp` that serves them."""
+
+import socket
+import struct
+import threading
+from contextlib import contextmanager
+
+import numpy as np
+
+from pfdemod.core.simulation.waveforms import Waveform, modulate
+from pfdemod.protocols import hdlc, linecode
+
+ADDRESSES = bytes.fromhex("86a240404040609c60868298986f03f0")  # N0CALL-7>CQ
+FRAMES = [ADDRESSES + b"frame %d of the pass" % n for n in range(10)]
+GREETING = b"RTL0" + struct.pack(">II", 5, 29)  # an R820T tuner, with 29 gains
+FSK_FLAGS = ["--modulation", "fsk", "--baud", "9600", "--framing", "ax25", "--scrambler", "g3ruh"]
+
+
+def transmit(frames=FRAMES, **waveform):
+    """Scrambled frames at 9600 baud; FSK unless said otherwise."""
+    bits = linecode.encode(hdlc.encode(frames, flags=60), scrambled=True)
+    return modulate(Waveform(**{"modulation": "fsk", "baud": 9600, "snr_db": 20} | waveform), bits)
+
+
+def as_cu8(samples):
+    return np.round(127.5 + 127.5 * samples).clip(0, 255).astype(np.uint8).tobytes()
+
+
+@contextmanager
+def rtl_tcp(data, commands=1, greeting=GREETING):
+    """Greet one client, take its commands, send `data` and hang up. Yields the address and the commands."""
+    heard = []
+
+    def serve():
+        with listener.accept()[0] as client, client.makefile("rb") as requests:
+            client.sendall(greeting)
+            heard.extend(struct.iter_unpack(">BI", requests.read(5 * commands)))
+            for start in range(0, len(data), 4097):  # an odd size, which splits samples
+                client.sendall(data[start : start + 4097])
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=serve, daemon=True).start()
+        yield f"rtl_tcp://127.0.0.1:{listener.getsockname()[1]}", heard
