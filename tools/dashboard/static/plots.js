@@ -64,10 +64,10 @@ export function drawHistory(element, history, withAccuracy) {
     line: { color: colour("good"), width: 1.8 },
     hovertemplate: "P* %{y:.4f}<extra></extra>",
   });
-  const axis = { gridcolor: colour("line"), zeroline: false, fixedrange: true };
+  const axis = { gridcolor: colour("line"), zeroline: false, fixedrange: true, ticklabelstandoff: 5 };
   const titled = (text) => ({ ...axis, title: { text, standoff: 4 }, automargin: true });
   const settings = layout(element, {
-    margin: { l: 62, r: 10, t: 6, b: 20 },
+    margin: { l: 62, r: 10, t: 6, b: 24 },
     hovermode: "x",
     xaxis: { ...axis, anchor: "y2", range: [Math.min(x[0] ?? 0, -MIN_SPAN_SECONDS), 0], ticksuffix: " s", nticks: 6 },
     yaxis: { ...titled("P*"), domain: [0.36, 1], nticks: 4, autorangeoptions: { clipmax: 1.0001 } },

@@ -1,7 +1,14 @@
 // A stream's stats as text. Any of them may be missing, or of another type.
 
 const NOTHING = "–";
-const MOODS = { untrained: "wait", acquiring: "wait", "no-signal": "bad", stalled: "bad", stale: "stale" };
+const MOODS = {
+  untrained: "wait",
+  acquiring: "wait",
+  unknown: "wait",
+  "no-signal": "bad",
+  stalled: "bad",
+  stale: "stale",
+};
 const LEVEL_RANGE_DB = [-60, 60];
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
