@@ -45,7 +45,7 @@ def _batches_of_lines(stream: BufferedReader) -> Iterator[list[str]]:
         end = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1
         rest = data[end:]
         lines = data[:end].decode("utf-8-sig", "replace").splitlines()
-        if max([len(rest), *map(len, lines)]) > MAX_LINE_BYTES:
+        if max(len(rest), max(map(len, lines), default=0)) > MAX_LINE_BYTES:
             raise DataError(f"it has a line of over {MAX_LINE_BYTES:,} bytes. Write one symbol to a line.")
         yield lines
     yield rest.decode("utf-8-sig", "replace").splitlines()

@@ -31,8 +31,12 @@ class Output:
 
     def write(self, data: bytes | memoryview) -> None:
         """At once: a program down the pipe may be waiting for it."""
-        self.file.write(data)
-        self.file.flush()
+        try:
+            self.file.write(data)
+            self.file.flush()
+        except OSError as error:
+            error.filename = str(self.path)  # or a full disk would be blamed on the input
+            raise
 
     def close(self) -> None:
         if self._file is not None and self.path != STANDARD_OUTPUT:
