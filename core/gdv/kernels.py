@@ -1,0 +1,117 @@
+"""The loops that touch pixels. Brightness is in the frame's own units here, and x runs along a row."""
+
+import numpy as np
+
+from pfdemod.core.arrays import Doubles, Floats
+from pfdemod.core.gdv.frames import Pixels
+from pfdemod.core.jit import kernel, summing_kernel
+
+
+@kernel
+def cell_means(pixels: Pixels, side: int) -> Floats:
+    """The mean of each whole `side` × `side` cell."""
+    rows, columns = pixels.shape[0] // side, pixels.shape[1] // side
+    means = np.empty((rows, columns), np.float32)
+    sums = np.empty(pixels.shape[1], np.uint32)
+    for row in range(rows):
+        sums[:] = 0
+        for y in range(row * side, (row + 1) * side):
+            line = pixels[y]
+            for x in range(line.size):
+                sums[x] += line[x]
+        for column in range(columns):
+            total = 0
+            for value in sums[column * side : (column + 1) * side]:
+                total += value
+            means[row, column] = total / side**2
+    return means
+
+
+@summing_kernel
+def sample_rays(pixels: Pixels, starts: Floats, strides: Floats, steps: int, outside: float) -> Floats:
+    """Brightness along straight rays, by bilinear interpolation.
+
+    starts, strides: (2, R), x and y of each ray's first sample, and from one sample to the next
+    returns:         (steps, R); `outside` where a sample falls beyond the frame
+    """
+    height, width = pixels.shape
+    flat, rays = pixels.reshape(-1), starts.shape[1]
+    last_x, last_y, zero = np.float32(width - 1), np.float32(height - 1), np.float32(0)
+    samples = np.empty((steps, rays), np.float32)
+    corner = np.empty(rays, np.uint32)
+    right, down = np.empty(rays, np.float32), np.empty(rays, np.float32)
+    near = np.empty((4, rays), pixels.dtype)
+    # Three loops, because the first and the last vectorise only with the loads kept apart.
+    for step in range(steps):
+        for ray in range(rays):
+            x = starts[0, ray] + np.float32(step) * strides[0, ray]
+            y = starts[1, ray] + np.float32(step) * strides[1, ray]
+            inside = (x >= zero) & (x < last_x) & (y >= zero) & (y < last_y)
+            left, top = np.floor(x), np.floor(y)
+            corner[ray] = np.int32(top) * np.int32(width) + np.int32(left) if inside else 0
+            right[ray], down[ray] = (x - left if inside else np.float32(-1)), y - top
+        for ray in range(rays):
+            upper = np.uint64(corner[ray])
+            lower = upper + np.uint64(width)
+            near[0, ray], near[1, ray] = flat[upper], flat[upper + np.uint64(1)]
+            near[2, ray], near[3, ray] = flat[lower], flat[lower + np.uint64(1)]
+        for ray in range(rays):
+            a, b = np.float32(near[0, ray]), np.float32(near[1, ray])
+            c, d = np.float32(near[2, ray]), np.float32(near[3, ray])
+            above, below = a + right[ray] * (b - a), c + right[ray] * (d - c)
+            value = above + down[ray] * (below - above)
+            samples[step, ray] = value if right[ray] >= zero else np.float32(outside)
+    return samples
+
+
+@kernel
+def first_runs(samples: Floats, threshold: float, shortest: int, longest_gap: int) -> Doubles:
+    """Where each ray enters the light and where it leaves it, in fractional steps.
+
+    A run starts with `shortest` lit samples in a row, and ends before more than `longest_gap` dark ones.
+    samples: (steps, R)
+    returns: (2, R); NaN for a ray without a run, or one that starts in the light
+    """
+    steps, rays = samples.shape
+    runs = np.full((2, rays), np.nan)
+    for ray in range(rays):
+        line = samples[:, ray]
+        last, lit = -1, 0
+        while last + 1 < steps and lit < shortest:
+            last += 1
+            lit = lit + 1 if line[last] > threshold else 0
+        first = last - shortest + 1
+        if lit < shortest or first == 0:
+            continue
+        step = last + 1
+        while step < steps and step - last <= longest_gap + 1:
+            if line[step] > threshold:
+                last = step
+            step += 1
+        runs[0, ray] = first - (line[first] - threshold) / (line[first] - line[first - 1])
+        runs[1, ray] = last
+        if last + 1 < steps:
+            runs[1, ray] += (line[last] - threshold) / (line[last] - line[last + 1])
+    return runs
+
+
+@summing_kernel
+def lit_lengths(samples: Floats, threshold: float, every: int) -> Floats:
+    """How many steps of each ray are lit, from its start to each `every`-th sample.
+
+    Between two samples the brightness is a straight line, so a step can be partly lit.
+    samples: (B * every + 1, R)
+    returns: (B, R)
+    """
+    rays, level = samples.shape[1], np.float32(threshold)
+    lengths = np.empty((samples.shape[0] // every, rays), np.float32)
+    total = np.zeros(rays, np.float32)
+    for band in range(lengths.shape[0]):
+        for step in range(band * every, (band + 1) * every):
+            for ray in range(rays):
+                here, there = samples[step, ray] - level, samples[step + 1, ray] - level
+                over = max(here, np.float32(0)) + max(there, np.float32(0))
+                total[ray] += over / (abs(here) + abs(there) + np.float32(1e-20))
+        for ray in range(rays):
+            lengths[band, ray] = total[ray]
+    return lengths
