@@ -1,0 +1,52 @@
+"""A trained model: from a frame's features to its label."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pfdemod.core.arrays import Doubles, Indices
+from pfdemod.core.classifiers import Rule
+from pfdemod.core.classifiers.grey import GreyRule
+from pfdemod.core.gdv.names import FEATURES
+from pfdemod.core.gdv.novelty import KnownFrames
+
+_SIZES = np.array([name.startswith("k_") and not name.endswith("spread") for name in FEATURES])
+
+
+def as_inputs(values: Doubles) -> Doubles:
+    """The features as the classifiers take them. K varies by factors, so its sizes become logarithms."""
+    inputs: Doubles = np.log(values, out=values.copy(), where=_SIZES)
+    return inputs
+
+
+@dataclass(frozen=True)
+class Verdict:
+    label: str  # the best of the model's classes, even for an unknown frame
+    scores: dict[str, float]
+    novelty: float  # the distance to the nearest training frame; 1 is the limit for a known one
+
+    @property
+    def unknown(self) -> bool:
+        return self.novelty > 1
+
+
+@dataclass(frozen=True)
+class Model:
+    labels: tuple[str, ...]
+    classifier: str
+    features: tuple[str, ...]  # those that `rule` takes
+    rule: Rule
+    known: KnownFrames
+    steady: GreyRule  # each class's interval of scores
+
+    def classify(self, values: Doubles) -> Verdict:
+        """Judge one frame by its 12 features."""
+        inputs = as_inputs(values)
+        scores = self.rule.scores(inputs[None, self._columns])[0]
+        by_label = dict(zip(self.labels, scores.tolist(), strict=True))
+        return Verdict(self.labels[scores.argmax()], by_label, self.known.novelty(inputs))
+
+    @cached_property
+    def _columns(self) -> Indices:
+        return np.array([FEATURES.index(name) for name in self.features])

@@ -1,0 +1,34 @@
+"""Tells a frame that is unlike every training frame. A classifier cannot: some class always scores best."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pfdemod.core.arrays import Doubles, Indices
+from pfdemod.core.classifiers.metric import held_out_distances, pooled_covariance, whitener
+
+MARGIN = 1.5  # times the distance within which 90% of a class's frames find a neighbour
+
+
+@dataclass(frozen=True)
+class KnownFrames:
+    metric: Doubles  # (features, features)
+    points: Doubles  # (N, features), whitened
+    limits: Doubles  # (N,): how far from each point a frame still counts as known
+
+    def novelty(self, inputs: Doubles) -> float:
+        offsets = self.points - inputs @ self.metric
+        return float((np.einsum("ij,ij->i", offsets, offsets) / self.limits**2).min() ** 0.5)
+
+
+def fit_known_frames(inputs: Doubles, classes: Indices, groups: Indices) -> KnownFrames:
+    metric = whitener(pooled_covariance(inputs, classes))
+    points = inputs @ metric
+    probes, squares = held_out_distances(points, classes, groups)
+    nearest = np.sqrt(np.where(classes[probes, None] == classes, squares, np.inf).min(axis=1))
+    # No class is held tighter than this: a few frames, or those of one video, show too little scatter.
+    usual = np.full(classes.max() + 1, inputs.shape[1] ** 0.5)
+    for index in range(usual.size):
+        if (own := nearest[(classes[probes] == index) & np.isfinite(nearest)]).size:
+            usual[index] = max(usual[index], np.quantile(own, 0.9))
+    return KnownFrames(metric, points, MARGIN * usual[classes])

@@ -1,0 +1,43 @@
+"""One label for the last few frames, by the interval entropy-weight method.
+
+The intervals are of the classifier's scores, so a still scene keeps the label that each of its frames gets.
+They run from quartile to quartile, so that one odd frame moves neither end.
+"""
+
+from collections import deque
+
+import numpy as np
+
+from pfdemod.core.arrays import Doubles, Indices
+from pfdemod.core.classifiers.grey import GreyRule
+from pfdemod.core.classifiers.metric import by_class
+from pfdemod.core.gdv.model import Model, Verdict
+
+
+def fit_steady(scores: Doubles, classes: Indices) -> GreyRule:
+    """From the training frames' scores, (N, classes)."""
+    ends = np.array([_quartiles(members) for members in by_class(scores, classes)])
+    return GreyRule(ends[:, 0], ends[:, 1], np.ones(scores.shape[1]), adaptive=True)
+
+
+class SteadyLabel:
+    def __init__(self, model: Model, frames: int) -> None:
+        self._model = model
+        self._recent: deque[list[float] | None] = deque(maxlen=frames)
+
+    def update(self, verdict: Verdict | None) -> str | None:
+        """Take a frame's verdict, or None if it has none. Gives None unless most recent frames are known."""
+        self._recent.append(None if verdict is None or verdict.unknown else list(verdict.scores.values()))
+        known = [scores for scores in self._recent if scores is not None]
+        if 2 * len(known) <= len(self._recent):
+            return None
+        low, high = _quartiles(np.array(known))
+        return self._model.labels[self._model.steady.interval_scores(low[None], high[None]).argmax()]
+
+    def clear(self) -> None:
+        self._recent.clear()
+
+
+def _quartiles(scores: Doubles) -> tuple[Doubles, Doubles]:
+    ordered, skipped = np.sort(scores, axis=0), len(scores) // 4
+    return ordered[skipped], ordered[-1 - skipped]
