@@ -28,6 +28,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """The interface that all six share."""
 
     rule_: Rule
+    # True where the method itself falls short of the 83% that scikit-learn's checks ask on their blobs.
+    _poor_score = False
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """`groups` marks samples that are not independent, such as the frames of one video."""
@@ -47,6 +49,11 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         return self._winners(self.class_scores(X))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = self._poor_score
+        return tags
 
     def _learn(self, samples: Doubles, classes: Indices, groups: Indices) -> Rule:
         raise NotImplementedError
@@ -103,6 +110,8 @@ class NetworkClassifier(RuleClassifier):
 class OrdinaryGreyClassifier(RuleClassifier):
     """Grey relation to one training sample of each class, picked at random."""
 
+    _poor_score = True
+
     def __init__(self, random_state: int | None = 0) -> None:
         self.random_state = random_state
 
@@ -110,11 +119,6 @@ class OrdinaryGreyClassifier(RuleClassifier):
         rng = check_random_state(self.random_state)
         picked = np.array([members[rng.randint(len(members))] for members in by_class(samples, classes)])
         return fit_grey(samples, picked, picked, adaptive=False)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.poor_score = True  # one sample stands for a whole class
-        return tags
 
 
 class MeanGreyClassifier(RuleClassifier):
@@ -127,6 +131,8 @@ class MeanGreyClassifier(RuleClassifier):
 
 class AdaptiveGreyClassifier(RuleClassifier):
     """Grey relation to each class's mean, with the features weighted by entropy for each sample."""
+
+    _poor_score = True
 
     def _learn(self, samples: Doubles, classes: Indices, groups: Indices) -> Rule:
         means = class_means(samples, classes)

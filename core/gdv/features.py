@@ -58,6 +58,13 @@ def measure(pixels: Pixels) -> Measurement:
     return Measurement(corona, spectra, matrices, _summarise(matrices))
 
 
+def warm_up() -> None:
+    """Compile the kernels for both depths of frame, or load them from the cache."""
+    ring = np.abs(np.hypot(*np.mgrid[-32:32, -32:32]) - 20) < 6
+    measure(ring.astype(np.uint8))
+    measure(ring.astype(np.uint16))
+
+
 def oval_radii(corona: Corona) -> Doubles:
     """(OVALS, ANGLES), in pixels: evenly spaced from the inner edge to the outer."""
     return corona.inner.radii(directions(ANGLES)) + np.linspace(0, corona.width, OVALS)[:, None]

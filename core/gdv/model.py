@@ -1,5 +1,6 @@
 """A trained model: from a frame's features to its label."""
 
+import reprlib
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,10 +9,20 @@ import numpy as np
 from pfdemod.core.arrays import Doubles, Indices
 from pfdemod.core.classifiers import Rule
 from pfdemod.core.classifiers.grey import GreyRule
+from pfdemod.core.errors import DataError
 from pfdemod.core.gdv.names import FEATURES
 from pfdemod.core.gdv.novelty import KnownFrames
 
 _SIZES = np.array([name.startswith("k_") and not name.endswith("spread") for name in FEATURES])
+
+MAX_LABEL = 255
+
+
+def check_label(label: object) -> str:
+    """A label goes into logs, tables and messages as it is, so it must be plain text."""
+    if not (isinstance(label, str) and label.isprintable() and 0 < len(label) <= MAX_LABEL):
+        raise DataError(f"{reprlib.repr(label)} cannot be a label: use 1 to {MAX_LABEL} printable characters")
+    return label
 
 
 def as_inputs(values: Doubles) -> Doubles:
@@ -29,6 +40,9 @@ class Verdict:
     @property
     def unknown(self) -> bool:
         return self.novelty > 1
+
+    def as_fields(self) -> dict[str, object]:
+        return {"label": self.label, "scores": self.scores, "unknown": self.unknown, "novelty": self.novelty}
 
 
 @dataclass(frozen=True)

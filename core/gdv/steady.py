@@ -34,9 +34,6 @@ class SteadyLabel:
         low, high = _quartiles(np.array(known))
         return self._model.labels[self._model.steady.interval_scores(low[None], high[None]).argmax()]
 
-    def clear(self) -> None:
-        self._recent.clear()
-
 
 def _quartiles(scores: Doubles) -> tuple[Doubles, Doubles]:
     ordered, skipped = np.sort(scores, axis=0), len(scores) // 4

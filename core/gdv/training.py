@@ -13,7 +13,7 @@ from pfdemod.core.arrays import Doubles, Indices
 from pfdemod.core.classifiers import CLASSIFIERS, Rule
 from pfdemod.core.classifiers.estimators import ESTIMATORS
 from pfdemod.core.errors import DataError
-from pfdemod.core.gdv.model import Model, as_inputs
+from pfdemod.core.gdv.model import Model, as_inputs, check_label
 from pfdemod.core.gdv.names import FEATURE_SETS, FEATURES, PUBLISHED_SIX
 from pfdemod.core.gdv.novelty import fit_known_frames
 from pfdemod.core.gdv.steady import fit_steady
@@ -65,11 +65,8 @@ def train(
 
     `watch` wraps the loop over the outer folds, for a progress bar.
     """
-    names = sorted(set(labels))
-    if not 2 <= len(names) <= MAX_CLASSES:
-        raise DataError(f"training takes from 2 to {MAX_CLASSES} classes, not {len(names)}")
-    if len(labels) > MAX_FRAMES:
-        raise DataError(f"training takes at most {MAX_FRAMES:,} frames, not {len(labels):,}")
+    names = sorted(map(check_label, set(labels)))
+    check_amount(len(names), len(labels))
     frames = _Frames(as_inputs(values), np.array([names.index(label) for label in labels]), np.array(sources))
     recipes = [Recipe(classifier, features) for classifier in classifiers for features in feature_sets]
 
@@ -79,6 +76,13 @@ def train(
         outer.append(_confusions([recipe], seen, unseen)[0])
     recipe, accuracies = _choose(recipes, frames)
     return Training(_model(recipe, frames, names), recipe, accuracies, sum(outer[1:], outer[0]) if outer else None)
+
+
+def check_amount(classes: int, frames: int) -> None:
+    if not 2 <= classes <= MAX_CLASSES:
+        raise DataError(f"training takes from 2 to {MAX_CLASSES} classes, not {classes:,}")
+    if frames > MAX_FRAMES:
+        raise DataError(f"training takes at most {MAX_FRAMES:,} frames, not {frames:,}")
 
 
 def balanced_accuracy(confusion: Indices) -> float:

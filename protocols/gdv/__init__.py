@@ -1,0 +1,1 @@
+"""GDV images, videos, model files and messages: bytes to values and back."""

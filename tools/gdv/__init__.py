@@ -1,0 +1,1 @@
+"""The subcommands of `pfdemod gdv`, one to a module, and what they share."""

@@ -1,0 +1,105 @@
+"""From a folder of classes to a model file, and the report on it."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from pfdemod.core.arrays import Doubles
+from pfdemod.core.classifiers import CLASSIFIERS
+from pfdemod.core.errors import DataError, SettingsError
+from pfdemod.core.gdv.model import check_label
+from pfdemod.core.gdv.names import FEATURE_SETS
+from pfdemod.core.gdv.training import Recipe, Training, check_amount, train
+from pfdemod.protocols.gdv.model_file import save_model
+from pfdemod.tools.gdv.batch import Place, files_under, warn, with_progress
+from pfdemod.tools.gdv.results import Measured, measure_file
+
+log = logging.getLogger(__name__)
+
+FRAMES_PER_VIDEO = 50  # they are much alike, and a long video must not outweigh the rest of its class
+
+
+def train_folder(
+    folder: Path,
+    out: Path,
+    classifiers: Sequence[str] = CLASSIFIERS,
+    feature_sets: Sequence[str] = FEATURE_SETS,
+) -> None:
+    if not out.parent.is_dir():
+        raise SettingsError(f"cannot write {out}: there is no folder {out.parent}")
+    files = _labelled_files(folder)
+    log.info("measuring %d files", len(files))
+    values, labels, sources = [], [], []
+    source_of: dict[bytes, int] = {}  # copies of a file are one source, or one would be tested on the other
+    for label, file in with_progress(files, "Measuring"):
+        for row in (rows := _features_of(file)):
+            values.append(row)
+            labels.append(label)
+            sources.append(source_of.setdefault(label.encode() + rows[0].tobytes(), len(source_of)))
+    if empty := sorted({label for label, _ in files} - set(labels)):
+        raise DataError(f"no frame of the class {empty[0]!r} shows a corona")
+
+    log.info("cross-validating on %d frames", len(labels))
+    training = train(
+        np.array(values), labels, sources, classifiers, feature_sets, lambda folds: with_progress(folds, "Folds")
+    )
+    save_model(training.model, out)
+    lone = [label for label, count in Counter(dict(zip(sources, labels, strict=True)).values()).items() if count < 2]
+    _print_choice(training, classifiers, feature_sets)
+    _print_accuracy(training, lone)
+    log.info("wrote %s", out)
+
+
+def _labelled_files(folder: Path) -> list[tuple[str, str]]:
+    files = []
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith(".") or path.name == "__MACOSX":
+            continue
+        if found := files_under(path) if path.is_dir() else []:
+            files += [(check_label(path.name), file) for file in found]
+        else:
+            warn(Place(str(path)), "passed over, as it is not a folder of images")
+    classes = len({label for label, _ in files})
+    if classes < 2:
+        raise DataError(f"{folder} needs a folder of images for each of two or more classes; it has {classes}")
+    check_amount(classes, len(files))
+    return files
+
+
+def _features_of(file: str) -> list[Doubles]:
+    rows = [frame.measurement.values for frame in measure_file(file) if isinstance(frame, Measured)]
+    return [rows[int(index)] for index in np.linspace(0, len(rows) - 1, min(len(rows), FRAMES_PER_VIDEO))]
+
+
+def _print_choice(training: Training, classifiers: Sequence[str], feature_sets: Sequence[str]) -> None:
+    if len(training.accuracies) > 1:
+        print("Cross-validated accuracy, used only to choose:")
+        rows = [
+            [name, *(f"{training.accuracies[Recipe(name, features)]:.1%}" for features in feature_sets)]
+            for name in classifiers
+        ]
+        _print_table([["", *feature_sets], *rows])
+    classifier, feature_set = training.recipe
+    features = "all 12 features" if feature_set == "all" else f"{feature_set} ({', '.join(training.model.features)})"
+    print(f"Kept: {classifier}, on {features}")
+
+
+def _print_accuracy(training: Training, lone_classes: Sequence[str]) -> None:
+    if training.confusion is None:
+        print(f"Accuracy: not measured. It takes a second image or video of {', '.join(map(repr, lone_classes))}.")
+        return
+    print("\nFrames that had no part in the choice or the training; a row for each true class:")
+    labels = training.model.labels
+    rows = [[label, *map(str, row)] for label, row in zip(labels, training.confusion.tolist(), strict=True)]
+    _print_table([["", *labels], *rows])
+    print(f"Accuracy: {training.accuracy:.1%}, the mean over the classes, on {training.confusion.sum():,} frames")
+
+
+def _print_table(rows: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for name, *cells in rows:
+        print(" ", name.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), sep="  ")
+    print()
