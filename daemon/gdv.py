@@ -89,7 +89,9 @@ class Labelling(Handler[Frame]):
         if self._settings is not self._service.settings:  # reloaded: another model's scores are no use
             self._start_afresh()
         try:
-            pixels = frame.pixels() if frame.shape else await asyncio.wrap_future(_unpacker.submit(frame.pixels))
+            pixels = (
+                frame.pixels() if frame.shape else await asyncio.wrap_future(_unpacker.submit(frame.pixels))
+            )
             measured = features.measure(pixels)
         except DataError as error:
             self._count(None)

@@ -1,6 +1,6 @@
 """The six classifiers as scikit-learn estimators. After `fit`, `rule_` is what was learned."""
 
-# ruff: noqa: N803, N806 - scikit-learn's interface calls the samples X
+# ruff: noqa: N803 - scikit-learn's interface calls the samples X
 
 import warnings
 from typing import Any, Self
@@ -154,7 +154,9 @@ class IntervalGreyClassifier(RuleClassifier):
         return self._winners(self.rule_.interval_scores(low, high))
 
     def _learn(self, samples: Doubles, classes: Indices, groups: Indices) -> Rule:
-        ends = np.array([(members.min(axis=0), members.max(axis=0)) for members in by_class(samples, classes)])
+        ends = np.array(
+            [(members.min(axis=0), members.max(axis=0)) for members in by_class(samples, classes)]
+        )
         return fit_grey(samples, ends[:, 0], ends[:, 1], adaptive=True)
 
 

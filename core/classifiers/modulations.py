@@ -12,8 +12,8 @@ from pfdemod.core.arrays import Doubles
 
 MODULATIONS = ("AM", "FM", "PM", "2ASK", "2FSK", "BPSK")
 
-SAMPLES, SAMPLES_PER_SYMBOL = 1024, 16
-CARRIER, TONE = 1 / 4, 1 / 128
+SAMPLES, SAMPLES_PER_SYMBOL = 256, 8
+CARRIER, TONE = 1 / 4, 1 / 64
 AM_DEPTH, FM_INDEX, PM_INDEX, FSK_SHIFT = 0.8, 5.0, 1.5, 1 / 8
 
 
@@ -21,7 +21,9 @@ def signals(modulation: str, count: int, rng: np.random.Generator) -> Doubles:
     """(count, SAMPLES), each of unit power and with its own phases and data."""
     n = np.arange(SAMPLES)
     carrier, message = (2 * np.pi * (frequency * n + rng.random((count, 1))) for frequency in (CARRIER, TONE))
-    bits = np.repeat(rng.integers(2, size=(count, SAMPLES // SAMPLES_PER_SYMBOL)), SAMPLES_PER_SYMBOL, axis=1)
+    # As many ones as zeros. Otherwise the data would make the classes overlap at any SNR.
+    symbols = rng.permuted(np.tile([0, 1], (count, SAMPLES // SAMPLES_PER_SYMBOL // 2)), axis=1)
+    bits = symbols.repeat(SAMPLES_PER_SYMBOL, axis=1)
     laws: dict[str, tuple[Any, Any]] = {
         "AM": (1 + AM_DEPTH * np.cos(message), 0),
         "FM": (1, FM_INDEX * np.sin(message)),

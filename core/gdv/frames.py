@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from pfdemod.core.errors import DataError
 
-Pixels = NDArray[np.uint8] | NDArray[np.uint16]  # (height, width), grey
+Pixels = NDArray[np.uint8 | np.uint16]  # (height, width), grey
 
 MIN_SIDE = 32
 MAX_PIXELS = 50_000_000

@@ -32,7 +32,8 @@ class Oval:
     def radii(self, rays: Doubles) -> Doubles:
         """The distance from the centre to the oval along each unit vector of `rays`, (2, R)."""
         along = np.array([math.cos(self.tilt), math.sin(self.tilt)]) @ rays
-        return 1 / np.sqrt(self.short**-2 + (self.long**-2 - self.short**-2) * along**2)
+        radii: Doubles = (self.short**-2 + (self.long**-2 - self.short**-2) * along**2) ** -0.5
+        return radii
 
 
 @cache
@@ -101,6 +102,6 @@ def _oval_of(conic: Doubles, x: float, y: float, unit: float) -> Oval:
 
 def _solve(matrix: Doubles, target: Doubles) -> Doubles:
     try:
-        return np.linalg.solve(matrix, target)
+        return np.asarray(np.linalg.solve(matrix, target), np.float64)
     except np.linalg.LinAlgError:
         raise DataError("no corona: the light lies on a line") from None

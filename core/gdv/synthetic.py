@@ -100,8 +100,8 @@ def _box(
 ) -> tuple[tuple[slice, slice], Doubles, Doubles]:
     """The part of the frame within `radius` of (x, y), and each of its pixels' offsets from there."""
     rows, columns = (slice(max(0, int(at - radius)), max(0, int(at + radius) + 2)) for at in (y, x))
-    dx, dy = np.arange(frame.shape[1])[columns] - x, np.arange(frame.shape[0])[rows] - y
-    return (rows, columns), dx[None, :], dy[:, None]
+    dx, dy = np.arange(frame.shape[1], dtype=float)[columns], np.arange(frame.shape[0], dtype=float)[rows]
+    return (rows, columns), dx[None, :] - x, dy[:, None] - y
 
 
 def _power_law(slope: float, rng: np.random.Generator) -> Doubles:
@@ -115,7 +115,7 @@ def _streamers(rng: np.random.Generator) -> Doubles:
     return _curve(n, np.ones(n.size), rng)
 
 
-def _curve(harmonics: NDArray[np.integer], amplitudes: Doubles, rng: np.random.Generator) -> Doubles:
+def _curve(harmonics: NDArray[np.integer], amplitudes: NDArray[np.floating], rng: np.random.Generator) -> Doubles:
     spectrum = np.zeros(ANGLES // 2 + 1, complex)
     spectrum[harmonics] = amplitudes * np.exp(2j * np.pi * rng.random(harmonics.size))
     curve = np.fft.irfft(spectrum)

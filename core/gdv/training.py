@@ -75,7 +75,9 @@ def train(
         recipe, _ = _choose(recipes, seen)
         outer.append(_confusions([recipe], seen, unseen)[0])
     recipe, accuracies = _choose(recipes, frames)
-    return Training(_model(recipe, frames, names), recipe, accuracies, sum(outer[1:], outer[0]) if outer else None)
+    return Training(
+        _model(recipe, frames, names), recipe, accuracies, sum(outer[1:], outer[0]) if outer else None
+    )
 
 
 def check_amount(classes: int, frames: int) -> None:
@@ -102,7 +104,10 @@ def _folds(frames: _Frames) -> list[Fold]:
     order = np.lexsort((np.random.default_rng(0).random(firsts.size), source_classes))
     fold_of_frame = np.argsort(order)[source_of_frame] % FOLDS
     return [
-        (frames.where(np.flatnonzero(fold_of_frame != fold)), frames.where(np.flatnonzero(fold_of_frame == fold)))
+        (
+            frames.where(np.flatnonzero(fold_of_frame != fold)),
+            frames.where(np.flatnonzero(fold_of_frame == fold)),
+        )
         for fold in np.unique(fold_of_frame)
     ]
 
@@ -132,7 +137,9 @@ def _confusions(recipes: list[Recipe], seen: _Frames, unseen: _Frames) -> Indice
 def _columns(feature_set: str, frames: _Frames) -> Indices:
     if feature_set == "best-six":
         return best_six(frames.inputs, frames.classes)
-    return np.array([FEATURES.index(name) for name in {"all": FEATURES, "published": PUBLISHED_SIX}[feature_set]])
+    return np.array(
+        [FEATURES.index(name) for name in {"all": FEATURES, "published": PUBLISHED_SIX}[feature_set]]
+    )
 
 
 def _fit(classifier: str, columns: Indices, frames: _Frames) -> Rule:

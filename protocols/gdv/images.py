@@ -65,7 +65,7 @@ def _sixteen_bits(values: np.ndarray, full_scale: int) -> Pixels:
         return values
     if not 0 <= values.min() <= values.max() <= full_scale:
         raise DataError(f"its values are not all from 0 to {full_scale:,}. Save it with 8 or 16 bits.")
-    return np.rint(values * np.float32(65_535 / full_scale)).astype(np.uint16)
+    return np.asarray(np.rint(values * np.float32(65_535 / full_scale)), np.uint16)
 
 
 def _video_frames(file: BinaryIO) -> Iterator[Pixels]:
@@ -81,7 +81,7 @@ def _video_frames(file: BinaryIO) -> Iterator[Pixels]:
             check_size(frame.width, frame.height)
             deep = frame.format.components[0].bits > 8
             pixels = frame.to_ndarray(format="gray16le" if deep else "gray", dst_color_range="JPEG")
-            yield pixels.view(np.uint16) if deep else pixels.view(np.uint8)
+            yield pixels.view(np.uint16 if deep else np.uint8)
         if frame is None:
             raise DataError("the video has no frames")
 

@@ -75,7 +75,7 @@ def _part(kind: Any, content: dict[str, Any]) -> Any:
         numbers = np.array(content[field.name], np.int64 if field.type == Indices else np.float64)
         if not np.isfinite(numbers).all():
             raise ValueError(f"{field.name} is not finite")
-        values[field.name] = field.type(numbers) if field.type in (bool, float) else numbers  # type: ignore[operator]
+        values[field.name] = field.type(numbers) if field.type in (bool, float) else numbers
     return kind(**values)
 
 

@@ -55,6 +55,8 @@ def _features_result(frame: Measured) -> Result:
 def _label_result(verdict: Verdict) -> Result:
     text = f"{verdict.label} ({verdict.scores[verdict.label]:.2f})"
     if verdict.unknown:
-        text = f"unlike any training frame (novelty {verdict.novelty:.1f}); the nearest class is {verdict.label}"
+        text = (
+            f"unlike any training frame (novelty {verdict.novelty:.1f}); the nearest class is {verdict.label}"
+        )
     cells = [verdict.label, int(verdict.unknown), verdict.novelty, *verdict.scores.values()]
     return Result(text, verdict.as_fields(), cells)

@@ -33,23 +33,29 @@ def train_folder(
     files = _labelled_files(folder)
     log.info("measuring %d files", len(files))
     values, labels, sources = [], [], []
-    source_of: dict[bytes, int] = {}  # copies of a file are one source, or one would be tested on the other
+    # Copies of a file are one source, or one would be tested on the other.
+    source_of: dict[tuple[str, bytes], int] = {}
     for label, file in with_progress(files, "Measuring"):
         for row in (rows := _features_of(file)):
             values.append(row)
             labels.append(label)
-            sources.append(source_of.setdefault(label.encode() + rows[0].tobytes(), len(source_of)))
+            sources.append(source_of.setdefault((label, rows[0].tobytes()), len(source_of)))
     if empty := sorted({label for label, _ in files} - set(labels)):
         raise DataError(f"no frame of the class {empty[0]!r} shows a corona")
 
     log.info("cross-validating on %d frames", len(labels))
     training = train(
-        np.array(values), labels, sources, classifiers, feature_sets, lambda folds: with_progress(folds, "Folds")
+        np.array(values),
+        labels,
+        sources,
+        classifiers,
+        feature_sets,
+        lambda folds: with_progress(folds, "Folds"),
     )
     save_model(training.model, out)
-    lone = [label for label, count in Counter(dict(zip(sources, labels, strict=True)).values()).items() if count < 2]
+    sources_by_class = Counter(label for label, _ in source_of)
     _print_choice(training, classifiers, feature_sets)
-    _print_accuracy(training, lone)
+    _print_accuracy(training, [label for label, count in sources_by_class.items() if count < 2])
     log.info("wrote %s", out)
 
 
@@ -64,7 +70,9 @@ def _labelled_files(folder: Path) -> list[tuple[str, str]]:
             warn(Place(str(path)), "passed over, as it is not a folder of images")
     classes = len({label for label, _ in files})
     if classes < 2:
-        raise DataError(f"{folder} needs a folder of images for each of two or more classes; it has {classes}")
+        raise DataError(
+            f"{folder} needs a folder of images for each of two or more classes; it has {classes}"
+        )
     check_amount(classes, len(files))
     return files
 
@@ -83,19 +91,22 @@ def _print_choice(training: Training, classifiers: Sequence[str], feature_sets: 
         ]
         _print_table([["", *feature_sets], *rows])
     classifier, feature_set = training.recipe
-    features = "all 12 features" if feature_set == "all" else f"{feature_set} ({', '.join(training.model.features)})"
+    features = (
+        "all 12 features" if feature_set == "all" else f"{feature_set} ({', '.join(training.model.features)})"
+    )
     print(f"Kept: {classifier}, on {features}")
 
 
 def _print_accuracy(training: Training, lone_classes: Sequence[str]) -> None:
-    if training.confusion is None:
-        print(f"Accuracy: not measured. It takes a second image or video of {', '.join(map(repr, lone_classes))}.")
+    confusion, labels = training.confusion, training.model.labels
+    if confusion is None:
+        names = ", ".join(map(repr, lone_classes))
+        print(f"Accuracy: not measured. That takes a second image or video of {names}.")
         return
     print("\nFrames that had no part in the choice or the training; a row for each true class:")
-    labels = training.model.labels
-    rows = [[label, *map(str, row)] for label, row in zip(labels, training.confusion.tolist(), strict=True)]
+    rows = [[label, *map(str, row)] for label, row in zip(labels, confusion.tolist(), strict=True)]
     _print_table([["", *labels], *rows])
-    print(f"Accuracy: {training.accuracy:.1%}, the mean over the classes, on {training.confusion.sum():,} frames")
+    print(f"Accuracy: {training.accuracy:.1%}, the mean over the classes, on {confusion.sum():,} frames")
 
 
 def _print_table(rows: list[list[str]]) -> None:

@@ -52,7 +52,9 @@ def _report_accuracy(out: Path, accuracies: dict[int, Doubles]) -> None:
     with figure(out / "accuracy.png", 10, 3.4) as drawing:
         panels = drawing.subplots(1, len(accuracies), sharey=True, squeeze=False)[0]
         for axes, (observations, accuracy) in zip(panels, accuracies.items(), strict=True):
-            title = "One observation" if observations == 1 else f"{observations} observations: interval or mean"
+            title = (
+                "One observation" if observations == 1 else f"{observations} observations: interval or mean"
+            )
             print(f"\n{title}, % right\n{'SNR, dB':14}", *(f"{snr_db:5}" for snr_db in SNRS_DB))
             for name, repeats in zip(ROWS, accuracy, strict=True):
                 mean, low, high = _mean_and_interval(repeats)
@@ -73,7 +75,8 @@ def _report_accuracy(out: Path, accuracies: dict[int, Doubles]) -> None:
 def _mean_and_interval(repeats: Doubles) -> Doubles:
     """Student's 95% interval over the repeats, which covers the luck of the training set too."""
     mean, margin = repeats.mean(axis=1), stats.t.ppf(0.975, repeats.shape[1] - 1) * stats.sem(repeats, axis=1)
-    return np.clip(np.array([mean, mean - margin, mean + margin]), 0, 1).round(5)
+    figures: Doubles = np.array([mean, mean - margin, mean + margin]).clip(0, 1).round(5)
+    return figures
 
 
 def _report_timing(out: Path, fit_ms: Doubles, decide_us: Doubles) -> None:
