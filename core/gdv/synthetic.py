@@ -115,7 +115,9 @@ def _streamers(rng: np.random.Generator) -> Doubles:
     return _curve(n, np.ones(n.size), rng)
 
 
-def _curve(harmonics: NDArray[np.integer], amplitudes: NDArray[np.floating], rng: np.random.Generator) -> Doubles:
+def _curve(
+    harmonics: NDArray[np.integer], amplitudes: NDArray[np.floating], rng: np.random.Generator
+) -> Doubles:
     spectrum = np.zeros(ANGLES // 2 + 1, complex)
     spectrum[harmonics] = amplitudes * np.exp(2j * np.pi * rng.random(harmonics.size))
     curve = np.fft.irfft(spectrum)
