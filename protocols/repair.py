@@ -34,7 +34,10 @@ def likely_errors(llr: Floats) -> Iterator[Indices]:
     chance = np.exp(_PATTERNS @ np.log(odds[suspects])) / any_error
     order = np.argsort(-chance)[:MAX_TRIALS]
     still_wrong = 1 - np.cumsum(chance[order])
-    several_errors = 1 - odds.sum() / any_error
-    risk = np.where(_IS_SINGLE[order], np.minimum(still_wrong, several_errors), still_wrong)
-    for pattern in order[np.cumsum(risk) <= CHANCES]:
+    two_or_more = 1 - odds.sum() / any_error
+    three_or_more = (
+        two_or_more - (odds.sum() ** 2 - odds @ odds) / 2 / any_error
+    )  # the first check's own risk
+    risk = np.where(_IS_SINGLE[order], np.minimum(still_wrong, two_or_more), still_wrong)
+    for pattern in order[three_or_more + np.cumsum(risk) <= CHANCES]:
         yield suspects[_PATTERNS[pattern]]

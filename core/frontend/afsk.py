@@ -4,7 +4,17 @@ import numpy as np
 
 from pfdemod.core.arrays import IQ, Doubles, Floats
 from pfdemod.core.frontend.clock import clock_line, sample_at, symbol_times
-from pfdemod.core.frontend.equaliser import LEVEL_SPAN, equalise, midpoint, normalised
+from pfdemod.core.frontend.equaliser import (
+    CLEAN_CLOSURE,
+    EYE_SPAN,
+    HOPELESS_CLOSURE,
+    LEVEL_SPAN,
+    clarity,
+    closure,
+    equalise,
+    midpoint,
+    normalised,
+)
 from pfdemod.core.frontend.lines import turn_back
 from pfdemod.core.frontend.smoothing import level
 from pfdemod.core.frontend.spectrum import OVERSAMPLING, Spectrum
@@ -21,13 +31,18 @@ def recover(audio: Floats, samples_per_symbol: float, baud: float) -> Symbols:
     centres = [spectrum.nearest(hertz / baud) for hertz in (SPACE_HZ, MARK_HZ)]
     bands = [spectrum.band(centre, 0, TONE_WIDTH) for centre in centres]
     space, mark = np.abs(bands)
-    attempts = []
-    # Steep emphasis or a harmonic can leave one tone useless, so each is also tried alone.
-    for envelope in mark - space, mark, -space:
-        times, alone = _slice(envelope)
+
+    def refined(times: Doubles, alone: Floats) -> Symbols:
         tones = [turn_back(sample_at(z, times), -f * times) for z, f in zip(bands, centres, strict=True)]
-        attempts.append(Symbols(times * spectrum.samples_per_symbol, _refine(np.stack(tones), alone)))
-    return max(attempts, key=Symbols.clarity)
+        return Symbols(times * spectrum.samples_per_symbol, _refine(np.stack(tones), alone))
+
+    best = refined(*_slice(mark - space))
+    # Steep emphasis or a harmonic can leave one tone useless, so each is also tried alone.
+    for envelope in mark, -space:
+        times, alone = _slice(envelope)
+        if _clearer_somewhere(alone, best.soft):
+            best = max(best, refined(times, alone), key=lambda symbols: clarity(symbols.soft))
+    return best
 
 
 def _slice(envelope: Floats) -> tuple[Doubles, Floats]:
@@ -43,3 +58,9 @@ def _refine(tones: IQ, alone: Floats) -> Floats:
     alone = equalise(alone, taps)
     together = equalise(normalised(sequence_evidence(tones, alone)), taps)
     return np.stack([together, alone / 4], axis=1)
+
+
+def _clearer_somewhere(soft: Floats, than: Floats) -> bool:
+    ours = closure(soft)
+    theirs = np.interp(np.linspace(0, len(than), len(ours)), np.arange(len(than)), closure(than))
+    return int(np.count_nonzero(ours < np.minimum(theirs - CLEAN_CLOSURE, HOPELESS_CLOSURE))) > EYE_SPAN

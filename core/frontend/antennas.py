@@ -5,11 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from pfdemod.core.arrays import IQ
+from pfdemod.core.frontend.equaliser import clarity
 from pfdemod.core.frontend.symbols import Symbols
 
-CLEAR = 0.3  # a clarity that noise never reaches
+CLEAR = 0.15  # a clarity that noise never reaches
 # The loud beam must be this much clearer to win, because a tone or another station has a clear eye too.
-QUIET_BEAM_FAVOUR = 3
+QUIET_BEAM_FAVOUR = 6
 LOWEST_POWER = 1e-9  # of the loud beam's: a dead or duplicated antenna must not be raised to full scale
 
 
@@ -26,8 +27,8 @@ def recover(samples: IQ, from_beam: Callable[[IQ, IQ], Symbols]) -> Symbols:
     """A jammer fills the loud beam and leaves the signal in the quiet one; without one, the reverse."""
     quiet, loud = whiten(samples)
     under_jammer = from_beam(quiet, loud)
-    clarity = under_jammer.clarity()
-    if clarity > CLEAR:
+    quiet_clarity = clarity(under_jammer.soft)
+    if quiet_clarity > CLEAR:
         return under_jammer
     in_the_open = from_beam(loud, quiet)
-    return in_the_open if in_the_open.clarity() > QUIET_BEAM_FAVOUR * clarity else under_jammer
+    return in_the_open if clarity(in_the_open.soft) > QUIET_BEAM_FAVOUR * quiet_clarity else under_jammer

@@ -4,18 +4,20 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import fft
 
 from pfdemod.core.arrays import IQ, Doubles
-from pfdemod.core.frontend.lines import rough_turns, turn_back, unwrapped_turns
-from pfdemod.core.frontend.smoothing import level, smooth
+from pfdemod.core.frontend.lines import follow
+from pfdemod.core.frontend.smoothing import TINY, level
 from pfdemod.core.frontend.spectrum import OVERSAMPLING, Spectrum
 from pfdemod.core.jit import summing_kernel
 
-MAX_CLOCK_ERROR = 0.046
+MAX_CLOCK_ERROR = 0.048
 GROUP = 4  # symbols to one sample of the line
 LEVEL_SPAN = 32  # symbols
-SPAN = 200  # symbols
-EDGE_WIDTH = 0.3  # bauds
+SPAN = 240  # symbols
+HOP = 256  # symbols between measurements of the baud
+EDGE_WIDTH = 0.2  # bauds
 
 
 def clock_line(spectrum: Spectrum, centre: float = 0) -> IQ:
@@ -30,10 +32,15 @@ def clock_line(spectrum: Spectrum, centre: float = 0) -> IQ:
     return beat / level(np.abs(beat), LEVEL_SPAN // GROUP) ** 2
 
 
+def prominence(line: IQ) -> float:
+    """How far the line's strongest frequency stands above the average one, in power."""
+    power = np.abs(fft.fft(line, 2 * fft.next_fast_len(len(line)))) ** 2
+    return float(power.max() / (power.mean() + TINY))
+
+
 def symbol_times(line: IQ) -> Doubles:
     """Where the middle of each symbol lies, in nominal symbols."""
-    turns = rough_turns(line, MAX_CLOCK_ERROR * GROUP)
-    turns += unwrapped_turns(smooth(turn_back(line, turns), SPAN // GROUP))
+    turns = follow(line, MAX_CLOCK_ERROR * GROUP, HOP // GROUP, [SPAN // GROUP])
     # A point beyond each end carries the clock on to the first and last symbol.
     turns = np.concatenate(([2 * turns[0] - turns[1]], turns, [3 * turns[-1] - 2 * turns[-2]]))
     times = np.arange(-1, len(line) + 1) * GROUP + (GROUP - 1) / 2
@@ -51,11 +58,13 @@ def _grouped(x: IQ) -> IQ:
 def sample_at(x: NDArray[Any], times: Doubles) -> NDArray[Any]:
     """A band at these times, in symbols, by cubic interpolation. Beyond its ends it keeps its last value."""
     out = np.empty(len(times), x.dtype)
+    one, half, sixth = np.float32(1), np.float32(1 / 2), np.float32(1 / 6)
     for k in range(len(times)):
         time = min(max(times[k] * OVERSAMPLING, 1.0), len(x) - 3.0)
-        n = int(time)
-        u = time - n
-        outer = (x[n + 2] * (u + 1) - x[n - 1] * (u - 2)) * (u * (u - 1) * (1 / 6))
-        inner = (x[n] * (u - 1) - x[n + 1] * u) * ((u + 1) * (u - 2) * 0.5)
+        n = np.uint32(time - 1)  # unsigned, which spares a check on each index
+        u = np.float32(time - 1 - n)
+        before, after, later = u + one, u - one, u - one - one
+        outer = (x[n + 3] * before - x[n] * later) * (u * after * sixth)
+        inner = (x[n + 1] * after - x[n + 2] * u) * (before * later * half)
         out[k] = outer + inner
     return out

@@ -15,6 +15,7 @@ EYE_SPAN = 64
 OFFSET_SPAN = 96
 
 NOISE_CLOSURE = 1 - 2 / np.pi  # what `closure` gives for Gaussian noise
+CLEAN_CLOSURE, HOPELESS_CLOSURE = 0.04, 0.2
 IDLE_WEIGHT = 0.05
 RIDGE = 0.003
 
@@ -49,8 +50,20 @@ def closure(soft: Floats) -> Floats:
 
 def trust(soft: Floats) -> Floats:
     """How much each decision should weigh in a fit: next to nothing where there is only noise."""
-    weights: Floats = np.maximum(NOISE_CLOSURE - closure(soft), 0.01) ** 2
+    openness = np.maximum(1 - closure(soft) / NOISE_CLOSURE, 0.05)
+    weights: Floats = np.square(openness * openness)
     return weights
+
+
+def clarity(soft: Floats) -> float:
+    """From 0 for noise to 1 for an eye that is wide open throughout."""
+    return float(trust(soft).mean())
+
+
+def in_doubt(soft: Floats) -> bool:
+    """Whether more work could pay: some stretch is neither clean nor mere noise."""
+    closed = closure(soft)
+    return int(np.count_nonzero((closed > CLEAN_CLOSURE) & (closed < HOPELESS_CLOSURE))) > 2 * EYE_SPAN
 
 
 def slicer_llr(soft: Floats) -> Floats:
@@ -75,10 +88,10 @@ def interference(soft: Floats) -> list[Floats]:
 def equalise(soft: Floats, taps: Sequence[Floats]) -> Floats:
     """`soft` plus the mix of `taps` that brings it nearest to its own decisions, by least squares."""
     decisions = decide(soft)
-    rows = np.stack([soft, *taps, decisions - soft])
-    weighted = rows[:-1] * (trust(soft) * _variety(decisions))
-    products = (weighted @ rows.T).astype(np.float64)
-    covariance, wanted = products[:, :-1], products[:, -1]
+    rows = np.array([soft, *taps, decisions - soft])
+    weighted = rows * np.sqrt(trust(soft) * _variety(decisions))
+    products = (weighted @ weighted.T).astype(np.float64)
+    covariance, wanted = products[:-1, :-1], products[:-1, -1]
     covariance += np.diag(RIDGE * covariance.diagonal() + TINY)
     correction = np.linalg.solve(covariance, wanted).astype(np.float32)
     equalised: Floats = soft + correction @ rows[:-1]

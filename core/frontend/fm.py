@@ -18,6 +18,7 @@ WIDTH = 1.5  # half widths to one standard deviation of the spectrum
 def recover(
     iq: IQ, samples_per_symbol: float, baud: float, from_audio: Callable[[Floats, float], Symbols]
 ) -> Symbols:
+    """Filters the channel to its own width, and hands its frequency to `from_audio`."""
     spectrum = Spectrum(iq, samples_per_symbol)
     centre, half_width = _find_channel(spectrum, reach=1 + 2 * MAX_DEVIATION_HZ / baud)
     oversampling = 4 * math.ceil(half_width * 1.25)

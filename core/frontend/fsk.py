@@ -4,7 +4,15 @@ import numpy as np
 
 from pfdemod.core.arrays import Floats
 from pfdemod.core.frontend.clock import clock_line, sample_at, symbol_times
-from pfdemod.core.frontend.equaliser import LEVEL_SPAN, decide, equalise, interference, midpoint, neighbours
+from pfdemod.core.frontend.equaliser import (
+    LEVEL_SPAN,
+    decide,
+    equalise,
+    in_doubt,
+    interference,
+    midpoint,
+    neighbours,
+)
 from pfdemod.core.frontend.smoothing import level, smooth, smooth_others
 from pfdemod.core.frontend.spectrum import Spectrum
 from pfdemod.core.frontend.symbols import Symbols
@@ -23,15 +31,17 @@ def recover(audio: Floats, samples_per_symbol: float) -> Symbols:
     gain = 1 / level((middles - offset) ** 2, LEVEL_SPAN)
     middles, edges = (middles - offset) * gain, (edges - offset) * gain
 
-    taps = [middles, *neighbours(middles, [-3, -2, -1, 1, 2, 3]), *neighbours(edges, range(-3, 3))]
-    soft = equalise(middles, taps[1:] + _wander(middles, middles))
-    soft = equalise(soft, taps + _wander(middles, soft) + interference(soft))
+    taps = neighbours(middles, [-1, 1]) + neighbours(edges, [-1, 0])
+    soft = equalise(middles, taps + _wander(middles, middles, WANDER_SPANS[1:2]))
+    if in_doubt(soft):
+        taps += neighbours(middles, [-3, -2, 0, 2, 3]) + neighbours(edges, [-2, 1])
+        soft = equalise(soft, taps + _wander(middles, soft, WANDER_SPANS) + interference(soft))
     before, after = interference(soft)
     return Symbols(times * spectrum.samples_per_symbol, np.stack([soft, (before + after) / 4], axis=1))
 
 
-def _wander(middles: Floats, soft: Floats) -> list[Floats]:
+def _wander(middles: Floats, soft: Floats, spans: tuple[int, ...]) -> list[Floats]:
     """What the decisions leave unexplained nearby: the rest of the offset, and the sag of AC coupling."""
     decisions = decide(soft)
     error = middles - decisions * smooth(middles * decisions, LEVEL_SPAN)
-    return [smooth_others(error, span) for span in WANDER_SPANS]
+    return [smooth_others(error, span) for span in spans]

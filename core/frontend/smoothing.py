@@ -45,15 +45,20 @@ def level(power: Floats, span: int) -> Floats:
 def _triangle(x: NDArray[Any], span: int) -> NDArray[Any]:
     """A triangle is the double sum of its second difference, which has three terms."""
     padded = np.zeros(len(x) + 3 * span, x.dtype)
+    oldest, middle, newest = padded[:], padded[span:], padded[2 * span :]
     for n in range(len(x)):
-        padded[n + 2 * span] = x[n]
-    out = np.empty_like(x)
+        newest[n] = x[n]
     one = np.float64(1)  # sums in single precision would drift
+    sums = np.empty(len(x) + span - 1, type(x[0] * one))
+    # The loops are apart so that the first and the last vectorise.
+    for n in range(len(sums)):
+        sums[n] = (newest[n] * one + oldest[n]) - (middle[n] * one + middle[n])
     slope = total = padded[0] * one
-    scale = one / span**2
-    for n in range(len(x) + span - 1):
-        slope += padded[n + 2 * span] * one - padded[n + span] * (2 * one) + padded[n] * one
+    for n in range(len(sums)):
+        slope += sums[n]
         total += slope
-        if n >= span - 1:
-            out[n - span + 1] = total * scale
+        sums[n] = total
+    out, centred, scale = np.empty_like(x), sums[span - 1 :], one / span**2
+    for n in range(len(out)):
+        out[n] = centred[n] * scale
     return out

@@ -11,7 +11,7 @@ from pfdemod.core.arrays import IQ, Doubles, Floats
 
 OVERSAMPLING = 4  # samples a symbol in a band, unless it asks for fewer
 GUARD = 16  # symbols of padding, so that filters do not wrap one end onto the other
-BAUD_TOLERANCE = 0.002  # the baud is rounded this much, to sizes that transform quickly
+BAUD_TOLERANCE = 0.004  # the baud is rounded this much, to sizes that transform quickly
 POWER_STEPS = 32  # to the baud, in the power spectrum
 
 
@@ -44,32 +44,36 @@ class Spectrum:
         """The band about `centre`, moved to zero. Its gain falls as a cosine from ±`flat` to ±`stop`."""
         middle = self._zero + round(centre * self._symbols)
         reach = int(min(stop, oversampling / 2) * self._symbols)
-        offsets = np.arange(max(-reach, -middle), min(reach, len(self._bins) - middle))
+        gain = _gain(self._symbols, flat, stop)
+        above, below = self._bins[middle:][:reach], self._bins[:middle][::-1][: reach - 1]
         bins = np.zeros(oversampling * self._symbols, np.complex64)
-        bins[offsets] = self._bins[middle + offsets] * self._gain(offsets, flat, stop)
+        bins[: len(above)] = above * gain[: len(above)]
+        bins[::-1][: len(below)] = below * gain[1 : len(below) + 1]
         band: IQ = fft.ifft(bins, overwrite_x=True)
         return band[: oversampling * self.duration]
 
     def low_band(self, flat: float, stop: float) -> Floats:
         """`band` about zero, for real samples."""
-        bins = self._bins[: int(stop * self._symbols)]
-        gain = self._gain(np.arange(len(bins)), flat, stop)
-        band: Floats = fft.irfft(bins * gain, OVERSAMPLING * self._symbols)
+        gain = _gain(self._symbols, flat, stop)[: len(self._bins)]
+        band: Floats = fft.irfft(self._bins[: len(gain)] * gain, OVERSAMPLING * self._symbols)
         return band[: OVERSAMPLING * self.duration]
 
-    def _gain(self, offsets: NDArray[np.int64], flat: float, stop: float) -> Floats:
-        fall = (np.abs(offsets.astype(np.float32)) / self._symbols - flat) / (stop - flat)
-        gain: Floats = np.cos(np.clip(fall, 0, 1) * (np.pi / 2))
-        return gain
+
+@lru_cache(maxsize=16)
+def _gain(bins_per_baud: int, flat: float, stop: float) -> Floats:
+    frequencies = np.arange(int(stop * bins_per_baud), dtype=np.float32) / bins_per_baud
+    gain: Floats = np.cos(np.maximum(frequencies - flat, 0) * (np.pi / 2 / (stop - flat)))
+    return gain
 
 
 @lru_cache(maxsize=64)
 def _sizes(length: int, samples_per_symbol: float) -> tuple[int, int]:
     """A padded length in samples and in symbols. The second is even, so that half the baud is a whole bin."""
-    symbols = int(length / samples_per_symbol) + GUARD
+    symbols = int(length / samples_per_symbol) + GUARD - 1
     while True:
-        symbols = 2 * fft.next_fast_len(symbols // 2 + 1)
+        symbols = 2 * fft.next_fast_len(symbols // 2 + 1, real=True)
         ideal = symbols * samples_per_symbol
-        size = fft.next_fast_len(int(ideal * (1 - BAUD_TOLERANCE)) + 1)
-        if length < size <= ideal * (1 + BAUD_TOLERANCE):
-            return size, symbols
+        for only_2_3_and_5 in True, False:
+            size = fft.next_fast_len(int(ideal * (1 - BAUD_TOLERANCE)) + 1, real=only_2_3_and_5)
+            if length < size <= ideal * (1 + BAUD_TOLERANCE):
+                return size, symbols

@@ -18,12 +18,12 @@ from pfdemod.core.frontend.symbols import Symbols
 
 # In symbols. A segment's core lasts half a second, within these bounds.
 MIN_CORE, MAX_CORE = 1024, 4096
-MARGIN = 256
+MARGIN = 248  # with its margins and the transform's guard, a core then has a size that is quick
 SHORTEST_SEGMENT = 24
 POLARITY_OVERLAP = 64
 
-SEARCH_RATE = 60_000  # I/Q is narrowed to this, which leaves ±20 kHz for Doppler and a tuner's error
-MIN_SAMPLES_PER_SYMBOL, MAX_SAMPLES_PER_SYMBOL = 6, 256  # bounds on that narrowing
+SEARCH_HZ = 20_000  # how far from the centre a signal is sought: enough for Doppler and a tuner's error
+MIN_SAMPLES_PER_SYMBOL, MAX_SAMPLES_PER_SYMBOL = 6, 256  # in the band that is searched
 LOUDEST = 1e30  # beyond this a sample is damage, like a NaN, and would overflow the filters
 PEAK_LIMIT = 30  # times the level that one sample in a hundred reaches
 
@@ -41,8 +41,7 @@ class FrontEnd:
         index: int = 0,
     ) -> None:
         self._modulation, self._baud, self._channels = modulation, baud, channels
-        wanted = sample_rate if channels == 1 else max(SEARCH_RATE, MIN_SAMPLES_PER_SYMBOL * baud)
-        self._factor = max(1, int(sample_rate / min(wanted, MAX_SAMPLES_PER_SYMBOL * baud)))
+        self._factor = max(1, int(sample_rate / _rate_needed(modulation, baud, channels)))
         self._carrier = carrier / sample_rate if channels > 1 else 0
         self._period = sample_rate / self._factor / baud
         core = min(max(baud / 2, MIN_CORE), MAX_CORE)
@@ -124,9 +123,16 @@ def values_per_symbol(modulation: str, channels: int) -> int:
 def warm_up() -> None:
     """Compile or load every kernel, by way of a moment of silence."""
     for modulation in "bpsk", "fsk":
-        front_end = FrontEnd(modulation, baud=9600, sample_rate=2 * SEARCH_RATE, channels=2)
+        front_end = FrontEnd(modulation, baud=9600, sample_rate=6 * SEARCH_HZ, channels=2)
         front_end.push(np.zeros((1000, 2), np.float32))
         front_end.flush()
+
+
+def _rate_needed(modulation: str, baud: float, channels: int) -> float:
+    """A decimator is flat up to a third of the rate that it gives."""
+    if channels == 1 and modulation != "bpsk":
+        return 3 * (afsk.SPACE_HZ + baud if modulation == "afsk" else 2 * baud)
+    return min(max(3 * SEARCH_HZ, MIN_SAMPLES_PER_SYMBOL * baud), MAX_SAMPLES_PER_SYMBOL * baud)
 
 
 def _scaled(samples: Floats) -> Floats:

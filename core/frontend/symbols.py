@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from pfdemod.core.arrays import Doubles, Floats
-from pfdemod.core.frontend.equaliser import NOISE_CLOSURE, trust
 
 
 class Symbols(NamedTuple):
@@ -13,7 +12,3 @@ class Symbols(NamedTuple):
     @property
     def soft(self) -> Floats:
         return self.values[:, 0].copy()
-
-    def clarity(self) -> float:
-        """From 0 for noise to 1 for an eye that is wide open throughout."""
-        return float(trust(self.soft).mean()) / NOISE_CLOSURE**2

@@ -8,7 +8,7 @@ import numpy as np
 
 from pfdemod.core.arrays import IQ, Floats
 from pfdemod.core.frontend.equaliser import trust
-from pfdemod.core.frontend.smoothing import TINY, local_mean, smooth_others, unit
+from pfdemod.core.frontend.smoothing import TINY, Signal, local_mean, smooth_others, unit
 
 MODEL_SPAN = 300  # symbols
 REACH = 2  # neighbours on each side
@@ -49,11 +49,18 @@ def _match(tones: IQ, sent: Floats) -> tuple[IQ, Floats]:
 def _compare_runs(matched: IQ, energy: Floats, steps: IQ) -> Floats:
     """A run of unknown phase fits by 2|Σ matched| - Σ energy. steps[a, b, n] turns a into b at n."""
     n = matched.shape[1]
-    total, cost = np.roll(matched, REACH, -1), np.roll(energy, REACH, -1)
-    for shift in range(REACH - 1, -REACH - 1, -1):  # each pass adds an axis: one more symbol's two values
-        total = total[..., None, :] * np.roll(steps, shift, -1) + np.roll(matched, shift, -1)
-        cost = cost[..., None, :] + np.roll(energy, shift, -1)
+    matched, energy, steps = _padded(matched), _padded(energy), _padded(steps)
+    total, cost = matched[:, :n], energy[:, :n]
+    for first in range(1, 2 * REACH + 1):  # each pass adds an axis: one more symbol's two values
+        place = slice(first, first + n)
+        total = total[..., None, :] * steps[..., place] + matched[:, place]
+        cost = cost[..., None, :] + energy[:, place]
     fit = 2 * np.abs(total) - cost
     zero, one = fit.reshape(2**REACH, 2, 2**REACH, n).max(axis=(0, 2))
     evidence: Floats = one - zero
     return evidence
+
+
+def _padded(x: Signal) -> Signal:
+    """Each end is repeated. np.pad would take as long as the comparison."""
+    return np.concatenate((x[..., :REACH], x, x[..., -REACH:]), axis=-1)
