@@ -20,9 +20,6 @@ from pfdemod.protocols.messages import Buffer, unpack_header, whole_field
 
 FIRST_SPARE_SECONDS = 1.5
 LATER_SPARE_SECONDS = 3.0
-# libzmq's own queue counts messages, so it is shortened once they turn out to be large.
-QUEUE_MESSAGES = 1000
-QUEUE_BYTES = 16 << 20
 
 _DONTWAIT = int(zmq.DONTWAIT)  # arithmetic on the enum costs more than receiving a frame
 _COPY_BELOW_BYTES = 4096
@@ -37,13 +34,15 @@ class Inlet:
         endpoint: str,
         topics: Iterable[bytes],
         keys: ClientKeys | ServerKeys | None = None,
+        *,
+        queue_messages: int = 1000,
         max_frame_bytes: int = -1,
         on_break: Callable[[], None] = lambda: None,
     ) -> None:
         self.endpoint = endpoint
         self._context, self._topics, self._keys = context, list(topics), keys
-        self._max_frame_bytes, self._on_break = max_frame_bytes, on_break
-        self._largest_frame = QUEUE_BYTES // QUEUE_MESSAGES
+        self._queue_messages, self._max_frame_bytes = queue_messages, max_frame_bytes
+        self._on_break = on_break
         self._heard = False
         self._next_spare = time.monotonic() + FIRST_SPARE_SECONDS
         self._sockets = [self._connect()]  # the one in use, then spares
@@ -99,7 +98,7 @@ class Inlet:
     def _connect(self) -> zmq.Socket[bytes]:
         socket = self._context.socket(zmq.SUB)
         socket.linger = 0
-        socket.rcvhwm = self._queue_length()
+        socket.rcvhwm = self._queue_messages
         socket.maxmsgsize = self._max_frame_bytes
         if self._keys:
             self._keys.secure(socket)
@@ -112,9 +111,6 @@ class Inlet:
             raise
         return socket
 
-    def _queue_length(self) -> int:
-        return max(2, QUEUE_BYTES // self._largest_frame)
-
     def _read(self, socket: zmq.Socket[bytes]) -> list[Buffer] | None:
         try:
             frame = socket.recv(_DONTWAIT, copy=False)
@@ -123,12 +119,8 @@ class Inlet:
         frames: list[Buffer] = [frame.bytes]
         while frame.more:
             frame = socket.recv(0, copy=False)
-            size = len(frame)
             # A small frame would keep libzmq's whole read buffer alive.
-            frames.append(frame.bytes if size < _COPY_BELOW_BYTES else memoryview(frame))  # type: ignore[arg-type]
-            if size > self._largest_frame:
-                self._largest_frame = size
-                socket.rcvhwm = self._queue_length()
+            frames.append(frame.bytes if len(frame) < _COPY_BELOW_BYTES else memoryview(frame))  # type: ignore[arg-type]
         return frames
 
     def _choose_socket(self) -> list[Buffer] | None:

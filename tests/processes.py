@@ -48,9 +48,9 @@ def run(*arguments, **options):
     return subprocess.run([*PFDEMOD, *map(str, arguments)], **options)
 
 
-def start(*arguments, env=None, **options):
-    """Start a command in the background. `env` adds to the environment."""
-    return Process([*PFDEMOD, *map(str, arguments)], env=os.environ | (env or {}), **options)
+def start(*arguments, env=None, under=(), **options):
+    """Start a command in the background. `env` adds to the environment; `under` is a program to run it."""
+    return Process([*under, *PFDEMOD, *map(str, arguments)], env=os.environ | (env or {}), **options)
 
 
 class Process(subprocess.Popen):

@@ -39,6 +39,9 @@ def convert(
             flag = by_key.get(key.lower().replace("_", "-"))
             if flag is None:
                 raise SettingsError(f"there is no setting {key!r}. {suggestion(key, by_key)}")
+            if _is_table(value) and flag.type is not click.UNPROCESSED:
+                others = by_key.keys() - {key}
+                raise SettingsError(f"{key} takes a value, not a table. {suggestion(key, others)}")
             if flag.name in values:
                 raise SettingsError(f"{key} is set twice")
             values[str(flag.name)] = _convert_value(flag, key, value, path.parent)
@@ -53,6 +56,10 @@ def suggestion(wrong: str, right: Iterable[str]) -> str:
     return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from {', '.join(right)}."
 
 
+def _is_table(value: Any) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list) and any(isinstance(v, dict) for v in value))
+
+
 def _convert_value(flag: click.Parameter, key: str, value: Any, folder: Path) -> Any:
     if flag.multiple or flag.nargs != 1:
         items = value if isinstance(value, list) else [value]
@@ -62,10 +69,10 @@ def _convert_value(flag: click.Parameter, key: str, value: Any, folder: Path) ->
 
 def _convert_item(flag: click.Parameter, key: str, value: Any, folder: Path) -> Any:
     kind = flag.type
-    if isinstance(kind, click.types.UnprocessedParamType):
+    if kind is click.UNPROCESSED:
         return value
-    if isinstance(value, list | dict):
-        raise SettingsError(f"{key} takes one value, not a list or table")
+    if isinstance(value, list):
+        raise SettingsError(f"{key} takes one value, not a list")
     # An unquoted sync = 0x1ACF has lost its digits by now.
     if isinstance(kind, click.types.StringParamType | click.Path) and not isinstance(value, str):
         raise SettingsError(f"{key} is text: put its value in quotes")

@@ -20,7 +20,10 @@ BATCH_MESSAGES = 256
 MESSAGE_OVERHEAD_BYTES = 400  # what Python adds to a queued message
 # A message over the limit costs only itself. One frame this far over makes libzmq hang up, unread.
 HANG_UP_FACTOR = 4
+# libzmq's own queue counts messages, however large, so it is kept short. (Changing it live can jam it.)
+SOCKET_QUEUE_MESSAGES = 64
 MEND_SECONDS = 0.5
+HINT_SECONDS = 5.0
 
 
 class Input(Generic[Item]):
@@ -42,17 +45,18 @@ class Input(Generic[Item]):
             settings.endpoint,
             message_format.subscriptions(settings.prefixes),
             None if settings.plain else service.keys,
-            HANG_UP_FACTOR * self._max_bytes,
-            self._connection_broke,
+            queue_messages=SOCKET_QUEUE_MESSAGES,
+            max_frame_bytes=HANG_UP_FACTOR * self._max_bytes,
+            on_break=self._connection_broke,
         )
 
     async def run(self) -> None:
+        await self._wait_for_first_message()
         while True:
             for _ in range(BATCH_MESSAGES):
                 frames = self._inlet.receive()
                 if frames is None:
-                    self._inlet.mend()
-                    await self._inlet.wait(MEND_SECONDS)
+                    await self._rest()
                     break
                 if not self._take(frames):
                     await self.backlog.wait_for_room()
@@ -62,6 +66,25 @@ class Input(Generic[Item]):
     def close(self) -> None:
         self._inlet.close()
         self._release_streams()
+
+    async def _wait_for_first_message(self) -> None:
+        """Another format's messages match no subscription, so a wrong setting looks just like silence."""
+        hint = asyncio.get_running_loop().call_later(
+            HINT_SECONDS,
+            events.info,
+            "input %s: nothing yet. If its sender is running, check input-format, prefix and keys.",
+            self.settings.endpoint,
+        )
+        try:
+            while (frames := self._inlet.receive()) is None:
+                await self._rest()
+        finally:
+            hint.cancel()
+        self._take(frames)
+
+    async def _rest(self) -> None:
+        self._inlet.mend()
+        await self._inlet.wait(MEND_SECONDS)
 
     def _take(self, frames: Sequence[Buffer]) -> bool:
         """Returns whether to read on."""

@@ -1,0 +1,46 @@
+"""The examples and config files that the docs show."""
+
+import re
+import sys
+from pathlib import Path
+
+import processes
+import pytest
+from rig import running
+
+from pfdemod.daemon.keys import generate
+from pfdemod.tools.commands.run import command, daemon_settings
+from pfdemod.tools.service_options import settings_loader
+
+ROOT = Path(__file__).parents[2]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+def test_the_bare_pyzmq_examples_and_the_client_example():
+    samples = processes.free_endpoint()
+    with running(input=samples) as rig:
+        with (
+            processes.Process([sys.executable, ROOT / "examples/publish.py", samples]),
+            processes.Process([sys.executable, ROOT / "examples/subscribe.py", rig.output]) as subscriber,
+        ):
+            processes.wait_until(lambda: re.search(r"decisions/example/ \d+ locked 0\.9", subscriber.output))
+        (code,) = blocks("messages.md", "python")
+        code = code.replace("tcp://127.0.0.1:5555", samples).replace("tcp://127.0.0.1:5556", rig.output)
+        with processes.Process([sys.executable, "-c", code]) as client:
+            assert client.wait(processes.PATIENCE) == 0
+            assert "locked" in client.output
+
+
+@pytest.mark.parametrize("commented_out", [True, False])
+def test_config_files_load(tmp_path, commented_out):
+    generate(tmp_path / "daemon")
+    generate(tmp_path / "clients/monitor")
+    example = (ROOT / "systemd/example.toml").read_text()
+    example = example if commented_out else re.sub(r"(?m)^# (?=\[|\S+ = )", "", example)
+    for text in example, *blocks("configuration.md", "toml"), *blocks("gnuradio.md", "toml"):
+        (tmp_path / "pfdemod.toml").write_text(text)
+        with command.make_context("run", ["--config", str(tmp_path / "pfdemod.toml")]):
+            assert settings_loader(daemon_settings)().inputs

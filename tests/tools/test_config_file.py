@@ -1,0 +1,100 @@
+"""`--config`, through `pfdemod run`'s own options."""
+
+import re
+
+import pytest
+
+from pfdemod import SettingsError
+from pfdemod.tools.commands.run import command, daemon_settings
+from pfdemod.tools.service_options import settings_loader
+
+TWO_INPUTS = """
+window = 500
+max_streams = 7
+state = "training"
+
+[[inputs]]
+endpoint = "tcp://127.0.0.1:7001"
+prefix = ["north-", "east-"]
+
+[[inputs]]
+endpoint = "tcp://127.0.0.1:7002"
+input-format = "gnuradio"
+dtype = "complex"
+stream = "dish"
+
+[streams.dish]
+sync = "1ACFFC1D"
+frame = 1024
+window = 2e4
+"""
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, *flags):
+        path = tmp_path / "pfdemod.toml"
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        with command.make_context("run", ["--config", str(path), *flags]):
+            return settings_loader(daemon_settings)()
+
+    return load
+
+
+def test_inputs_and_streams_have_their_own_tables(load, tmp_path):
+    settings = load(TWO_INPUTS)
+    north, dish = settings.inputs
+    assert (north.prefixes, north.input_format) == (("north-", "east-"), "pfdemod")
+    assert (dish.endpoint, dish.dtype, dish.stream) == ("tcp://127.0.0.1:7002", "complex", "dish")
+    assert (settings.receiver.window, settings.receiver.sync) == (500, None)
+    assert (settings.streams["dish"].window, settings.streams["dish"].frame) == (20_000, 1024)
+    assert (settings.limits.max_streams, settings.state) == (7, tmp_path / "training")
+
+
+def test_flags_win(load):
+    settings = load(TWO_INPUTS, "--window", "99", "--input", "tcp://127.0.0.1:7003")
+    assert settings.receiver.window == settings.streams["dish"].window == 99
+    assert [source.endpoint for source in settings.inputs] == ["tcp://127.0.0.1:7003"]
+
+
+def test_defaults_stay_on_this_machine_and_open_nothing_else(load):
+    settings = load("")
+    assert [settings.inputs[0].endpoint, settings.output] == ["tcp://127.0.0.1:5555", "tcp://127.0.0.1:5556"]
+    assert (settings.bits_output, settings.kiss_port, settings.state) == (None, None, None)
+
+
+def test_a_file_from_windows_reads_the_same(load):
+    assert load("\ufeff" + TWO_INPUTS.replace("\n", "\r\n").replace("window", "Window")) == load(TWO_INPUTS)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("windw = 5", "no setting 'windw'. Did you mean 'window'?"),
+        ('method = "feild"', "method cannot be 'feild'. Did you mean 'field'?"),
+        ("window = 1.5", "window: '1.5' is not a valid integer"),
+        ("window = true", "window: 'True' is not a valid integer"),
+        ("window = [1]", "window takes one value"),
+        ("k = 30", "Use 31"),
+        ("sync = 0x1ACFFC1D", "sync is text: put its value in quotes"),
+        ('output = "5556"', "'5556' is not an endpoint"),
+        ("max-streams = 1\nmax_streams = 2", "set twice"),
+        ("window = ", "not valid TOML"),
+        ("window = 5".encode("utf-16"), "not UTF-8"),
+        ("[streams.a]\nblnd = true", "in [streams.a], there is no setting 'blnd'. Did you mean 'blind'?"),
+        ("[streams.a]\nframe = 100", "in [streams.a], sync and frame go together"),
+        ('[streams."a/b"]', "cannot name a stream"),
+        ("[stream.a]\nblind = true", "Did you mean 'streams'?"),
+        ('[[input]]\nendpoint = "tcp://127.0.0.1:1"', "Did you mean 'inputs'?"),
+        ("streams = 3", "[streams.NAME]"),
+        ('[inputs]\nendpoint = "tcp://127.0.0.1:1"', "two pairs of brackets"),
+        ("[[inputs]]\nplain = true", "number 1 needs an endpoint"),
+        ('input-format = "gnuradio"\ndtype = "flot"', "dtype = 'flot' is not one of float"),
+        ('input = "tcp://127.0.0.1:5556"', "both an input and the output"),
+        ("kiss-port = 8001", "needs framing"),
+        ('bits-output = "tcp://*:5560"', "--insecure"),
+    ],
+)
+def test_a_mistake_names_itself(load, text, message):
+    with pytest.raises(SettingsError, match=re.escape(message)):
+        load(text)
