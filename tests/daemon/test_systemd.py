@@ -103,3 +103,11 @@ def test_it_runs_as_an_unprivileged_user_with_a_read_only_install_and_no_home():
             assert rig.process.stop() == 0
         assert list(Path(own).glob("state/*.npz"))
         assert list(Path(own).glob("cache/*/*.nbi"))
+
+
+@pytest.mark.parametrize("unit", UNITS, ids=lambda unit: unit.name)
+def test_units_allow_the_calls_without_which_libzmq_aborts(unit):
+    settings = [line for line in unit.read_text().splitlines() if not line.startswith("#")]
+    assert not any(line.startswith("SystemCallFilter=~") and "@resources" in line for line in settings)
+    binds = "dashboard" not in unit.name
+    assert not binds or any("AF_NETLINK" in line for line in settings)
