@@ -13,7 +13,7 @@ import numpy as np
 import zmq
 from numpy.typing import ArrayLike
 
-from pfdemod.core.errors import DataError
+from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon import endpoints
 from pfdemod.daemon.inlet import Inlet, wait_for_any
 from pfdemod.daemon.keys import ClientKeys
@@ -44,6 +44,11 @@ class Publisher:
         keys: ClientKeys | None = None,
         insecure: bool = False,
     ) -> None:
+        if lossless and endpoint.startswith("ipc://"):
+            raise SettingsError(
+                f"cannot send without loss on {endpoint}: over ipc, libzmq discards what a busy receiver has "
+                f"yet to read when the sender leaves. Use TCP, such as {endpoints.SAMPLES}."
+            )
         self.session = secrets.randbits(32)
         self._lossless = lossless
         self._next_index: dict[str, int] = {}

@@ -166,7 +166,7 @@ class Demodulating(Handler[Samples]):
                 around.send_frame(packet.frame)
 
     def _fields(self, receiver: Receiver, reception: Reception) -> dict[str, Any]:
-        fields: dict[str, Any] = {"state": receiver.demodulator.state, "p_star": receiver.demodulator.p_star}
+        fields: dict[str, Any] = {"state": receiver.demodulator.state, "p_star": receiver.p_star}
         if self._latest and self._latest.time_ns is not None:
             fields["time_ns"] = self._latest.time_ns
         if receiver.settings.modulation:

@@ -60,10 +60,12 @@ async def test_several_daemons_from_asyncio_past_a_malformed_message(publisher):
     assert subscriber.rejected == 1
 
 
-def test_mistakes_are_named(publisher):
+def test_mistakes_are_named(publisher, tmp_path):
     with pytest.raises(DataError, match="cannot name a stream"):
         publisher.send("a/b", [1.0])
     with pytest.raises(DataError, match="label must be"):
         publisher.send("a", [1.0], [255])
     with pytest.raises(SettingsError, match="not an endpoint"):
         Subscriber("localhost:5556")
+    with pytest.raises(SettingsError, match="Use TCP"):
+        Publisher(f"ipc://{tmp_path}/samples", lossless=True)
