@@ -18,7 +18,7 @@ from tests import processes
 
 TRAINING = 16_384
 IN_FLIGHT_BYTES = 4 << 20
-IN_FLIGHT_MESSAGES = 900  # under a publisher's queue, so that nothing is dropped
+IN_FLIGHT_MESSAGES = 480  # under half a publisher's queue, so that nothing is dropped
 
 # A message, with its stream and the index after its last symbol.
 Parcel = tuple[Sequence[Buffer], str, int]

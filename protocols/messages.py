@@ -35,7 +35,6 @@ REAL_DTYPES = {name: np.dtype(name) for name in ("<f4", "<f8", "<i2", "i1", "u1"
 REAL_DTYPES |= {"<c8": np.dtype("<f4"), "<c16": np.dtype("<f8")}
 
 _STREAM_NAME = re.compile(r"[^/\x00-\x1f\x7f-\x9f\ud800-\udfff]{1,64}")
-_LABEL_BYTES = b"\x00\x01\xff"
 
 
 # Any message
@@ -177,11 +176,11 @@ def decode_samples(frames: Sequence[Buffer]) -> Samples:
     count, spare = divmod(len(data), channels * dtype.itemsize)
     if spare:
         raise DataError(f"{len(data):,} bytes are not whole symbols of {channels} × {dtype.str}")
-    labels = bytes(frames[3]) if len(frames) == 4 else None
+    labels = frames[3] if len(frames) == 4 else None
     if labels is not None:
         if len(labels) != count:
             raise DataError(f"{len(labels):,} labels came with {count:,} symbols")
-        if labels.translate(None, _LABEL_BYTES):
+        if not _are_labels(labels):
             raise DataError("a label is not -1, 0 or 1")
 
     time_ns, session, rate = header.get("time_ns"), header.get("session"), header.get("sample_rate")
@@ -193,6 +192,12 @@ def decode_samples(frames: Sequence[Buffer]) -> Samples:
         raise bad_field(header, "sample_rate", "a positive number")
     lossless = header.get("lossless") is True
     return Samples(index, count, dtype, channels, data, labels, time_ns, session, rate, lossless)
+
+
+def _are_labels(frame: Buffer) -> bool:
+    if len(frame) < 2048:  # below this, numpy's cost for each call outweighs its speed
+        return not bytes(frame).translate(None, b"\x00\x01\xff")
+    return bool((np.frombuffer(frame, np.uint8) + 1).max() <= 2)
 
 
 # What the daemon publishes. Stats need only `encode`.

@@ -17,7 +17,7 @@ from pfdemod.daemon.service import compiling, logs, systemd
 from pfdemod.daemon.service.gate import Gate
 from pfdemod.daemon.service.input import Input
 from pfdemod.daemon.service.logs import events, log
-from pfdemod.daemon.service.settings import InputSettings, ServiceSettings
+from pfdemod.daemon.service.settings import MIB, InputSettings, ServiceSettings
 from pfdemod.daemon.service.stream import Handler, Item
 from pfdemod.daemon.service.table import StreamTable
 from pfdemod.protocols import messages
@@ -76,6 +76,7 @@ class Service(ABC, Generic[Settings, Item]):
         """Serve until SIGTERM or SIGINT."""
         logs.adapt_to_journal()
         compiling.announce()
+        _keep_freed_memory()
         asyncio.run(self._serve())
         log.info("stopped")
         if compiling.under_way():
@@ -206,6 +207,14 @@ class Service(ABC, Generic[Settings, Item]):
             self._gate.allowed = new.keys.allowed
             if _revokes_a_key(old, new):
                 await self.outlet.hang_up()
+
+
+def _keep_freed_memory() -> None:
+    """Spare libzmq the page faults of getting each large message's memory afresh from the kernel.
+
+    Once glibc has seen a block of some size freed, it keeps twice that much for reuse: see mallopt(3).
+    """
+    bytes(8 * MIB)
 
 
 def _revokes_a_key(old: ServiceSettings, new: ServiceSettings) -> bool:

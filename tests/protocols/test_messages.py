@@ -54,6 +54,16 @@ def test_a_bad_field_is_named(key, value):
         messages.decode_samples([b"samples/a/", msgpack.packb(GOOD | {key: value}), bytes(16)])
 
 
+@pytest.mark.parametrize("count", [3, 5000])
+def test_only_three_bytes_are_labels(count):
+    def accepts(byte):
+        labels = bytes(count - 1) + bytes([byte])
+        with suppress(DataError):
+            return messages.decode_samples([b"", msgpack.packb(GOOD), bytes(8 * count), labels])
+
+    assert list(filter(accepts, range(256))) == [0, 1, 255]
+
+
 def test_unknown_keys_are_ignored():
     assert messages.decode_samples([b"", msgpack.packb(GOOD | {"gain": {1: 2}}), bytes(16)]).count == 2
 
