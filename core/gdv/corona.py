@@ -20,6 +20,7 @@ from pfdemod.core.gdv.ovals import Oval, directions, fit_circle, fit_oval, quant
 THUMBNAIL_CELLS = 80  # along the longer side
 DARK_SHARE = 0.3  # under the dark share of a tight crop, over the black bars of a letterboxed video
 MIN_CELLS = 8
+CELL_MARGIN = 11.93  # times the cells' noise; not round, or cells would tie with it and rounding would decide
 
 ROUGH_RAYS, FINE_RAYS, SURVEY_STEPS = 64, 128, 256
 SURVEY_REACH = 2.4  # in radii of the circle along the middle of the ring
@@ -64,7 +65,7 @@ def find_corona(pixels: Pixels) -> Corona:
 def _lit_cells(cells: Floats, dark: float) -> Iterator[tuple[Doubles, Doubles]]:
     """Columns and rows of the lit cells, at ever higher levels: an uneven background drowns the first."""
     noise = quantile(np.abs(cells[::4, 1:] - cells[::4, :-1]), DARK_SHARE)
-    margin = max(12 * noise, (float(cells.max()) - dark) / 128)
+    margin = max(CELL_MARGIN * noise, (float(cells.max()) - dark) / 128)
     while True:
         lit = (cells > dark + margin).view(np.uint8)
         across = lit[:, :-2] + lit[:, 1:-1] + lit[:, 2:]

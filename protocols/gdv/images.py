@@ -79,9 +79,12 @@ def _video_frames(file: BinaryIO) -> Iterator[Pixels]:
         frame = None
         for frame in video.decode(video=0) if video.streams.video else ():
             check_size(frame.width, frame.height)
-            deep = frame.format.components[0].bits > 8
-            pixels = frame.to_ndarray(format="gray16le" if deep else "gray", dst_color_range="JPEG")
-            yield pixels.view(np.uint16 if deep else np.uint8)
+            if frame.format.has_palette:  # FFmpeg's own conversion would round some greys down
+                yield _grey(Image.fromarray(frame.to_ndarray(format="rgb24")))
+            elif frame.format.components[0].bits > 8:
+                yield np.asarray(frame.to_ndarray(format="gray16le", dst_color_range="JPEG"), np.uint16)
+            else:
+                yield np.asarray(frame.to_ndarray(format="gray", dst_color_range="JPEG"), np.uint8)
         if frame is None:
             raise DataError("the video has no frames")
 
