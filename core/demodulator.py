@@ -1,4 +1,9 @@
-"""The demodulator: symbols in, bits out, learning as it goes."""
+"""The demodulator: symbols in, bits out, learning as it goes.
+
+Deciding and learning take turns. Symbols are decided by a fixed rule and written to a tape; at the
+end of each stretch a teacher says which of them are known, and the learner brings the rule up to
+date. Where a stretch ends follows from the stream alone, so calls can be cut anywhere.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,114 +11,281 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial import cKDTree
 
-from pfdemod.core.arrays import Bits, Floats, Indices
+from pfdemod.core import gauges
+from pfdemod.core.arrays import Bits, Floats, Indices, Labels
 from pfdemod.core.errors import DataError
-from pfdemod.core.settings import Settings
+from pfdemod.core.gauges import Picture
+from pfdemod.core.inputs import as_labels, as_reals
+from pfdemod.core.learner import Learner
+from pfdemod.core.rules.rule import NO_ROWS
+from pfdemod.core.score import Score, wilson_interval
+from pfdemod.core.settings import Method, Settings
+from pfdemod.core.tape import LENGTH, Tape, up_to_quota
+from pfdemod.core.teachers.blind import BlindTeacher
+from pfdemod.core.teachers.sync import SyncTeacher
+from pfdemod.core.teachers.teacher import Teacher
+from pfdemod.core.window import Known, joined
 
-HOP = 1024
+__all__ = ["Decisions", "Demodulator", "Picture", "warm_up"]
+
+_RECENT = 1024  # symbols that the level, the state and the picture speak of
+_FEWEST_TO_JUDGE = 64
+_UNLIKE = 0.2  # the distance from the window's fingerprint at which the signal is taken to be gone
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Decisions:
     bits: Bits
-    llr: Floats
+    llr: Floats  # ln P(1)/P(0); the bit is llr > 0
     frame_starts: Indices  # where in this call each sync word begins, while locked
 
 
-@dataclass(frozen=True)
-class Picture:
-    """The decision field and recent symbols, in the plane where decisions are made."""
-
-    llr: Floats  # (rows, columns), row 0 at the bottom
-    extent: tuple[float, float, float, float]  # left, right, bottom, top
-    points: Floats  # (n, 2)
-    bits: Bits  # (n,), how each point is decided
-
-
 class Demodulator:
-    """So far a k-NN vote, whatever the method."""
+    """Decides bits with a potential function learned from a sliding window of known symbols.
 
-    def __init__(self, **settings: Any) -> None:
-        self.settings = Settings(**settings)
-        self._x = np.empty((0, self.settings.channels), np.float32)
-        self._y = np.empty(0, np.int8)
-        self._tree: Any = None
-        self._votes = self._y
-        self._hits = np.empty(0, bool)
-        self._symbols = self._known = self._invalid = 0
-        self._stale = False
+    channels: real values in each symbol; a complex channel counts as two
+    window:   the most known symbols that it remembers
+    method:   "field", the fast potential; "exact", the literal sum; "knn", the vote alone
+    alpha:    a number gives the literal rule, exp(-alpha d^2); None learns the metric and the width
+    k:        neighbours in a vote; odd
+    sync:     a hex word, most significant bit first, that starts every `frame` symbols
+    blind:    learn from its own decisions; which class is 1 is then arbitrary
+    """
+
+    def __init__(
+        self,
+        *,
+        channels: int = Settings.channels,
+        window: int = Settings.window,
+        method: Method = Settings.method,
+        alpha: float | None = None,
+        k: int = Settings.k,
+        sync: str | None = None,
+        frame: int | None = None,
+        blind: bool = False,
+    ) -> None:
+        self.settings = Settings(
+            channels=channels,
+            window=window,
+            method=method,
+            alpha=alpha,
+            k=k,
+            sync=sync,
+            frame=frame,
+            blind=blind,
+        )
+        self._teacher = BlindTeacher() if blind else Teacher()
+        if frame is not None:
+            self._teacher = SyncTeacher(np.array(self.settings.sync_bits, np.uint8), int(frame))
+        self._tape, self._score = Tape(channels), Score()
+        self._learner = Learner(self.settings, self._score)
+        self._symbols = self._learned = self._fallback = self._invalid = 0
+        self._last_known: int | None = None
+        self._state, self._state_due = "untrained", 0
+        self._plan()
 
     def process(self, samples: ArrayLike, labels: ArrayLike | None = None) -> Decisions:
-        x = self._reals(samples)
-        y = np.full(len(x), -1, np.int8) if labels is None else np.asarray(labels)
-        if y.shape != (len(x),) or np.any((y < -1) | (y > 1)):
-            raise DataError("labels must be -1, 0 or 1, one for each symbol")
-        llr = np.zeros(len(x), np.float32)
-        for rows in np.split(np.arange(len(x)), range(HOP - self._symbols % HOP, len(x) + 1, HOP)):
-            finite = rows[np.isfinite(x[rows]).all(1)]
-            known = finite[y[finite] >= 0]
-            if self.settings.blind:
-                llr[finite] = 4 * x[finite, 0]
-            elif self._tree is not None:
-                llr[finite] = 8 * self._votes[self._tree.query(x[finite], 7)[1]].mean(1) - 4
-                self._hits = np.r_[self._hits, (llr[known] > 0) == y[known]][-10_000:]
-            self.learn(x[known], y[known])
-            self._symbols += len(rows)
-            self._invalid += len(rows) - len(finite)
-            if self._symbols % HOP == 0 and self._stale and len(self._y) >= 7:
-                self._tree, self._votes, self._stale = cKDTree(self._x), self._y, False
-        return Decisions((llr > 0).view(np.uint8), llr, np.empty(0, np.int64))
+        """Decide (n, channels) samples. A label is 0 or 1 where the bit is known, and -1 elsewhere."""
+        reals = as_reals(samples, self.settings.channels)
+        count = len(reals)
+        given = None if labels is None else as_labels(labels, count)
+        llr, starts, done = np.empty(count, np.float32), [], 0
+        while done < count:
+            end, position = done + self._symbols_left, self._tape.position
+            used = self._decide(reals[done:end], None if given is None else given[done:end], llr[done:end])
+            if len(found := self._teacher.frame_starts(position, used)):
+                starts.append(found + done)
+            done += used
+            if not (self._symbols_left and self._known_left) or self._score.alarmed:
+                self._review()
+        return Decisions((llr > 0).view(np.uint8), llr, np.concatenate(starts) if starts else NO_ROWS)
 
     def learn(self, samples: ArrayLike, bits: ArrayLike) -> None:
         """Learn symbols that were decided earlier and have since become known. They never count in P*."""
-        x = self._reals(samples)
-        self._x = np.r_[self._x, x][-self.settings.window :]
-        self._y = np.r_[self._y, np.asarray(bits, np.int8)][-self.settings.window :]
-        self._known += len(x)
-        self._stale |= len(x) > 0
+        reals = as_reals(samples, self.settings.channels).astype(np.float64, order="C")
+        labels = as_labels(bits, len(reals))
+        usable = (labels >= 0) & np.isfinite(reals).all(1)
+        self._review()
+        self._learn(Known(reals[usable], labels[usable].view(np.uint8)))
+        self._plan()
 
     def skip(self, n: int) -> None:
-        """n symbols were lost."""
+        """n symbols were lost. It keeps its place in the frame."""
+        if n < 0:
+            raise DataError(f"cannot skip {n} symbols: the count must not be negative")
+        if n:
+            if self.settings.sync:
+                self._review()
+            self._tape.position += int(n)
+            if self.settings.sync:
+                self._plan()
 
     def restart(self) -> None:
-        """The sender began again: the place in the frame is unknown, the training stands."""
+        """The sender began again: the place in the frame is unknown, and the training stands."""
+        if self.settings.sync:
+            self._review()
+            self._teacher.restart()
+            self._plan()
 
     @property
     def state(self) -> str:
-        return "locked" if self._tree is not None or self.settings.blind else "untrained"
+        """As in `stats`, but cheap enough for every message: it may be a few thousand symbols old."""
+        if self._teacher.state == "acquiring":
+            return "acquiring"
+        if self._symbols >= self._state_due or self._state == "untrained":
+            self._state, self._state_due = self._judge(), self._symbols + LENGTH // 2
+        return self._state
 
     @property
     def p_star(self) -> float | None:
-        return float(self._hits.mean()) if len(self._hits) else None
+        return self._score.right() / self._score.count if self._score.count else None
 
     def stats(self) -> dict[str, Any]:
+        """The map that a stats message carries."""
+        learner, score, window = self._learner, self._score, self._learner.window
+        low, high = wilson_interval(score.right(), score.count) if score.count else (None, None)
+        samples, llr = self._tape.recent(LENGTH)
+        waiting = np.count_nonzero(self._tape.unread().labels >= 0) if self._teacher.labels_are_certain else 0
+        newest = Known(window.samples[-2 * _RECENT :], window.bits[-2 * _RECENT :])
+        self._state_due = 0
         return {
             "state": self.state,
             "symbols": self._symbols,
-            "known": self._known,
+            "known": self._learned + int(waiting),
+            "fallback": self._fallback,
             "invalid": self._invalid,
             "p_star": self.p_star,
-            "p_star_n": len(self._hits),
+            "p_star_n": score.count,
+            "p_star_low": low,
+            "p_star_high": high,
+            "p_star_age": None if self._last_known is None else self._symbols - 1 - self._last_known,
+            "p_implied": gauges.implied_accuracy(llr) if learner.plane and len(llr) else None,
+            "level_db": gauges.level_db(samples[-_RECENT:]) if len(samples) else None,
+            "separation_db": gauges.separation_db(newest) if window.minority else None,
+            "blind": bool(self.settings.blind),
+            "metric": learner.shapes[0].metric if learner.shapes else None,
+            "width": learner.shapes[0].width if learner.shapes else None,
+            "layers": len(learner.shapes),
+            "window_used": len(window),
+            "changes": learner.changes,
+            "drifts": learner.drifts,
+            "fits": learner.fits,
+            **self._teacher.stats(),
         }
 
     def picture(self) -> Picture | None:
-        """None while untrained."""
-        return None
+        """The field with the newest symbols on it; None while untrained."""
+        learner = self._learner
+        if learner.plane is None:
+            return None
+        known = learner.window.samples[-2 * _RECENT :]
+        return gauges.draw(learner.rule, learner.plane, known, *self._tape.recent(_RECENT // 2))
 
     def training(self) -> dict[str, NDArray[Any]]:
-        """A copy of the window, oldest first: `samples` (n, channels) float32 and `bits` (n,) uint8."""
-        return {"samples": self._x.copy(), "bits": self._y.astype(np.uint8)}
+        """A copy of the window, oldest first: `samples` (n, channels) float64 and `bits` (n,) uint8."""
+        window = self._learner.window
+        parts = [Known(window.samples, window.bits)]
+        if self._teacher.labels_are_certain:
+            parts.append(self._tape.unread().known())
+        samples, bits = joined(parts)
+        return {"samples": samples[-window.capacity :], "bits": bits[-window.capacity :]}
 
     def restore(self, training: Mapping[str, NDArray[Any]]) -> None:
         """Take up what `training` gave, perhaps in another process."""
         self.learn(training["samples"], training["bits"])
-        if len(self._y) >= 7:
-            self._tree, self._votes = cKDTree(self._x), self._y
 
-    def _reals(self, samples: ArrayLike) -> Floats:
-        x = np.asarray(samples)
-        if x.dtype.kind == "c":
-            x = np.ascontiguousarray(x, np.complex64).view(np.float32)
-        return x.astype(np.float32).reshape(-1, self.settings.channels)
+    def _decide(self, reals: NDArray[Any], given: Labels | None, llr: Floats) -> int:
+        """Decide symbols up to the end of the stretch. Returns how many those were."""
+        tape, count = self._tape, len(reals)
+        labels = tape.labels[tape.head : tape.head + count]
+        self._teacher.label(tape.position, given, labels)
+        if self._quota_binds:
+            span, known = up_to_quota(labels, self._known_left)
+            self._known_left -= known
+            if span < count:
+                count, reals, labels, llr = span, reals[:span], labels[:span], llr[:span]
+        rows = slice(tape.head, tape.head + count)
+        samples = tape.samples[rows]
+        samples[:] = reals
+
+        voted = broken = self._learner.rule.decide(samples, labels, llr)
+        if len(voted):
+            finite = np.isfinite(samples.take(voted, 0))
+            broken = NO_ROWS if finite.all() else voted[~finite.all(1)]
+            llr[broken], labels[broken] = 0, -1
+        tape.llr[rows] = llr
+
+        # An alarm ends the stretch at once. The symbols after it are decided again.
+        used, last = self._score.add(labels, llr, self._learner.plane is not None)
+        if last >= 0:
+            self._last_known = self._symbols + last
+        if len(voted):
+            invalid = int(broken.searchsorted(used))
+            self._invalid += invalid
+            self._fallback += int(voted.searchsorted(used)) - invalid
+        self._symbols += used
+        self._symbols_left -= used
+        tape.advance(used)
+        return used
+
+    def _review(self) -> None:
+        stretch = self._tape.take()
+        if len(stretch.llr):
+            self._learner.count(self._symbols, self._fallback)
+            lesson = self._teacher.review(stretch)
+            if lesson.afresh:
+                self._learner.start_afresh()
+            self._learn(lesson.known)
+        self._plan()
+
+    def _learn(self, known: Known) -> None:
+        self._learned += len(known.bits)
+        self._learner.learn(known)
+
+    def _plan(self) -> None:
+        symbols, self._known_left = self._teacher.plan(self._tape.position, self._learner.quota)
+        self._symbols_left = min(symbols, LENGTH - self._tape.head)
+        self._quota_binds = self._known_left < self._symbols_left
+
+    def _judge(self) -> str:
+        learner, score = self._learner, self._score
+        if learner.plane is None:
+            return "untrained"
+        if self._teacher.state:
+            return self._teacher.state
+        count = min(score.count, _RECENT)
+        if count >= _FEWEST_TO_JUDGE:
+            if wilson_interval(score.right(count), count, z=3)[0] <= 0.5:
+                return "no-signal"
+            if self._last_known is not None and self._symbols - self._last_known <= _RECENT:
+                return "locked"
+        samples, llr = self._tape.recent(_RECENT)
+        if learner.fingerprint and len(llr) >= _FEWEST_TO_JUDGE:
+            ones = np.count_nonzero(llr > 0) / len(llr)
+            if (
+                min(learner.fingerprint.distance_unlabelled(samples, share) for share in (0.5, ones))
+                > _UNLIKE
+            ):
+                return "no-signal"
+        return "locked"
+
+
+def warm_up(settings: Settings | None = None) -> None:
+    """Compile, or load from the cache, every kernel that a stream with these settings will call."""
+    settings = settings or Settings()
+    rng = np.random.default_rng(0)
+    bits = rng.integers(0, 2, 1024).astype(np.int8)
+    sync = frame = None
+    if settings.sync:
+        sync, frame = "1ACFFC1D", 64
+        word = np.array(Settings(sync=sync, frame=frame).sync_bits)
+        bits.reshape(-1, frame)[:, : len(word)] = word
+    samples = rng.normal(size=(len(bits), 2)) + 8 * bits[:, None]
+    samples[-1] = 1e3
+    demodulator = Demodulator(
+        window=128, method=settings.method, alpha=settings.alpha, sync=sync, frame=frame, blind=settings.blind
+    )
+    demodulator.process(samples, None if sync else bits)
+    demodulator.stats()
+    demodulator.picture()

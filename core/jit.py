@@ -22,3 +22,8 @@ def kernel(function: Function) -> Function:
 def summing_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered and fused, so that they vectorise. NaN keeps its meaning."""
     return cast(Function, njit(fastmath={"reassoc", "contract", "nsz"}, **_OPTIONS)(function))
+
+
+def inline_kernel(function: Function) -> Function:
+    """A piece of other kernels, compiled into each of them."""
+    return cast(Function, njit(forceinline=True, no_cpython_wrapper=True, error_model="numpy")(function))

@@ -1,0 +1,98 @@
+"""Candidate metrics. Each is an estimate of the noise's covariance, under another idea of what noise is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pfdemod.core.arrays import Bits, Doubles
+
+_PAIRS = 12_000
+_RIDGE = 1e-9  # in units of the samples' whole variance
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """Where each class lies, and how its symbols scatter about that."""
+
+    means: Doubles  # (2, dimensions)
+    covariance: Doubles
+
+    def whitener(self) -> Doubles:
+        """W with W C W' = I. Where noise cancels altogether, the classes are set 100 deviations apart."""
+        signal = self.means[1] - self.means[0]
+        values, vectors = np.linalg.eigh(self.covariance + 1e-4 * np.outer(signal, signal))
+        return vectors.T / np.sqrt(np.maximum(values, 0) + _RIDGE)[:, None]  # type: ignore[no-any-return]
+
+    def residuals(self, points: Doubles, bits: Bits) -> Doubles:
+        return points - self.means[0, :, None] - np.outer(self.means[1] - self.means[0], bits)
+
+    def resembles(self, other: "Scatter") -> bool:
+        """Alike in shape, whatever their sizes."""
+        whitener = self.whitener()
+        values = np.linalg.eigvalsh(whitener @ other.covariance @ whitener.T)
+        return bool(values[-1] < 1.3 * values[0])
+
+
+def standardise(samples: Doubles) -> tuple[Doubles, Doubles, NDArray[np.bool_]]:
+    """An origin, (rank, channels) axes that whiten the samples, and which samples are not absurdly far out.
+
+    Dead and duplicated channels lose their axes.
+    """
+    origin = np.median(samples[:: len(samples) // 512 + 1], 0)
+    offsets = np.ascontiguousarray((samples - origin).T)
+    sizes = np.abs(offsets)
+    rank = int(0.9 * (len(samples) - 1))
+    usual = np.partition(sizes, rank, 1)[:, rank]
+    usual = np.where(usual > 0, usual, np.maximum(sizes.max(1), 1e-300))[:, None]
+    sane = (sizes <= 3000 * usual).all(0)
+    scaled = np.compress(sane, offsets, 1) / usual
+    scaled -= scaled.mean(1, keepdims=True)
+    values, vectors = np.linalg.eigh(scaled @ scaled.T / scaled.shape[1])
+    alive = values > 1e-12 * values[-1]
+    return origin, vectors.T[alive] / np.sqrt(values[alive])[:, None] / usual.T, sane
+
+
+def pooled(points: Doubles, bits: Bits, weights: Doubles | float = 1.0) -> Scatter:
+    """The within-class covariance of (dimensions, n) points: best in Gaussian noise."""
+    members = np.stack([1.0 - bits, 1.0 * bits]) * weights
+    means = members @ points.T / np.maximum(members.sum(1, keepdims=True), 1e-300)
+    residuals = Scatter(means, means).residuals(points, bits)
+    return Scatter(means, (residuals * weights) @ residuals.T / len(bits))
+
+
+def robust(points: Doubles, bits: Bits, start: Scatter) -> Scatter:
+    """The scatter of a Student-t with two degrees of freedom, which impulses hardly move."""
+    scatter, previous = start, np.inf
+    for _ in range(25):
+        distances = ((scatter.whitener() @ scatter.residuals(points, bits)) ** 2).sum(0)
+        weights = 1 / (2 + distances)
+        scatter = pooled(points, bits, weights / weights.mean())
+        # Dividing by the weights' mean finds the same fixed point in fewer steps.
+        if abs(weights.mean() / previous - 1) < 0.02:
+            break
+        previous = weights.mean()
+    return scatter
+
+
+def local(points: Doubles, bits: Bits, start: Scatter) -> Scatter:
+    """The covariance within the clusters that a neighbouring transmitter splits each class into.
+
+    Pairs from one cluster of covariance C, weighted by a Gaussian of covariance H, differ with
+    covariance M = (1 / 2C + 1 / H)^-1. So H <- 2M, from a small H, settles at 2C.
+    """
+    differences = np.hstack([_pair_differences(np.compress(bits == bit, points, 1)) for bit in (0, 1)])
+    scatter = Scatter(start.means, start.covariance / 32)
+    for _ in range(11):
+        whitened = scatter.whitener() @ differences
+        weights = np.exp(-0.25 * np.minimum(np.einsum("ij,ij->j", whitened, whitened), 200))
+        # Two pairs' worth of the last estimate carries it through a step that finds no pairs.
+        moments = (differences * weights) @ differences.T + 2 * scatter.covariance
+        scatter = Scatter(start.means, moments / (weights.sum() + 2))
+    return scatter
+
+
+def _pair_differences(points: Doubles) -> Doubles:
+    count = points.shape[1]
+    lags = range(1, min(count, _PAIRS // (2 * count + 1) + 2, 16))
+    return np.hstack([points[:, :0], *(points[:, lag:] - points[:, :-lag] for lag in lags)])

@@ -1,0 +1,61 @@
+"""Checks a caller's arrays once, before anything has changed."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pfdemod.core.arrays import Labels
+from pfdemod.core.errors import DataError
+from pfdemod.core.jit import kernel
+
+_INT8 = np.dtype(np.int8)
+
+
+def as_reals(samples: ArrayLike, channels: int) -> NDArray[Any]:
+    """(n, channels) of some real type, without a copy where none is needed."""
+    given = reals = _as_array("samples", samples)
+    kind = given.dtype.kind
+    if kind not in "fiuc":
+        raise DataError(f"samples must be real or complex numbers, not {given.dtype}")
+    if given.ndim == 1:
+        reals = given[:, None] if len(given) else np.empty((0, channels))
+    if reals.ndim == 2 and reals.dtype.kind == "c":
+        reals = np.ascontiguousarray(reals).view(reals.real.dtype)
+    if reals.ndim != 2 or reals.shape[1] != channels:
+        raise DataError(
+            f"samples of shape {given.shape} and type {given.dtype} do not fit channels = {channels}: "
+            f"give (n, {channels}) reals, or half as many complex columns"
+        )
+    return reals
+
+
+def as_labels(labels: ArrayLike, count: int) -> Labels:
+    given = _as_array("labels", labels)
+    if given.shape != (count,):
+        raise DataError(f"labels of shape {given.shape} do not fit {count} symbols: give one for each")
+    if given.dtype is _INT8 or not count:
+        narrow = given.astype(_INT8)  # a copy, so that kernels see one kind of array
+    elif given.dtype.kind in "iub":
+        narrow = np.where(given > 1, 2, np.where(given < -1, 2, given)).astype(_INT8)
+    else:
+        raise DataError(f"labels must be integers, not {given.dtype}")
+    if _out_of_range(narrow):
+        first = int(np.argmax((narrow > 1) | (narrow < -1)))
+        raise DataError(f"labels[{first}] = {given[first]}, but a label is 0, 1, or -1 for unknown")
+    return narrow
+
+
+def _as_array(name: str, values: ArrayLike) -> NDArray[Any]:
+    try:
+        return np.asarray(values)
+    except ValueError as error:
+        raise DataError(f"{name} do not form an array: {error}") from error
+
+
+@kernel
+def _out_of_range(labels: Labels) -> bool:
+    highest = np.uint8(0)
+    for i in range(len(labels)):
+        highest = max(highest, np.uint8(labels[i] + 1))
+    return bool(highest > 2)

@@ -1,0 +1,181 @@
+"""Kernels that keep a sum of Gaussians on a square grid.
+
+A known symbol leaves a 3x3 stamp of charge, and a short separable filter spreads the stamps into
+Gaussians. Grids are flat, row after row, inside a guard of REACH empty cells: so the filter runs
+as one long loop, with no edges to test for.
+"""
+
+import numpy as np
+
+from pfdemod.core.arrays import Bits, Doubles, Floats
+from pfdemod.core.jit import inline_kernel, kernel, summing_kernel
+
+CELLS_PER_WIDTH = 1.25
+REACH = 5  # cells, or four widths: the Gaussian is 3e-4 there
+
+# A quadratic B-spline stamp has a variance of 1/4 wherever it falls; the filter supplies the rest.
+_VARIANCE = CELLS_PER_WIDTH**2 - 0.25
+_GAUSSIAN = np.exp(-(np.arange(REACH + 1) ** 2) / (2 * _VARIANCE))
+TAPS = (_GAUSSIAN * CELLS_PER_WIDTH / np.sqrt(_VARIANCE)).astype(np.float32)
+
+ONE = np.uint64(1)  # unsigned indices spare numba its test for negative ones, which stops vectorising
+
+
+@inline_kernel
+def _affine(samples: Doubles, channels: int, chart: Doubles, u: Floats, v: Floats) -> None:
+    flat = samples.reshape(-1)
+    for i in range(len(u)):
+        column, row = chart[1, channels], chart[2, channels]
+        for c in range(channels):
+            offset = flat[np.uint64(i * channels + c)] - chart[0, c]
+            column += chart[1, c] * offset
+            row += chart[2, c] * offset
+        u[i], v[i] = column, row
+
+
+@kernel
+def locate(samples: Doubles, chart: Doubles) -> tuple[Floats, Floats]:
+    """Column and row of each sample.
+
+    `chart` is (3, channels + 1): an origin, then two axes, each followed by the origin's place along it.
+    """
+    n, channels = samples.shape
+    u, v = np.empty(n, np.float32), np.empty(n, np.float32)
+    # With a constant count of channels, the compiler unrolls and vectorises.
+    if channels == 2:
+        _affine(samples, 2, chart, u, v)
+    elif channels == 4:
+        _affine(samples, 4, chart, u, v)
+    else:
+        _affine(samples, channels, chart, u, v)
+    return u, v
+
+
+@inline_kernel
+def _inside(u: float, v: float, columns: int, rows: int) -> bool:
+    """False for NaN too."""
+    low = np.float32(REACH + 1)
+    right, top = np.float32(columns - REACH - 2), np.float32(rows - REACH - 2)
+    return bool((u >= low) & (u < right) & (v >= low) & (v < top))
+
+
+@inline_kernel
+def _spline(position: float) -> tuple[int, tuple[float, float, float]]:
+    """The first of the three cells that a stamp covers, and their shares."""
+    nearest = int(position + 0.5)
+    t = np.float64(position) - nearest
+    return nearest - 1, (0.5 * (0.5 - t) ** 2, 0.75 - t * t, 0.5 * (0.5 + t) ** 2)
+
+
+@kernel
+def stamp(charges: Doubles, columns: int, chart: Doubles, samples: Doubles, bits: Bits, sign: float) -> None:
+    """Add (sign 1) or take back (sign -1) each symbol's stamp on its class's grid in (2, cells).
+
+    In double precision, what rounding leaves behind stays negligible for years at full rate.
+    """
+    u, v = locate(samples, chart)
+    rows = charges.shape[1] // columns
+    for i in range(len(bits)):
+        if _inside(u[i], v[i], columns, rows):
+            column, across = _spline(u[i])
+            row, up = _spline(v[i])
+            for r in range(3):
+                for c in range(3):
+                    charges[bits[i], np.uint64((row + r) * columns + column + c)] += sign * up[r] * across[c]
+
+
+@summing_kernel
+def _filter(source: Floats, step: int, target: Floats) -> None:
+    for i in range(len(source) - 2 * REACH * step):
+        middle = i + REACH * step
+        total = TAPS[0] * source[np.uint64(middle)]
+        for t in range(1, REACH + 1):
+            total += TAPS[t] * (source[np.uint64(middle - t * step)] + source[np.uint64(middle + t * step)])
+        target[np.uint64(middle)] = total
+
+
+@kernel
+def spread(charges: Doubles, columns: int, potentials: Floats) -> None:
+    """Each class's sum of Gaussians with a peak of 1, at every cell."""
+    cells = charges.shape[1]
+    single, across = np.empty(cells, np.float32), np.zeros(cells, np.float32)
+    for bit in range(2):
+        for i in range(cells):
+            single[i] = charges[bit, i]
+        _filter(single, 1, across)
+        _filter(across, columns, potentials[bit])
+
+
+@kernel
+def odds(potentials: Floats, zero: float, one: float, floor: float, least: float, table: Floats) -> None:
+    """(g_1 + floor) / (g_0 + floor), where `zero` and `one` weigh the sums; NaN where g_0 + g_1 < least."""
+    for i in range(len(table)):
+        g0, g1 = np.float32(zero) * potentials[0, i], np.float32(one) * potentials[1, i]
+        ratio = (abs(g1) + np.float32(floor)) / (abs(g0) + np.float32(floor))
+        table[i] = ratio if g0 + g1 >= np.float32(least) else np.float32(np.nan)
+
+
+@inline_kernel
+def _bilinear(table: Floats, columns: int, cell: np.uint64, s: float, t: float) -> float:
+    above = cell + np.uint64(columns)
+    low: float = table[cell] + s * (table[cell + ONE] - table[cell])
+    high: float = table[above] + s * (table[above + ONE] - table[above])
+    return low + t * (high - low)
+
+
+@kernel
+def look_up(
+    table: Floats, columns: int, chart: Doubles, scale: float, ceiling: float, samples: Doubles, llr: Floats
+) -> int:
+    """Interpolate the table of log odds at each sample. Returns how many got NaN: no answer."""
+    u, v = locate(samples, chart)
+    rows, gain, top = len(table) // columns, np.float32(scale), np.float32(ceiling)
+    cells = np.empty(len(u), np.uint32)
+    # Three loops, so that the two without scattered reads vectorise on any processor.
+    for i in range(len(u)):
+        inside = _inside(u[i], v[i], columns, rows)
+        column = np.floor(u[i]) if inside else np.float32(0)
+        row = np.floor(v[i]) if inside else np.float32(0)
+        cells[i] = np.int32(row * np.float32(columns) + column)
+        u[i] = u[i] - column if inside else np.float32(np.nan)
+        v[i] -= row
+    for i in range(len(u)):
+        llr[i] = _bilinear(table, columns, np.uint64(cells[i]), u[i], v[i])
+    unanswered = 0
+    for i in range(len(u)):
+        value = gain * llr[i]
+        value = top if value > top else value
+        llr[i] = -top if value < -top else value
+        unanswered += value != value
+    return unanswered
+
+
+@inline_kernel
+def _own_share(position: float) -> float:
+    """What interpolation reads, along one axis, of the Gaussian that a symbol there left itself."""
+    first, (a, b, c) = _spline(position)
+    t = abs(position - (first + 1))
+    if position < first + 1:
+        a, c = c, a
+    at_nearest: float = b * TAPS[0] + (a + c) * TAPS[1]
+    at_next: float = c * TAPS[0] + b * TAPS[1] + a * TAPS[2]
+    return at_nearest + t * (at_next - at_nearest)
+
+
+@kernel
+def read_back(potentials: Floats, columns: int, chart: Doubles, samples: Doubles, bits: Bits) -> Floats:
+    """(3, n): at each stamped symbol, its class's sum without it and with it, and the other class's sum."""
+    u, v = locate(samples, chart)
+    flat, cells = potentials.reshape(-1), potentials.shape[1]
+    rows = cells // columns
+    sums = np.zeros((3, len(bits)), np.float32)
+    for i in range(len(bits)):
+        if _inside(u[i], v[i], columns, rows):
+            column, row = np.floor(u[i]), np.floor(v[i])
+            cell, s, t = int(row) * columns + int(column), u[i] - column, v[i] - row
+            sums[1, i] = _bilinear(flat, columns, np.uint64(cell + bits[i] * cells), s, t)
+            sums[2, i] = _bilinear(flat, columns, np.uint64(cell + (1 - bits[i]) * cells), s, t)
+    for i in range(len(bits)):
+        rest = sums[1, i] - _own_share(u[i]) * _own_share(v[i])
+        sums[0, i] = rest if rest > 0 else 0
+    return sums

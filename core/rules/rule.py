@@ -1,0 +1,40 @@
+"""What every decision rule does."""
+
+from typing import Protocol
+
+import numpy as np
+
+from pfdemod.core.arrays import Doubles, Floats, Indices, Labels
+from pfdemod.core.window import Known
+
+NO_ROWS: Indices = np.empty(0, np.int64)
+NO_ROWS.flags.writeable = False
+
+
+class Rule(Protocol):
+    def decide(self, samples: Doubles, labels: Labels, llr: Floats) -> Indices:
+        """Fill `llr`. Returns the rows that no potential answered, which those not finite are among."""
+
+    def slide(self, entered: Known, left: Known, votes: int) -> None:
+        """The window has moved, and `votes` symbols went to k-NN since it last did."""
+
+    def sketch(self, samples: Doubles) -> Floats:
+        """Rough llr values for a picture. Changes nothing."""
+
+
+class Guess:
+    """Before there is anything to go by: no opinion or, for a blind start, the first channel's sign."""
+
+    def __init__(self, blind: bool) -> None:
+        self._limit = 4.0 if blind else 0.0
+
+    def decide(self, samples: Doubles, labels: Labels, llr: Floats) -> Indices:
+        llr[:] = self.sketch(samples)
+        finite = np.isfinite(samples)
+        return NO_ROWS if finite.all() else np.flatnonzero(~finite.all(1))
+
+    def slide(self, entered: Known, left: Known, votes: int) -> None:
+        pass
+
+    def sketch(self, samples: Doubles) -> Floats:
+        return samples[:, 0].clip(-self._limit, self._limit).astype(np.float32)

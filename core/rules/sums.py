@@ -1,0 +1,116 @@
+"""Kernels that go through the known symbols one by one: the literal potential, and the vote.
+
+Known symbols come as `points`, (dimensions, n), so that distances vectorise.
+"""
+
+import math
+
+import numpy as np
+
+from pfdemod.core.arrays import Bits, Doubles, Floats, Indices
+from pfdemod.core.jit import inline_kernel, kernel, summing_kernel
+
+UNDERFLOW = -700.0  # exp of anything lower is too near the end of double precision
+_TAYLOR = np.array([1 / math.factorial(power) for power in range(11, -1, -1)])
+_LN2 = math.log(2)
+
+
+@inline_kernel
+def _squared_distances(query: Doubles, points: Doubles, start: int, distances: Doubles) -> None:
+    distances[:] = 0.0
+    for c in range(len(query)):
+        here, row = query[c], points[c, start:]
+        for j in range(len(distances)):
+            distances[j] += (row[j] - here) ** 2
+
+
+@inline_kernel
+def _exp(x: float) -> float:
+    """exp(x) for x <= 0, to 1e-13, in a form that vectorises; numba's own is a call for each value."""
+    halvings = np.floor(max(x, UNDERFLOW) * (1 / _LN2) + 0.5)
+    rest, total = x - halvings * _LN2, 0.0
+    for term in range(len(_TAYLOR)):
+        total = total * rest + _TAYLOR[term]
+    power = np.int64((np.int64(np.int32(halvings)) + 1023) << 52).view(np.float64)
+    return total * power if x > UNDERFLOW else 0.0
+
+
+@summing_kernel
+def sliding_potentials(queries: Doubles, points: Doubles, bits: Bits, ends: Indices, window: int) -> Doubles:
+    """(2, m): each class's sum of exp(-d^2) at each query, over the `window` points before its end."""
+    sums, scratch = np.zeros((2, len(ends))), np.empty(min(window, len(bits)))
+    for i in range(len(ends)):
+        start = max(ends[i] - window, 0)
+        distances, classes = scratch[: ends[i] - start], bits[start:]
+        _squared_distances(queries[i], points, start, distances)
+        zeros = ones = 0.0
+        for j in range(len(distances)):
+            potential = _exp(-distances[j])
+            ones += potential if classes[j] else 0.0
+            zeros += 0.0 if classes[j] else potential
+        sums[0, i], sums[1, i] = zeros, ones
+    return sums
+
+
+@kernel
+def _vote(query: Doubles, points: Doubles, bits: Bits, start: int, end: int, k: int) -> tuple[int, int]:
+    """The zeros and ones among the k nearest of points start to end. Of equally near ones, the newest."""
+    distances = np.empty(end - start)
+    _squared_distances(query, points, start, distances)
+    k = min(k, (len(distances) - 1) | 1) if len(distances) else 0  # odd, even in a nearly empty window
+    nearest, voters = np.full(k, np.inf), np.full(k, -1)
+    reach = np.inf if k else -np.inf
+    for j in range(len(distances) - 1, -1, -1):
+        distance = distances[np.uint64(j)]
+        if distance < reach:
+            place = k - 1
+            while place and nearest[place - 1] > distance:
+                nearest[place], voters[place] = nearest[place - 1], voters[place - 1]
+                place -= 1
+            nearest[place], voters[place] = distance, bits[start + j]
+            reach = nearest[k - 1]
+    zeros = ones = 0
+    for voter in voters:
+        zeros += voter == 0
+        ones += voter == 1
+    return zeros, ones
+
+
+@kernel
+def sliding_votes(
+    queries: Doubles, points: Doubles, bits: Bits, ends: Indices, window: int, k: int
+) -> Floats:
+    """The log ratio of the votes at each query, among the `window` points before its end."""
+    llr = np.empty(len(ends), np.float32)
+    for i in range(len(ends)):
+        zeros, ones = _vote(queries[i], points, bits, max(ends[i] - window, 0), ends[i], k)
+        llr[i] = np.log((ones + 0.5) / (zeros + 0.5))
+    return llr
+
+
+@kernel
+def tabled_votes(
+    queries: Doubles, points: Doubles, bits: Bits, share: float, k: int, radii: Doubles, table: Floats
+) -> Floats:
+    """Votes from -1 to 1 at (2, m) queries, each taken once for a cell of `table` and kept there.
+
+    `share` of the points are ones. The table covers the whole plane: p / (1 + |p|), in the
+    maximum norm and in units of `radii`, maps it into a square and keeps directions.
+    """
+    llr, half, middle = np.empty(queries.shape[1], np.float32), len(table) / 2, np.empty(2)
+    for i in range(len(llr)):
+        x, y = queries[0, i] / radii[0], queries[1, i] / radii[1]
+        shrink = (half - 0.5) / (1 + max(abs(x), abs(y)))
+        if not abs(x * shrink) + abs(y * shrink) < 2 * half:  # so far out that it overflowed
+            llr[i] = 0.0
+            continue
+        column, row = int(half + x * shrink), int(half + y * shrink)
+        if np.isnan(table[row, column]):
+            x, y = (column + 0.5) / half - 1, (row + 0.5) / half - 1
+            grow = 1 / (1 - max(abs(x), abs(y)))
+            middle[0], middle[1] = x * grow * radii[0], y * grow * radii[1]
+            zeros, ones = _vote(middle, points, bits, 0, len(bits), k)
+            weighed_zeros, weighed_ones = zeros * share, ones * (1 - share)
+            table[row, column] = (weighed_ones - weighed_zeros) / (weighed_ones + weighed_zeros + 1e-9)
+        llr[i] = table[row, column]
+    return llr
