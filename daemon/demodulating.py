@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pfdemod.core import demodulator
 from pfdemod.core.arrays import Labels
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon.bits_output import BitsOutput
@@ -191,6 +192,7 @@ def prepare(settings: ReceiverSettings) -> None:
     """Compile or load the kernels for these settings."""
     if settings not in _warm:
         warm_up(settings)
+        demodulator.warm_up(Receiver(settings).demodulator.settings)
         if len(_warm) >= _MAX_WARM:
             _warm.clear()
         _warm.add(settings)
