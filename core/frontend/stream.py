@@ -108,7 +108,8 @@ class FrontEnd:
     def _from_iq(self, iq: IQ, other_beam: IQ | None = None) -> Symbols:
         if self._modulation == "bpsk":
             return bpsk.recover(iq, self._period, other_beam)
-        return fm.recover(iq, self._period, self._baud, self._from_audio)
+        audio_hz = afsk.SPACE_HZ + 0.3 * self._baud if self._modulation == "afsk" else self._baud / 2
+        return fm.recover(iq, self._period, self._baud, audio_hz, self._from_audio)
 
     def _from_audio(self, audio: Floats, period: float) -> Symbols:
         if self._modulation == "afsk":
