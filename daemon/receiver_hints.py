@@ -69,9 +69,9 @@ def _format_hint(samples: NDArray[Any]) -> str | None:
         return None
     limits = np.iinfo(samples.dtype)
     scaled = (samples - (limits.max + limits.min) / 2) / ((limits.max - limits.min) / 2)
-    if np.mean(np.abs(scaled) > 0.6) > 0.7:
-        return "the samples crowd at full scale: cu8 and cs8 are mixed up, or the radio clips."
     # The low bits of a wider format are evenly spread, whatever the signal.
     if (np.abs(np.abs(scaled).mean(0) - 0.5) < 0.02).any():
         return "a channel is evenly spread over its range, as when a wider format is read. Try cs16 or cf32."
+    if np.mean(np.abs(scaled) > 0.6) > 0.7:
+        return "the samples crowd at full scale: cu8 and cs8 are mixed up, or the radio clips."
     return None

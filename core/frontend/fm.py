@@ -16,7 +16,11 @@ FLAT, STOP = 0.9, 1.4  # in half widths of the channel
 
 
 def recover(
-    iq: IQ, samples_per_symbol: float, baud: float, audio_hz: float, from_audio: Callable[[Floats, float], Symbols]
+    iq: IQ,
+    samples_per_symbol: float,
+    baud: float,
+    audio_hz: float,
+    from_audio: Callable[[Floats, float], Symbols],
 ) -> Symbols:
     """Filters the channel to its own width, no less than ±`audio_hz`, and hands its frequency on."""
     spectrum = Spectrum(iq, samples_per_symbol)
@@ -35,4 +39,6 @@ def _find_channel(spectrum: Spectrum, reach: float) -> list[float]:
     near = np.abs(frequencies - strongest) < reach
     frequencies, power = frequencies[near], smooth(power, POWER_STEPS // 8)[near]
     excess = np.cumsum(np.maximum(power - 1.3 * np.median(power), 0) + TINY)
-    return [float(frequencies[np.searchsorted(excess, share * excess[-1])]) for share in (OUTSIDE, 1 - OUTSIDE)]
+    return [
+        float(frequencies[np.searchsorted(excess, share * excess[-1])]) for share in (OUTSIDE, 1 - OUTSIDE)
+    ]

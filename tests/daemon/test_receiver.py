@@ -20,7 +20,9 @@ WAVES = {
     "fsk": {"modulation": "fsk", "baud": 9600, "audio": True},
     "bpsk": {"modulation": "bpsk", "baud": 9600, "offset_hz": 2000},
 }
-each_modulation = pytest.mark.parametrize("wave", [Waveform(**w, snr_db=15) for w in WAVES.values()], ids=list(WAVES))
+each_modulation = pytest.mark.parametrize(
+    "wave", [Waveform(**w, snr_db=15) for w in WAVES.values()], ids=list(WAVES)
+)
 FSK = Waveform(**WAVES["fsk"], snr_db=15)
 
 
@@ -54,7 +56,9 @@ def test_frames_come_once_each_with_their_place(wave):
     reception = receive(receiver, modulate(wave, symbols()))
     assert frames_of(reception) == FRAMES
     for number, packet in enumerate(reception.packets):
-        assert packet.input_index == pytest.approx(1e6 + start_of(number, wave), abs=wave.samples_per_symbol / 2)
+        assert packet.input_index == pytest.approx(
+            1e6 + start_of(number, wave), abs=wave.samples_per_symbol / 2
+        )
     stats = receiver.stats()
     assert (stats["frames"], stats["repaired"], stats["hint"]) == (10, 0, None)
     assert stats["known"] >= sum(len(hdlc.stuff(frame)) for frame in FRAMES)
@@ -112,7 +116,9 @@ def test_a_fault_costs_only_the_frame_that_it_touches(wave, fault):
     assert [frame for frame in frames_of(reception) if frame != FRAMES[4]] == FRAMES[:4] + FRAMES[5:]
     assert receiver.stats()["invalid"] == (length if fault == "nan" else 0)
     if fault != "dropped":
-        assert reception.packets[-1].input_index == pytest.approx(start_of(9, wave), abs=wave.samples_per_symbol)
+        assert reception.packets[-1].input_index == pytest.approx(
+            start_of(9, wave), abs=wave.samples_per_symbol
+        )
 
 
 def test_the_symbol_index_jumps_over_a_gap():
@@ -158,7 +164,9 @@ def test_a_sync_word_gives_the_polarity_under_a_jammer():
 def test_plain_symbols_are_framed():
     sent = symbols()
     iq = np.outer(2.0 * sent - 1, [0.6, -0.8]) + np.random.default_rng(0).normal(0, 0.2, (len(sent), 2))
-    reception = receive(Receiver(ReceiverSettings(framing="ax25", scrambler="g3ruh"), 50), *np.array_split(iq, 40))
+    reception = receive(
+        Receiver(ReceiverSettings(framing="ax25", scrambler="g3ruh"), 50), *np.array_split(iq, 40)
+    )
     assert frames_of(reception) == FRAMES
     assert reception.packets[0].input_index == 50 + 8 * FLAGS
 
@@ -221,6 +229,10 @@ def test_labels_are_refused_behind_a_front_end():
 def test_every_frame_that_other_decoders_get_from_the_recordings():
     for entry in json.loads((RECORDINGS / "manifest.json").read_text()):
         wave = Waveform(modulation=entry["modulation"], baud=entry["baud"], sample_rate=entry["sample_rate"])
-        receiver = receiver_for(wave, channels=1, scrambler="g3ruh" if entry["scrambler"] == "g3ruh" else None)
+        receiver = receiver_for(
+            wave, channels=1, scrambler="g3ruh" if entry["scrambler"] == "g3ruh" else None
+        )
         samples, _ = soundfile.read(RECORDINGS / entry["file"], always_2d=True)
-        assert {frame.hex() for frame in frames_of(receive(receiver, samples))} >= set(entry["frames"]), entry["file"]
+        assert {frame.hex() for frame in frames_of(receive(receiver, samples))} >= set(entry["frames"]), (
+            entry["file"]
+        )

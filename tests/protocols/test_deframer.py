@@ -46,7 +46,7 @@ def test_chunking_changes_nothing(size):
 
 
 @either_coding
-@pytest.mark.parametrize("place", [28, 40, 300])
+@pytest.mark.parametrize("place", [28, 40, 301])
 def test_a_doubtful_symbol_is_repaired_and_the_frame_marked(scrambled, place):
     llr = 20 * line(FRAMES[:1], scrambled)
     llr[place] *= -0.05
@@ -55,7 +55,9 @@ def test_a_doubtful_symbol_is_repaired_and_the_frame_marked(scrambled, place):
 
 
 @pytest.mark.parametrize("deviation", [0.33, 0.38, 0.45, 2])
-def test_repair_gives_the_crc_no_more_chances_to_be_fooled_than_one_for_each_damaged_frame(deviation, monkeypatch):
+def test_repair_gives_the_crc_no_more_chances_to_be_fooled_than_one_for_each_damaged_frame(
+    deviation, monkeypatch
+):
     """A chance is a wrong frame put to the CRC. Those within two symbols of the truth cannot pass."""
     levels = line(FRAMES, False)
     llr = noisy_llr(levels, deviation)

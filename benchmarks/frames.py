@@ -1,0 +1,108 @@
+"""How much a receiver gets right: under a jammer, and from a folder of recordings.
+
+    python -m benchmarks.frames [FOLDER [SEEDS]]
+
+FOLDER has WAV files and a manifest.json that gives, for each, the settings, the frames, a level of added noise,
+and how many frames other decoders get at that noise over five seeds. docs/radio.md describes it.
+"""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from benchmarks.timing import Row, show
+from pfdemod.core.frontend.stream import FrontEnd
+from pfdemod.core.simulation.waveforms import Waveform, modulate
+from pfdemod.daemon.receiver import Receiver, ReceiverSettings
+from pfdemod.daemon.receiver_output import Reception, joined
+from pfdemod.protocols.deframer import Deframer
+
+PEERS = {
+    "direwolf": ("direwolf", "direwolf_best"),
+    "gr-satellites": ("gr_satellites",),
+    "multimon-ng": ("multimon",),
+}
+PEER_SEEDS = 5
+OURS = ("plain slicer", "potential", "both", "both, repaired")
+SYNC, FRAME, FRAMES, SETTLING_FRAMES = "1ACFFC1D", 512, 2000, 20
+
+
+def rows() -> Iterator[Row]:
+    wave = Waveform(baud=9600, antennas=2, jammer_db=30, snr_db=5.3, offset_hz=1300, clock_offset=0.002)
+    settings = ReceiverSettings(
+        modulation="bpsk", baud=9600, sample_rate=48e3, channels=4, sync=SYNC, frame=FRAME
+    )
+    sent = np.random.default_rng(0).integers(0, 2, (FRAMES, FRAME))
+    sent[:, : len(settings.sync_bits)] = settings.sync_bits
+    reception = receive(settings, modulate(wave, sent.ravel()))
+    first = reception.frame_starts[SETTLING_FRAMES]
+    expected = sent[round(first / FRAME) : -1].ravel()
+    errors = np.mean(reception.bits[first:][: len(expected)] != expected)
+    what = "BPSK on two antennas, jammer 30 dB up: errors (less is better)"
+    yield Row(what, float(errors), "a bit", "the best possible", wave.best_error_rate)
+
+
+def receive(settings: ReceiverSettings, samples: np.ndarray) -> Reception:
+    receiver = Receiver(settings)
+    return joined([receiver.process(samples), receiver.flush()])
+
+
+def decode(entry: dict, samples: np.ndarray) -> dict[str, set[str]]:
+    """The distinct frames that each of `OURS` finds."""
+    signal = {name: entry[name] for name in ("modulation", "baud", "sample_rate")} | {"channels": 1}
+    scrambled = entry["scrambler"] == "g3ruh"
+    front_end = FrontEnd(**signal)
+    soft = np.concatenate([symbols.soft for symbols in front_end.push(samples) + front_end.flush()])
+    reception = receive(
+        ReceiverSettings(**signal, framing="ax25", scrambler="g3ruh" if scrambled else None), samples
+    )
+    found = (
+        [frame.data for frame in Deframer(scrambled).push(soft)],
+        [frame.data for frame in Deframer(scrambled).push(reception.llr)],
+        [packet.frame for packet in reception.packets if not packet.repaired],
+        [packet.frame for packet in reception.packets],
+    )
+    return {name: {frame.hex() for frame in frames} for name, frames in zip(OURS, found, strict=True)}
+
+
+def with_noise(samples: np.ndarray, rms: float, seed: int) -> np.ndarray:
+    noise = rms * np.random.default_rng(seed).standard_normal(samples.shape)
+    return np.round(32767 * 0.25 * (samples + noise)).clip(-32768, 32767).astype(np.int16)
+
+
+def compare(folder: Path, seeds: int) -> None:
+    entries = json.loads((folder / "manifest.json").read_text())
+    clean: Counter[str] = Counter()
+    noisy: Counter[str] = Counter()  # sums of each file's share, so that all files weigh the same
+    false: Counter[str] = Counter()
+    for entry in entries:
+        samples, listed = soundfile.read(folder / entry["file"], always_2d=True)[0], set(entry["frames"])
+        for name, keys in (PEERS | {"the best of these for each file": entry["peers"]}).items():
+            clean[name] += max(entry["peers"][key] or 0 for key in keys)
+            noisy[name] += max(entry["peers_hard"][key] or 0 for key in keys) / (PEER_SEEDS * len(listed))
+        original = decode(entry, samples)
+        for name, found in original.items():
+            clean[name] += len(found & listed)
+        for seed in range(seeds):
+            for name, found in decode(entry, with_noise(samples, entry["hard_noise_rms"], seed)).items():
+                noisy[name] += len(found & listed) / (seeds * len(listed))
+                false[name] += len(found - listed - original[OURS[-1]])
+
+    total, best = sum(len(entry["frames"]) for entry in entries), noisy["the best of these for each file"]
+    print(f"| Decoder | Clean, of {total} | In noise | Against the best | False |\n|---|--:|--:|--:|--:|")
+    for name, share in noisy.items():
+        print(
+            f"| {name} | {clean[name]} | {share / len(entries):.1%} | {share / best:.2f} | {false.get(name, '')} |"
+        )
+
+
+if __name__ == "__main__":
+    if len(sys.argv) > 1:
+        compare(Path(sys.argv[1]), seeds=int(sys.argv[2]) if len(sys.argv) > 2 else 40)
+    else:
+        show(rows())
