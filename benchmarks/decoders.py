@@ -40,7 +40,12 @@ norad: 99999
 data:
   frames: unknown
 transmitters:
-  downlink: {{frequency: 435.0e+6, modulation: BPSK, baudrate: {baud:.0f}, framing: AX.25 G3RUH, data: [frames]}}
+  downlink:
+    frequency: 435.0e+6
+    modulation: BPSK
+    baudrate: {baud:.0f}
+    framing: AX.25 G3RUH
+    data: [frames]
 """
 
 

@@ -2,7 +2,7 @@
 
     python -m benchmarks.frames [FOLDER [SEEDS]]
 
-FOLDER has WAV files and a manifest.json that gives, for each, the settings, the frames, a level of added noise,
+FOLDER has WAV files and a manifest.json that gives, for each, the settings, the frames, a level of noise,
 and how many frames other decoders get at that noise over five seeds. docs/radio.md describes it.
 """
 
@@ -96,9 +96,8 @@ def compare(folder: Path, seeds: int) -> None:
     total, best = sum(len(entry["frames"]) for entry in entries), noisy["the best of these for each file"]
     print(f"| Decoder | Clean, of {total} | In noise | Against the best | False |\n|---|--:|--:|--:|--:|")
     for name, share in noisy.items():
-        print(
-            f"| {name} | {clean[name]} | {share / len(entries):.1%} | {share / best:.2f} | {false.get(name, '')} |"
-        )
+        cells = name, clean[name], f"{share / len(entries):.1%}", f"{share / best:.2f}", false.get(name, "")
+        print("|", " | ".join(map(str, cells)), "|")
 
 
 if __name__ == "__main__":

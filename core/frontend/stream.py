@@ -4,6 +4,7 @@ Every estimate looks both ways from the symbol it serves. That costs a fixed del
 to lock, and nothing that went wrong in one segment can reach the next.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,10 @@ from pfdemod.core.frontend.lines import turn_back
 from pfdemod.core.frontend.segments import Segment, Segmenter
 from pfdemod.core.frontend.symbols import Symbols
 
-# In symbols. A segment's core lasts half a second, within these bounds.
-MIN_CORE, MAX_CORE = 1024, 4096
-MARGIN = 248  # with its margins and the transform's guard, a core then has a size that is quick
+# In symbols. A segment's core lasts a little under a second, within these bounds.
+MIN_CORE, MAX_CORE = 1024, 4096  # in a longer one, a short burst would hardly show in the spectrum
+MAX_CORE_FSK_AUDIO = 8128  # which needs no search; longer is quicker
+MARGIN = 248  # with two of these and the transform's guard, a core grows by a round 512
 SHORTEST_SEGMENT = 24
 POLARITY_OVERLAP = 64
 
@@ -44,7 +46,8 @@ class FrontEnd:
         self._factor = max(1, int(sample_rate / _rate_needed(modulation, baud, channels)))
         self._carrier = carrier / sample_rate if channels > 1 else 0
         self._period = sample_rate / self._factor / baud
-        core = min(max(baud / 2, MIN_CORE), MAX_CORE)
+        longest = MAX_CORE_FSK_AUDIO if (modulation, channels) == ("fsk", 1) else MAX_CORE
+        core = min(max(2 ** int(math.log2(baud)), MIN_CORE), longest)
         self._decimator = Decimator(self._factor, channels, self._carrier)
         self._segmenter = Segmenter(round(core * self._period), round(MARGIN * self._period))
         self.invalid = 0
