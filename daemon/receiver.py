@@ -5,8 +5,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from pfdemod.core import demodulator
 from pfdemod.core.arrays import Labels
-from pfdemod.core.demodulator import Demodulator
 from pfdemod.core.frontend import stream
 from pfdemod.core.settings import Settings
 from pfdemod.daemon.receiver_chains import SignalChain, SymbolChain
@@ -27,7 +27,7 @@ class Receiver:
             if settings.framing
             else None
         )
-        self.demodulator = _demodulator(settings)
+        self.demodulator = demodulator.Demodulator(**_for_demodulator(settings))
         chain = SignalChain if settings.modulation else SymbolChain
         self._chain = chain(settings, self.demodulator, self._framer, index)
 
@@ -65,14 +65,15 @@ class Receiver:
 
 def warm_up(settings: ReceiverSettings) -> None:
     """Compile or load every kernel that a stream with these settings needs."""
+    demodulator.warm_up(Settings(**_for_demodulator(settings)))
     if settings.modulation:
         stream.warm_up()
 
 
-def _demodulator(settings: ReceiverSettings) -> Demodulator:
+def _for_demodulator(settings: ReceiverSettings) -> dict[str, Any]:
     chosen = {field.name: getattr(settings, field.name) for field in fields(Settings)}
     if settings.modulation:
         chosen["channels"] = stream.values_per_symbol(settings.modulation, settings.channels)
     if (settings.modulation or settings.framing) and not settings.sync:
         chosen["blind"] = True
-    return Demodulator(**chosen)
+    return chosen

@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from pfdemod.core.arrays import Floats
+from pfdemod.core.score import MEMORY, wilson_interval
 from pfdemod.protocols.deframer import Deframer, Frame
 from pfdemod.protocols.idle_flags import IdleFlags
-
-P_STAR_SYMBOLS = 10_000
 
 
 class Framer:
@@ -34,7 +33,7 @@ class Framer:
 
     def push(self, llr: Floats, slicer_llr: Floats | None = None) -> list[Frame]:
         hits = self._flags.push((llr > 0).view(np.uint8))
-        self._hits = np.concatenate((self._hits, hits))[-P_STAR_SYMBOLS:]
+        self._hits = np.concatenate((self._hits, hits))[-MEMORY:]
         self._age = 0 if len(hits) else self._age + len(llr)
 
         found = self._decided.push(llr) + ([] if slicer_llr is None else self._sliced.push(slicer_llr))
@@ -49,8 +48,15 @@ class Framer:
 
     @property
     def p_star(self) -> float | None:
-        return float(self._hits.mean()) if len(self._hits) else None
+        return int(np.count_nonzero(self._hits)) / len(self._hits) if len(self._hits) else None
 
     def accuracy(self) -> dict[str, Any]:
-        """The P* keys of the stats."""
-        return {"p_star": self.p_star, "p_star_n": len(self._hits), "p_star_age": self._age}
+        """The P* keys of the stats, once there are known symbols."""
+        low, high = wilson_interval(int(np.count_nonzero(self._hits)), len(self._hits))
+        return {
+            "p_star": self.p_star,
+            "p_star_n": len(self._hits),
+            "p_star_low": low,
+            "p_star_high": high,
+            "p_star_age": self._age,
+        }

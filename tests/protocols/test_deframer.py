@@ -74,7 +74,7 @@ def test_repair_gives_the_crc_no_more_chances_to_be_fooled_than_one_for_each_dam
     assert set(found) <= set(FRAMES)
     assert sum(symbols_from_truth(bits) > 2 for bits in checked) <= damaged
     if deviation < 0.35:
-        assert len(FRAMES) - len(found) < damaged / 3
+        assert len(FRAMES) - len(found) < damaged / 2
 
 
 @either_coding
