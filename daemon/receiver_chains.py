@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pfdemod.core.arrays import Bits, Labels
-from pfdemod.core.demodulator import Demodulator
+from pfdemod.core.arrays import Bits, Doubles, Floats, Labels
+from pfdemod.core.demodulator import Decisions, Demodulator
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.core.frontend.equaliser import slicer_llr
 from pfdemod.core.frontend.stream import FrontEnd
@@ -17,9 +17,9 @@ from pfdemod.daemon.receiver_hints import Hints
 from pfdemod.daemon.receiver_output import Packet, Reception, joined, nothing
 from pfdemod.daemon.receiver_settings import ReceiverSettings
 from pfdemod.protocols import hdlc
-from pfdemod.protocols.deframer import Frame
 
 BRIDGED_SYMBOLS = 32  # a gap this short is filled in, so that the clock and the carrier run on
+LESSON = 256  # the symbols learned from each frame: its last, since many frames share their first
 
 
 class SymbolChain:
@@ -75,7 +75,7 @@ class SignalChain:
         self._demodulator, self._framer, self._hints = demodulator, framer, Hints(settings)
         self._channels, self._period = settings.channels, settings.sample_rate / settings.baud
         self._ready: deque[Reception] = deque()
-        self._recent: deque[tuple[Symbols, Bits]] = deque()  # as far back as a frame can start
+        self._recent: deque[tuple[Doubles, Floats, Bits]] = deque()  # as far back as a frame can start
         self._begin(index, round(index / self._period))
 
     def process(self, samples: NDArray[Any], labels: Labels | None) -> Reception:
@@ -136,30 +136,37 @@ class SignalChain:
                 self._hints.see_symbols(symbols)
             out = self._demodulator.process(symbols.values)
             index, self._index = self._index, self._index + len(out.bits)
-            packets = []
-            if self._framer:
-                self._remember(symbols, out.bits)
-                packets = list(map(self._accept, self._framer.push(out.llr, slicer_llr(symbols.soft))))
+            packets = self._find_packets(self._framer, symbols, out) if self._framer else []
             start = self._start_of(symbols.times[0])
             self._ready.append(Reception(index, start, out.bits, out.llr, out.frame_starts, packets))
 
-    def _remember(self, symbols: Symbols, bits: Bits) -> None:
-        while sum(len(old) for _, old in self._recent) > 2 * hdlc.MAX_BITS:
+    def _find_packets(self, framer: Framer, symbols: Symbols, out: Decisions) -> list[Packet]:
+        """A frame's symbols are known once its CRC holds, so the demodulator learns them."""
+        while sum(len(bits) for _, _, bits in self._recent) > 2 * hdlc.MAX_BITS:
             self._recent.popleft()
-        self._recent.append((symbols, bits))
+        self._recent.append((*symbols, out.bits))
+        frames = framer.push(out.llr, slicer_llr(symbols.soft))
+        if not frames:
+            return []
+        first = frames[0].start
+        times, values, decided = self._last(self._index - self._origin - first)
+        lessons = []
+        for frame in frames:
+            rows = slice(frame.start - first, frame.stop - first)
+            # NRZI holds in either polarity: keep to the demodulator's.
+            inverted = 2 * np.count_nonzero(decided[rows] != frame.symbols) > len(frame.symbols)
+            lessons.append((values[rows][-LESSON:], frame.symbols[-LESSON:] ^ np.uint8(inverted)))
+        self._demodulator.learn(*map(np.concatenate, zip(*lessons, strict=True)))
+        return [
+            Packet(frame.data, self._start_of(times[frame.start - first]), frame.repaired) for frame in frames
+        ]
 
-    def _accept(self, frame: Frame) -> Packet:
-        """A frame's symbols are known now, so the demodulator learns them."""
-        back = self._index - self._origin - frame.start
-        parts: list[tuple[Symbols, Bits]] = []
-        while sum(len(bits) for _, bits in parts) < back:
+    def _last(self, count: int) -> list[NDArray[Any]]:
+        """The times, values and bits of the newest symbols."""
+        parts: list[tuple[Doubles, Floats, Bits]] = []
+        while sum(len(bits) for _, _, bits in parts) < count:
             parts.insert(0, self._recent[-1 - len(parts)])
-        columns = zip(*((symbols.times, symbols.values, bits) for symbols, bits in parts), strict=True)
-        times, values, decided = (np.concatenate(column)[-back:][: len(frame.symbols)] for column in columns)
-        # NRZI holds in either polarity: keep to the demodulator's.
-        inverted = 2 * np.count_nonzero(decided != frame.symbols) > len(decided)
-        self._demodulator.learn(values, frame.symbols ^ np.uint8(inverted))
-        return Packet(frame.data, self._start_of(times[0]), frame.repaired)
+        return [np.concatenate(column)[-count:] for column in zip(*parts, strict=True)]
 
     def _start_of(self, middle: float) -> int:
         return max(0, round(middle - self._period / 2))

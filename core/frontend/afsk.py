@@ -26,7 +26,7 @@ TONE_WIDTH = 0.9  # bauds
 
 
 def recover(audio: Floats, samples_per_symbol: float, baud: float) -> Symbols:
-    """Gives mark against space for each symbol: judged with its neighbours, and judged alone."""
+    """Gives mark against space for each symbol: judged with its neighbours, and what they changed."""
     spectrum = Spectrum(audio, samples_per_symbol)
     centres = [spectrum.nearest(hertz / baud) for hertz in (SPACE_HZ, MARK_HZ)]
     bands = [spectrum.band(centre, 0, TONE_WIDTH) for centre in centres]
@@ -57,7 +57,7 @@ def _refine(tones: IQ, alone: Floats) -> Floats:
     taps = [*np.abs(tones), np.ones_like(alone)]
     alone = equalise(alone, taps)
     together = equalise(normalised(sequence_evidence(tones, alone)), taps)
-    return np.stack([together, alone / 4], axis=1)
+    return np.stack([together, (alone - together) / 2], axis=1)
 
 
 def _clearer_somewhere(soft: Floats, than: Floats) -> bool:

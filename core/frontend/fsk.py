@@ -22,7 +22,7 @@ WANDER_SPANS = (6, 24, 96)  # symbols
 
 
 def recover(audio: Floats, samples_per_symbol: float) -> Symbols:
-    """Gives each symbol's equalised sample, and its neighbours' interference."""
+    """Gives each symbol's equalised sample, and the slope that its neighbours lay across it."""
     spectrum = Spectrum(audio, samples_per_symbol)
     wave = spectrum.low_band(FLAT, STOP)
     times = symbol_times(clock_line(spectrum))
@@ -36,8 +36,9 @@ def recover(audio: Floats, samples_per_symbol: float) -> Symbols:
     if in_doubt(soft):
         taps += neighbours(middles, [-3, -2, 0, 2, 3]) + neighbours(edges, [-2, 1])
         soft = equalise(soft, taps + _wander(middles, soft, WANDER_SPANS) + interference(soft))
-    before, after = interference(soft)
-    return Symbols(times * spectrum.samples_per_symbol, np.stack([soft, (before + after) / 4], axis=1))
+    # Their sum would foretell the symbol in a run of flags, and the demodulator would come to rely on that.
+    before, after = neighbours(soft, [-1, 1])
+    return Symbols(times * spectrum.samples_per_symbol, np.stack([soft, (after - before) / 4], axis=1))
 
 
 def _wander(middles: Floats, soft: Floats, spans: tuple[int, ...]) -> list[Floats]:

@@ -61,7 +61,9 @@ def test_frames_come_once_each_with_their_place(wave):
         )
     stats = receiver.stats()
     assert (stats["frames"], stats["repaired"], stats["hint"]) == (10, 0, None)
-    assert stats["known"] >= sum(len(hdlc.stuff(frame)) for frame in FRAMES)
+    unframed = receiver_for(wave, framing=None, scrambler=None)
+    receive(unframed, modulate(wave, symbols()))
+    assert stats["known"] > unframed.stats()["known"] + 1000
 
 
 @each_modulation
