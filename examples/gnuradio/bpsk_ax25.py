@@ -94,7 +94,7 @@ def main():
     parser.add_argument("--baud", type=float, required=True)
     parser.add_argument("--carrier", type=float, required=True, help="the audio carrier, in Hz")
     parser.add_argument("--g3ruh", action="store_true", help="the link is scrambled")
-    parser.add_argument("--loop-bandwidth", type=float, default=0.08, help="of the Costas loop")
+    parser.add_argument("--loop-bandwidth", type=float, default=0.15, help="of the Costas loop")
     parser.add_argument("--speed", type=float, default=1, help="times real time")
     parser.add_argument("--symbols", default="tcp://127.0.0.1:5555", help="the daemon's --input")
     parser.add_argument("--bits", default="tcp://127.0.0.1:5560", help="the daemon's --bits-output")
