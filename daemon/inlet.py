@@ -7,22 +7,26 @@ silence a spare connection is opened beside the old one, and whichever speaks fi
 """
 
 import asyncio
+import math
 import time
 import uuid
 from collections.abc import Callable, Iterable, Sequence
 
 import zmq
+from zmq.utils.monitor import recv_monitor_message
 
-from pfdemod.core.errors import DataError
+from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon import endpoints
 from pfdemod.daemon.keys import ClientKeys, ServerKeys
 from pfdemod.protocols.messages import Buffer, unpack_header, whole_field
 
 FIRST_SPARE_SECONDS = 1.5
 LATER_SPARE_SECONDS = 3.0
+REDIAL_SECONDS = 0.2
 
 _DONTWAIT = int(zmq.DONTWAIT)  # arithmetic on the enum costs more than receiving a frame
 _COPY_BELOW_BYTES = 4096
+_NEVER_MS = 2**30  # -1 would also discard the messages that wait
 
 
 class Inlet:
@@ -43,23 +47,29 @@ class Inlet:
         self._context, self._topics, self._keys = context, list(topics), keys
         self._queue_messages, self._max_frame_bytes = queue_messages, max_frame_bytes
         self._on_break = on_break
+        # libzmq aborts if a CURVE server's socket is closed while it shakes hands for a second time.
+        # So each such socket connects only once, and is then replaced.
+        self._redials = isinstance(keys, ServerKeys)
         self._heard = False
         self._next_spare = time.monotonic() + FIRST_SPARE_SECONDS
-        self._sockets = [self._connect()]  # the one in use, then spares
-        self._breaks = self._watch()
+        self._next_redial = math.inf
+        self._spares: list[zmq.Socket[bytes]] = []
+        self._dial()
 
     @property
     def sockets(self) -> list[zmq.Socket[bytes]]:
         """All that is worth waking for."""
-        return [*self._sockets, self._breaks]
+        return [self._socket, *self._spares, self._monitor]
 
     def receive(self) -> list[Buffer] | None:
         """The frames of the next message, or None if none is waiting."""
-        frames = self._read(self._sockets[0]) if len(self._sockets) == 1 else self._choose_socket()
+        frames = self._choose_socket() if self._spares else _read(self._socket)
         # A connection's last messages may have come since that read, so look once more before the news.
-        while not frames and self._breaks.poll(0) and not (frames := self._read(self._sockets[0])):
-            self._breaks.recv_multipart()
-            self._on_break()
+        while not frames and self._monitor.poll(0) and not (frames := _read(self._socket)):
+            if recv_monitor_message(self._monitor)["event"] == zmq.EVENT_DISCONNECTED:
+                self._on_break()
+            if self._redials:
+                self._next_redial = time.monotonic() + REDIAL_SECONDS
         if frames:
             self._heard = True
         return frames
@@ -67,76 +77,93 @@ class Inlet:
     def mend(self) -> None:
         """Call whenever `receive` has returned None, and at least twice a second in silence."""
         now = time.monotonic()
+        if now >= self._next_redial:
+            self._hang_up()
+            self._dial()
         if self._heard:
             self._heard, self._next_spare = False, now + FIRST_SPARE_SECONDS
         elif now >= self._next_spare:
             # Two spares overlap, so that one is always past its handshake.
-            if len(self._sockets) == 3:
-                self._sockets.pop(1).close()
-            self._sockets.append(self._connect())
-            self._sockets[-1].get(zmq.EVENTS)  # its descriptor signals only once it has been asked
+            if len(self._spares) == 2:
+                self._spares.pop(0).close()
+            self._spares.append(self._new_socket())
+            self._connect(self._spares[-1])
             self._next_spare = now + LATER_SPARE_SECONDS
 
     async def wait(self, seconds: float) -> None:
-        await wait_for_any(self.sockets, seconds)
+        await wait_for_any(self.sockets, min(seconds, self._next_redial - time.monotonic()))
 
     def close(self) -> None:
-        self._unwatch()
-        for socket in self._sockets:
-            socket.close()
+        self._hang_up()
+        self._close_spares()
 
-    def _watch(self) -> zmq.Socket[bytes]:
-        # pyzmq would name it after a file descriptor, which a socket that is still closing may have had.
-        breaks = self._sockets[0].get_monitor_socket(zmq.EVENT_DISCONNECTED, f"inproc://{uuid.uuid4()}")
-        breaks.linger = 0
-        return breaks
+    def _dial(self) -> None:
+        self._use(self._new_socket())
+        try:
+            self._connect(self._socket)
+        except SettingsError:
+            self._hang_up()
+            raise
 
-    def _unwatch(self) -> None:
-        self._sockets[0].disable_monitor()  # first, or libzmq's thread may freeze
-        self._breaks.close()
-
-    def _connect(self) -> zmq.Socket[bytes]:
+    def _new_socket(self) -> zmq.Socket[bytes]:
         socket = self._context.socket(zmq.SUB)
         socket.linger = 0
         socket.rcvhwm = self._queue_messages
         socket.maxmsgsize = self._max_frame_bytes
         if self._keys:
             self._keys.secure(socket)
+        if self._redials:
+            socket.reconnect_ivl = _NEVER_MS
         for topic in self._topics:
             socket.subscribe(topic)
-        try:
-            endpoints.connect(socket, self.endpoint)
-        except BaseException:
-            socket.close()
-            raise
         return socket
 
-    def _read(self, socket: zmq.Socket[bytes]) -> list[Buffer] | None:
-        try:
-            frame = socket.recv(_DONTWAIT, copy=False)
-        except zmq.Again:
-            return None
-        frames: list[Buffer] = [frame.bytes]
-        while frame.more:
-            frame = socket.recv(0, copy=False)
-            # A small frame would keep libzmq's whole read buffer alive.
-            frames.append(frame.bytes if len(frame) < _COPY_BELOW_BYTES else memoryview(frame))  # type: ignore[arg-type]
-        return frames
+    def _connect(self, socket: zmq.Socket[bytes]) -> None:
+        endpoints.connect(socket, self.endpoint)
+        socket.get(zmq.EVENTS)  # its descriptor signals only once it has been asked
+
+    def _use(self, socket: zmq.Socket[bytes]) -> None:
+        events = zmq.EVENT_DISCONNECTED | (zmq.EVENT_CONNECT_RETRIED if self._redials else 0)
+        self._socket, self._next_redial = socket, math.inf
+        # pyzmq would name it after a file descriptor, which a socket that is still closing may have had.
+        self._monitor = socket.get_monitor_socket(events, f"inproc://{uuid.uuid4()}")
+        self._monitor.linger = 0
+        self._monitor.get(zmq.EVENTS)
+
+    def _hang_up(self) -> None:
+        self._socket.disable_monitor()  # first, or libzmq's thread may freeze
+        self._monitor.close()
+        self._socket.close()
+
+    def _close_spares(self) -> None:
+        while self._spares:
+            self._spares.pop().close()
 
     def _choose_socket(self) -> list[Buffer] | None:
-        heard = {socket: frames for socket in self._sockets if (frames := self._read(socket))}
+        heard = {socket: frames for socket in (self._socket, *self._spares) if (frames := _read(socket))}
         if not heard:
             return None
         # Where several speak at once, one of them may have joined too late for the first messages.
         chosen = min(heard, key=lambda socket: _index_of(heard[socket]))
-        if chosen is not self._sockets[0]:
-            self._unwatch()
-            self._sockets.remove(chosen)
-            self._sockets.insert(0, chosen)
-            self._breaks = self._watch()
-        while len(self._sockets) > 1:
-            self._sockets.pop().close()
+        if chosen is not self._socket:
+            self._spares.remove(chosen)
+            self._hang_up()
+            self._use(chosen)
+        self._close_spares()
         return heard[chosen]
+
+
+def _read(socket: zmq.Socket[bytes]) -> list[Buffer] | None:
+    try:
+        frame = socket.recv(_DONTWAIT, copy=False)
+    except zmq.Again:
+        return None
+    frames: list[Buffer] = [frame.bytes]
+    while frame.more:
+        frame = socket.recv(0, copy=False)
+        # A small frame would keep libzmq's whole read buffer alive.
+        frames.append(frame.bytes if len(frame) < _COPY_BELOW_BYTES else memoryview(frame))  # type: ignore[arg-type]
+    return frames
 
 
 def _index_of(frames: Sequence[Buffer]) -> int:

@@ -45,6 +45,13 @@ def test_only_listed_clients_send_or_receive_and_a_reload_changes_the_list(tmp_p
         assert not unlisted.wait_for_subscriber(0)
         assert not keyless.wait_for_subscriber(0)
 
+        rig.publisher.close()
+        rig.process.wait_for_log(f"{rig.publisher.endpoint}: the connection ended")
+        with Publisher(rig.publisher.endpoint, keys=friend, lossless=True) as returned:
+            for _ in range(300):
+                returned.send("a", SAMPLES)
+        rig.stats("a", symbols=301 * len(SAMPLES))
+
         stranger_key.replace(friend_key)
         rig.reload()
         while rig.subscriber.receive(0):
