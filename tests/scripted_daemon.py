@@ -15,6 +15,7 @@ LOCKED = {
     "p_star_low": 0.9847,
     "p_star_high": 0.9891,
     "p_star_n": 10_000,
+    "hint": "try <i>cu8</i>",
     "level_db": [-3.2, float("-inf")],
     "rate": 96_000.0,
     "gaps": 2,

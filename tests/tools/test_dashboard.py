@@ -153,6 +153,7 @@ def test_the_page_draws_goes_stale_and_recovers(page):
             expect(north.locator(".field .point")).to_have_count(50)
             expect(north.locator(".field .contourlevel path")).to_have_count(1)
             expect(north.locator(".history .js-line").first).to_be_attached()
+            expect(north.locator(".hint")).to_have_text("try <i>cu8</i>")
             expect(camera.locator(".headline strong")).to_have_text("<b>smooth</b>")
             expect(page.locator("h2").first).to_have_text(MARKUP)
             assert page.locator("main img, main b").count() == 0

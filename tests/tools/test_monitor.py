@@ -30,6 +30,7 @@ def test_plain_lines_and_packets_then_stale(daemon):
         for line in (
             "north: state locked, P* 0.9871, ± 0.0022, dB -3 -, symbols 1.23M, rate 96k/s, gaps 2, lost 512,",
             "camera: state locked, label \\x1b[2Jbroken, steady <b>smooth</b>, frames 250, errors 1,",
+            "north: try <i>cu8</i>",
             "odd: state unknown, P* -,",
             "[north] N0CALL>CQ:hello<0x1b>",
         ):

@@ -9,7 +9,7 @@ from prometheus_client.registry import Collector
 from pfdemod.tools.dashboard.board import Board
 from pfdemod.tools.watch.streams import Stream, as_number
 
-STATES = ("untrained", "acquiring", "locked", "no-signal", "stalled")
+STATES = ("untrained", "acquiring", "locked", "no-signal", "unknown", "stalled")
 
 # stats key: (metric name, help). A stream has those that its stats give.
 COUNTERS = {
@@ -20,11 +20,11 @@ COUNTERS = {
     "changes": ("channel_changes", "Times that the channel changed abruptly."),
     "drifts": ("channel_drifts", "Times that drift shortened the window."),
     "sync_losses": ("sync_losses", "Times that the sync word was lost."),
-    "packets": ("packets", "CRC-valid frames received."),
+    "repaired": ("repaired_frames", "Frames whose CRC held only after repair."),
     "gaps": ("gaps", "Gaps in the input."),
     "lost": ("lost_inputs", "Symbols, samples or images lost in gaps."),
     "rejected": ("rejected_messages", "Malformed messages."),
-    "frames": ("gdv_frames", "GDV frames answered."),
+    "frames": ("frames", "CRC-valid frames received, or GDV frames answered."),
     "errors": ("gdv_error_frames", "GDV frames that could not be analysed."),
     "unknown": ("gdv_unknown_frames", "GDV frames unlike any trained class."),
 }

@@ -74,7 +74,8 @@ def _for_plotly(picture: PictureData) -> dict[str, Any]:
     return {
         "extent": plain(list(picture.extent)),
         "shape": picture.llr.shape,
-        "llr": _typed_array(picture.llr),
+        # Exactly 0 is where the field has nothing to say. Its rim is no boundary between the classes.
+        "llr": _typed_array(np.where(picture.llr == 0, np.nan, picture.llr)),
         "classes": [
             {"x": _typed_array(x), "y": _typed_array(y)} for x, y in (points[bits == bit].T for bit in (0, 1))
         ],

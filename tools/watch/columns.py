@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from rich import box
 from rich.console import JustifyMethod
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -14,7 +15,7 @@ Row = dict[str, str]
 NOTHING = "-"
 STATE_STYLES = {
     "locked": "green",
-    "running": "green",
+    "unknown": "yellow",
     "untrained": "yellow",
     "acquiring": "yellow",
     "no-signal": "red",
@@ -22,6 +23,7 @@ STATE_STYLES = {
     "stale": "dim",
 }
 _LEFT_ALIGNED = ("stream", "source", "state", "label", "steady")
+_MAY_WRAP = ("stream", "source", "dB", "label", "steady")
 
 
 def describe(stream: Stream, now: float, with_source: bool = False) -> Row:
@@ -39,17 +41,17 @@ def as_line(row: Mapping[str, str]) -> str:
     return f"{name}: " + ", ".join(f"{column} {value}" for column, value in rest)
 
 
-def as_table(rows: Sequence[Mapping[str, str]]) -> Table:
+def as_table(rows: Sequence[Mapping[str, str]]) -> Padding:
     """Rows with the same columns. Cells are `Text`, so that no name is read as markup."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, padding=(0, 0, 0, 1))
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0, expand=True)
     for column in rows[0]:
         justify: JustifyMethod = "left" if column in _LEFT_ALIGNED else "right"
-        table.add_column(column, justify=justify, overflow="fold")
+        table.add_column(column, justify=justify, overflow="fold", no_wrap=column not in _MAY_WRAP)
     for row in rows:
         styles = {"stream": "bold", "state": STATE_STYLES.get(row["state"], "")}
         cells = (Text(value, styles.get(column, "")) for column, value in row.items())
         table.add_row(*cells, style="dim" if row["state"] == "stale" else None)
-    return table
+    return Padding(table, (1, 0, 0, 0))
 
 
 def printable(text: str) -> str:

@@ -41,36 +41,38 @@ class Monitor:
                     console.print(Text(_packet_line(message)))
 
     def show_lines(self) -> None:
-        for message in self._listen(LINE_SECONDS, hint=True):
+        for message in self._listen(LINE_SECONDS, log_silence=True):
             if message is None:
                 for rows in self._rows():
                     print(*map(as_line, rows), sep="\n", flush=True)
+                for hint in self._hints():
+                    print(hint, flush=True)
             elif message.kind == "packets":
                 print(_packet_line(message), flush=True)
 
     def show_json(self) -> None:
-        for message in self._listen(LINE_SECONDS, hint=True):
+        for message in self._listen(LINE_SECONDS, log_silence=True):
             if message is not None:
                 record = {"topic": message.kind, "source": message.endpoint, "stream": message.stream}
                 if message.kind == "packets":
                     record |= {"frame": _frame(message).hex(), "text": monitor_line(_frame(message))}
                 print(json.dumps(record | plain(message.header) | record), flush=True)
 
-    def _listen(self, every: float, hint: bool = False) -> Iterator[Message | None]:
+    def _listen(self, every: float, log_silence: bool = False) -> Iterator[Message | None]:
         """Each message as it comes, and None every so many seconds."""
         due = time.monotonic() + every
         while (now := time.monotonic()) < self._end:
             if now >= due:
                 due = now + every
-                if hint and now > self._began + STALE_SECONDS:
+                if log_silence and now > self._began + STALE_SECONDS:
                     log.info("%s", self._waiting)
-                    hint = False
+                    log_silence = False
                 yield None
             elif message := self._subscriber.receive(min(due, self._end) - now):
                 if message.kind == "health":
                     self._waiting = f"the daemon at {message.endpoint} is running, but has no stream to show"
                     continue
-                hint = False
+                log_silence = False
                 if message.kind == "stats":
                     self._streams.update(message, time.monotonic())
                 yield message
@@ -83,9 +85,12 @@ class Monitor:
         groups = groupby(streams, lambda stream: stream.is_gdv)
         return [[describe(stream, now, names_clash) for stream in group] for _, group in groups]
 
+    def _hints(self) -> list[str]:
+        return [printable(f"{each.name}: {hint}") for each in self._streams if (hint := each.text("hint"))]
+
     def _tables(self) -> RenderableType:
-        groups = self._rows()
-        return Group(*map(as_table, groups)) if groups else Text(self._waiting, "dim")
+        groups, hints = self._rows(), (Text(hint, "yellow") for hint in self._hints())
+        return Group(*map(as_table, groups), *hints) if groups else Text(self._waiting, "dim")
 
 
 def _frame(packet: Message) -> bytes:

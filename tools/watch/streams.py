@@ -15,7 +15,7 @@ STALE_SECONDS = 3.0  # a daemon sends stats every second, in silence too
 FORGET_SECONDS = 600.0
 MAX_STREAMS = 1000
 MAX_ITEMS = 64  # of one list or map in the stats
-MAX_TEXT = 200
+MAX_TEXT = 400
 
 Key = tuple[str, str]  # the daemon's endpoint, and the stream's name
 

@@ -20,8 +20,8 @@ function layout(element, more) {
 
 /** Recent symbols over the field, whose colour is the llr, and the line where that is zero. */
 export function drawField(element, { extent: [left, right, bottom, top], shape: [rows, columns], llr, classes }) {
-  const [dx, dy] = [(right - left) / columns, (top - bottom) / rows];
-  const grid = { x0: left + dx / 2, dx, y0: bottom + dy / 2, dy, showscale: false };
+  const [dx, dy] = [(right - left) / (columns - 1), (top - bottom) / (rows - 1)];
+  const grid = { x0: left, dx, y0: bottom, dy, showscale: false };
   const field = {
     ...grid,
     type: "heatmap",
@@ -35,6 +35,7 @@ export function drawField(element, { extent: [left, right, bottom, top], shape: 
     ...grid,
     type: "contour",
     z: { ...llr },
+    connectgaps: false,
     autocontour: false,
     contours: { start: 0, end: 0, size: 1, coloring: "none" },
     line: { color: colour("text"), width: 1.2 },
