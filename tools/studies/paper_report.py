@@ -1,5 +1,6 @@
 """Runs the published experiments and writes each figure as a plot and a table."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -22,6 +23,7 @@ from pfdemod.tools.studies.paper_trials import (
 )
 from pfdemod.tools.studies.report import COLOURS, figure, run_all, write_csv
 
+R_TICKS = (-1, 0, 1)
 TUNING_POINTS = 5  # values of r on each curve at which α and k are varied
 
 
@@ -46,10 +48,12 @@ def run_study(design: Design, out: Path, jobs: int) -> None:
 
 
 def _summary(tables: dict[int, list[Row]]) -> Table:
-    table = Table("Figure", "", "best possible", *RULES.values(), title="Mean P* over each figure", box=None)
+    table = Table("Figure", "best", *RULES, "literal − knn", title="Mean P* over each figure", box=None)
     for number, rows in tables.items():
         means = (f"{fmean(_column(rows, name)):.4f}" for name in ("best", *RULES))
-        table.add_row(str(number), FIGURES[number].title, *means)
+        # Each point has its own test set, so their margins add in squares.
+        margin = math.hypot(*(row["lead_high"] - row["lead"] for row in rows)) / len(rows)
+        table.add_row(str(number), *means, f"{fmean(_column(rows, 'lead')):+.4f} ± {margin:.4f}")
     return table
 
 
@@ -72,7 +76,7 @@ def _draw_comparison(path: Path, number: int, rows: Sequence[Row]) -> None:
         curves.set_ylabel("P*")
         _draw_band(lead, rows, "lead", COLOURS[0])
         lead.axhline(0, color="black", linewidth=0.8)
-        lead.set(xlabel="r", ylabel="literal potential − k-NN")
+        lead.set(xlabel="r", xticks=R_TICKS, ylabel="literal potential − k-NN")
         drawing.suptitle(f"Figure {number}. {FIGURES[number].title}")
         drawing.legend(*curves.get_legend_handles_labels(), loc="outside lower center", ncols=4)
 
@@ -87,7 +91,7 @@ def _draw_tuning(path: Path, tuning: Sequence[Row], untuned: Sequence[Row]) -> N
             axes.axhline(fmean(_column(untuned, "default")), color=_colour("default"), label=RULES["default"])
             axes.axhline(fmean(_column(untuned, "best")), color="black", ls="--", lw=1, label="best possible")
             axes.set_xlabel(name)
-            axes.legend(loc="center right")
+            axes.legend(loc="lower right")
         panels[0].set_ylabel("mean P*")
         drawing.suptitle("The channels of Figures 6-8 at other settings")
 
@@ -96,7 +100,7 @@ def _draw_curves(axes: Axes, rows: Sequence[Row]) -> None:
     for rule, label in RULES.items():
         _draw_band(axes, rows, rule, _colour(rule), label)
     axes.plot(_column(rows, "r"), _column(rows, "best"), "k--", linewidth=1, label="best possible")
-    axes.set_xlabel("r")
+    axes.set(xlabel="r", xticks=R_TICKS)
 
 
 def _draw_band(axes: Axes, rows: Sequence[Row], name: str, colour: str, label: str | None = None) -> None:

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 from scipy.stats import binomtest
 
 from pfdemod.core.demodulator import Demodulator
+from pfdemod.core.errors import SettingsError
 from pfdemod.core.settings import Settings
 from pfdemod.core.simulation.channels import Published
 
@@ -35,6 +37,8 @@ class Design:
 
     def __post_init__(self) -> None:
         Settings(alpha=self.alpha, k=self.k)  # refused here, rather than in every worker
+        if self.k > self.train:
+            raise SettingsError(f"k = {self.k} is more than the {self.train} training symbols")
 
     @property
     def correlations(self) -> list[float]:
@@ -76,13 +80,12 @@ def channels_of(number: int, design: Design) -> list[Published]:
 
 def compare_rules(design: Design, channel: Published) -> Row:
     """Every rule's P* with its 95% Wilson interval, and the literal potential's lead over k-NN."""
-    settings: dict[str, Row] = {
-        "literal": {"alpha": design.alpha},
-        "default": {},
-        "knn": {"method": "knn", "k": design.k},
-    }
     trial = Trial(design, channel)
-    hits = {rule: trial.hits(**settings[rule]) for rule in RULES}
+    hits = {
+        "literal": trial.potential_hits(design.alpha),
+        "default": trial.potential_hits(None),
+        "knn": trial.vote_hits(design.k),
+    }
     row: Row = {"a": channel.a, "b": channel.b, "h": channel.h, "r": channel.r, "best": channel.best_accuracy}
     for rule in RULES:
         interval = binomtest(int(hits[rule].sum()), design.test).proportion_ci(method="wilson")
@@ -97,8 +100,8 @@ def compare_rules(design: Design, channel: Published) -> Row:
 def vary_tuning(design: Design, channel: Published) -> list[Row]:
     """P* at other values of α and k, which the publication does not give."""
     trial = Trial(design, channel)
-    scores = [("literal", alpha, trial.hits(alpha=alpha).mean()) for alpha in TUNING_ALPHAS]
-    scores += [("knn", k, trial.hits(method="knn", k=k).mean()) for k in TUNING_KS]
+    scores = [("literal", alpha, trial.potential_hits(alpha).mean()) for alpha in TUNING_ALPHAS]
+    scores += [("knn", k, trial.vote_hits(k).mean()) for k in TUNING_KS if k <= design.train]
     return [
         {"h": channel.h, "r": channel.r, "rule": rule, "setting": setting, "p_star": round(float(score), 6)}
         for rule, setting, score in scores
@@ -114,7 +117,12 @@ class Trial:
         self.training: Row = {"samples": samples, "bits": bits}
         self.samples, self.bits = channel.draw(design.test, rng)
 
-    def hits(self, **settings: Any) -> NDArray[np.bool_]:
-        demodulator = Demodulator(window=len(self.training["bits"]), **settings)
+    def potential_hits(self, alpha: float | None) -> NDArray[np.bool_]:
+        demodulator = Demodulator(window=len(self.training["bits"]), alpha=alpha)
         demodulator.restore(self.training)
         return np.asarray(demodulator.process(self.samples).bits == self.bits)
+
+    def vote_hits(self, k: int) -> NDArray[np.bool_]:
+        """The training set stands still here, so a tree serves, and the rival owes nothing to our code."""
+        _, nearest = KDTree(self.training["samples"]).query(self.samples, range(1, k + 1))
+        return np.asarray((self.training["bits"][nearest].mean(axis=1) > 0.5) == self.bits)
