@@ -79,6 +79,21 @@ def test_a_table_and_raw_symbols_give_the_same_bits(decode, symbols):
         assert_array_equal(np.load("bits.npy"), symbols.bits)
 
 
+def test_a_sync_word_is_placed_among_the_bits_or_missed_with_a_hint(decode, caplog):
+    rng = np.random.default_rng(0)
+    frames = rng.integers(0, 2, (700, 256))
+    frames[:, :32] = np.unpackbits(np.frombuffer(bytes.fromhex("1ACFFC1D"), np.uint8))
+    bits = frames.ravel()[100:]
+    np.save("x.npy", rng.normal(0, 0.05, (len(bits), 2)) + bits[:, None])
+    result = decode("x.npy", "--sync", "1ACFFC1D", "--frame", "256", "--frame-starts", "starts.txt")
+    starts = np.loadtxt("starts.txt", int)
+    assert_array_equal(starts[-600:], np.arange(156, len(bits), 256)[-600:])
+    assert_array_equal(np.array(result.stdout.split(), int)[starts[-600] :], bits[starts[-600] :])
+    assert "undecided and written as 0" in caplog.text
+    decode("x.npy", "--sync", "1ACFFC1D", "--frame", "250")
+    assert "sync word was not found" in caplog.text
+
+
 def test_frames_as_monitor_lines_with_settings_from_a_file(decode, wav):
     wav.with_name("fsk.toml").write_text(
         'modulation = "fsk"\nbaud = 9600\nframing = "ax25"\nscrambler = "g3ruh"'

@@ -29,6 +29,7 @@ _OUTPUT = click.Path(dir_okay=False, allow_dash=True, readable=False, path_type=
     help="Of bits: a line each, a byte each, eight to a byte, or .npy.  [default: by the suffix of --out]",
 )
 @click.option("--llr", type=_OUTPUT, help="Write ln P(1)/P(0) for each symbol: .npy, .txt, or raw float32.")
+@click.option("--frame-starts", type=_OUTPUT, help="Write the place among the bits of each sync word.")
 @click.option(
     "--json", "as_json", is_flag=True, help="A JSON line for each frame; without --framing, the stats."
 )

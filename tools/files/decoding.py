@@ -59,10 +59,12 @@ def _check_usage(
         )
     if wanted.kiss_port is not None and not settings.framing:
         raise SettingsError("--kiss-port serves frames, so it needs --framing ax25")
+    if wanted.frame_starts and not settings.sync:
+        raise SettingsError("--frame-starts tells where the sync word is, so it needs --sync and --frame")
     if wanted.form and settings.framing:
         raise SettingsError("--format is for bits. Frames come as monitor lines, or with --json.")
     inputs = [name for name in (*sources, reading.labels) if name and name != "-" and Path(name).is_file()]
-    for output in wanted.out, wanted.llr:
+    for output in wanted.out, wanted.llr, wanted.frame_starts:
         if output and output.exists() and any(map(output.samefile, inputs)):
             raise SettingsError(f"{output} is an input, and writing to it would destroy it")
 
@@ -141,6 +143,8 @@ def _show_hint(receiver: Receiver) -> bool:
     hint = stats["hint"]
     if not hint and stats["state"] == "untrained" and stats["known"]:
         hint = "learning needs a few known symbols of each kind. Labels are 0 and 1; -1 means unknown."
+    if not hint and stats["state"] == "acquiring" and not stats["known"]:
+        hint = "the sync word was not found. Check --sync, --frame and --channels."
     if hint:
         log.warning("Hint: %s", hint)
     return bool(hint)

@@ -44,7 +44,7 @@ class Output:
 
 
 class ArrayOutput(Output):
-    """One value for each symbol. Unless given, the format goes by the suffix; standard output takes text."""
+    """A column of values. Unless given, the format goes by the suffix; standard output takes text."""
 
     def __init__(self, path: Path, dtype: DTypeLike, form: Format | None = None) -> None:
         super().__init__(path)
@@ -80,7 +80,8 @@ class ArrayOutput(Output):
 
 
 def _as_lines(values: NDArray[Any]) -> bytes:
-    if values.dtype.kind == "f":
-        return b"%.6g\n" * len(values) % tuple(values.tolist())
+    if values.dtype != np.uint8:
+        line = b"%.6g\n" if values.dtype.kind == "f" else b"%d\n"
+        return line * len(values) % tuple(values.tolist())
     # A bit added to the first of these two characters makes its line.
     return bytes((values + np.frombuffer(b"0\n", "<u2")).data)

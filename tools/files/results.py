@@ -26,6 +26,7 @@ class Wanted:
     out: Path | None = None
     form: Format | None = None
     llr: Path | None = None
+    frame_starts: Path | None = None
     as_json: bool = False
     kiss_port: int | None = None
 
@@ -37,23 +38,31 @@ class Results:
         self._as_json, self._framing = wanted.as_json, framing
         out = wanted.out or STANDARD_OUTPUT
         self._lines = Output(out if framing else STANDARD_OUTPUT)
-        wants_bits = not framing and (wanted.out or not (wanted.as_json or wanted.llr == STANDARD_OUTPUT))
+        wants_bits = not framing and (
+            wanted.out or not (wanted.as_json or STANDARD_OUTPUT in (wanted.llr, wanted.frame_starts))
+        )
         self._bits = ArrayOutput(out, np.uint8, wanted.form) if wants_bits else None
         self._llr = ArrayOutput(wanted.llr, np.float32) if wanted.llr else None
-        outputs = [self._lines if framing or wanted.as_json else None, self._bits, self._llr]
+        self._starts = ArrayOutput(wanted.frame_starts, np.int64) if wanted.frame_starts else None
+        outputs = [self._lines if framing or wanted.as_json else None, self._bits, self._llr, self._starts]
         if len({each.path.resolve() for each in outputs if each}) < sum(map(bool, outputs)):
             raise SettingsError("two kinds of result would be mixed in one place. Give each a file.")
         for output in filter(None, outputs):
             closing.callback(output.close)
+        self._symbols = self._undecided = 0
         self.forward: Callable[[bytes], None] | None = None  # takes each frame too
 
     @property
     def per_symbol(self) -> bool:
-        return bool(self._bits or self._llr)
+        return bool(self._bits or self._llr or self._starts)
 
     def add(self, source: str, sample_rate: float | None, reception: Reception) -> None:
         if self._bits:
             self._bits.append(reception.bits)
+            self._undecided += int(np.count_nonzero(reception.llr == 0))
+        if self._starts:
+            self._starts.append(self._symbols + reception.frame_starts)
+        self._symbols += len(reception.bits)
         if self._llr:
             self._llr.append(reception.llr)
         if self._framing:
@@ -68,6 +77,8 @@ class Results:
         parts.insert(0, f"{frames:,} frame{'s' * (frames != 1)}" if self._framing else stats["state"])
         if stats.get("invalid"):
             parts.append(f"{stats['invalid']:,} not finite")
+        if self._undecided:
+            parts.append(f"{self._undecided:,} undecided and written as 0")
         log.info("%s: %s", source, ", ".join(parts))
         if self._as_json and not self._framing:
             self._lines.write(json.dumps({"file": source, **_finite(stats)}).encode() + b"\n")
