@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pfdemod.core import demodulator
 from pfdemod.core.arrays import Labels
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon.bits_output import BitsOutput
 from pfdemod.daemon.outlet import Outlet
 from pfdemod.daemon.receiver import Receiver, ReceiverSettings, Reception, warm_up
 from pfdemod.daemon.service import compiling
+from pfdemod.daemon.service.logs import events
 from pfdemod.daemon.service.stream import Handler
 from pfdemod.daemon.settings import DaemonSettings
 from pfdemod.daemon.state import StateFolder, Training, meaning_of
@@ -140,7 +140,12 @@ class Demodulating(Handler[Samples]):
             await compiling.in_background(lambda: prepare(settings))
         receiver = Receiver(settings, index)
         if training := await self._training_for(settings):
-            receiver.demodulator.restore(training)
+            try:
+                receiver.demodulator.restore(training)
+            except DataError as error:
+                events.warning(
+                    "stream %r: cannot use its training (%s); starting afresh", self._stream, error
+                )
         return receiver
 
     async def _training_for(self, settings: ReceiverSettings) -> Training | None:
@@ -192,7 +197,6 @@ def prepare(settings: ReceiverSettings) -> None:
     """Compile or load the kernels for these settings."""
     if settings not in _warm:
         warm_up(settings)
-        demodulator.warm_up(Receiver(settings).demodulator.settings)
         if len(_warm) >= _MAX_WARM:
             _warm.clear()
         _warm.add(settings)

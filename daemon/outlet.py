@@ -46,15 +46,18 @@ class Outlet:
         self.endpoint = self.socket.get_string(zmq.LAST_ENDPOINT)  # with the port, if that was *
 
     def read_subscriptions(self) -> None:
+        changed = False
         while True:
             try:
                 change = self.socket.recv(_DONTWAIT)
             except zmq.Again:
-                return
+                break
+            changed = True
             if change.startswith(b"\1"):
                 self.subscriptions.add(change[1:])
             elif change.startswith(b"\0"):
                 self.subscriptions.discard(change[1:])
+        if changed:
             self._prefixes = tuple(self.subscriptions)
 
     def wants(self, topic: bytes) -> bool:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import os
 import signal
 from abc import ABC, abstractmethod
@@ -27,6 +28,7 @@ Settings = TypeVar("Settings", bound=ServiceSettings)
 
 TICK_SECONDS = 0.5
 STREAMS_IN_STATUS = 4
+PARTING_MS = 200  # for the last answers to leave
 
 
 class Service(ABC, Generic[Settings, Item]):
@@ -78,6 +80,7 @@ class Service(ABC, Generic[Settings, Item]):
         compiling.announce()
         _keep_freed_memory()
         asyncio.run(self._serve())
+        self.context.destroy()
         log.info("stopped")
         if compiling.under_way():
             os._exit(0)  # LLVM cannot be interrupted, and would crash if Python shut down around it
@@ -101,7 +104,7 @@ class Service(ABC, Generic[Settings, Item]):
 
     async def _live(self) -> None:
         async with contextlib.AsyncExitStack() as closing:
-            closing.callback(self.outlet.close)
+            closing.callback(self.outlet.close, PARTING_MS)
             if self.settings.keys:
                 self._gate = Gate(self.context, self.settings.keys.allowed)
                 closing.callback(self._gate.close)
@@ -109,6 +112,7 @@ class Service(ABC, Generic[Settings, Item]):
                 async with self._tasks:
                     await self.open(closing)
                     await compiling.in_background(lambda: self.prepare(self.settings))
+                    gc.freeze()  # or each full collection would pause the streams to walk numba's objects
                     self._open_inputs(self.settings)
                     self.spawn(self._reload_on_hangup())
                     inputs = ", ".join(source.endpoint for source in self.settings.inputs)

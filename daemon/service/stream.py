@@ -11,8 +11,8 @@ from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon.service.logs import events, rejections
 
 STALL_SECONDS = 2.0
-# Small messages that wait together are handled together, up to this size.
-RUN_BYTES = 128 * 1024
+# Messages that wait together are handled together, up to this size.
+RUN_BYTES = 320 * 1024
 RATE_TICKS = 4
 
 

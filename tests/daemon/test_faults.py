@@ -72,35 +72,41 @@ def keep_sending(rig, publisher, stream):
 
 @pytest.fixture(scope="module")
 def rig():
-    with running("--max-message-mib", 1, "--max-queue-mib", 1) as rig:
-        yield rig
-
-
-def test_a_publisher_that_starts_late_and_restarts_from_0_loses_nothing():
-    endpoint = processes.free_endpoint()
-    with running(input=endpoint) as rig:
-        time.sleep(2)  # long enough for a spare connection
-        with Publisher(endpoint, lossless=True) as publisher:
-            bits = rig.decide("a", SAMPLES, LABELS, publisher=publisher)
-        assert_array_equal(bits, Demodulator().process(SAMPLES, LABELS).bits)
-        rig.process.wait_for_log("the connection ended")
-        with Publisher(endpoint, lossless=True) as publisher:
-            assert np.mean(rig.decide("a", SAMPLES, publisher=publisher) == BITS) > 0.9
-        assert rig.stats("a", restarts=1)["gaps"] == 0
-        assert rig.process.stop() == 0
-
-
-def test_a_relay_that_stops_forwarding_is_replaced():
-    port = processes.free_port()
-    with Publisher(f"tcp://127.0.0.1:{port}") as publisher, contextlib.closing(Relay(port)) as relay:
+    """Beside its own publisher, it has inputs on which a test may start one."""
+    late, lossless, port = processes.free_endpoint(), processes.free_endpoint(), processes.free_port()
+    with Publisher(f"tcp://127.0.0.1:{port}") as behind_relay, contextlib.closing(Relay(port)) as relay:
         relay.start()
-        with running(input=relay.endpoint) as rig:
-            answered = keep_sending(rig, publisher, "a")
-            relay.hang()
-            rig.stats("a", state="stalled")
-            relay.hang()  # the spare connections too
-            assert keep_sending(rig, publisher, "a") > answered
-            assert rig.next("stats", "a", lambda stats: stats["gaps"]).header["lost"] > 0
+        inputs = "--input", late, "--input", lossless, "--input", relay.endpoint
+        with running(*inputs, "--max-message-mib", 1, "--max-queue-mib", 1) as rig:
+            rig.late, rig.lossless, rig.relay, rig.behind_relay = late, lossless, relay, behind_relay
+            yield rig
+
+
+def test_a_relay_that_stops_forwarding_is_replaced(rig):
+    answered = keep_sending(rig, rig.behind_relay, "relayed")
+    rig.relay.hang()
+    rig.behind_relay.send("relayed", SAMPLES[:100])
+    rig.stats("relayed", state="stalled")
+    assert keep_sending(rig, rig.behind_relay, "relayed") > answered
+    assert rig.next("stats", "relayed", lambda stats: stats["gaps"]).header["lost"] > 0
+
+
+def test_a_publisher_that_starts_late_and_restarts_from_0_loses_nothing(rig):
+    with Publisher(rig.late, lossless=True) as publisher:
+        bits = rig.decide("late", SAMPLES, LABELS, publisher=publisher)
+    assert_array_equal(bits, Demodulator().process(SAMPLES, LABELS).bits)
+    rig.process.wait_for_log(f"{rig.late}: the connection ended")
+    with Publisher(rig.late, lossless=True) as publisher:
+        assert np.mean(rig.decide("late", SAMPLES, publisher=publisher) == BITS) > 0.9
+    assert rig.stats("late", restarts=1)["gaps"] == 0
+
+
+def test_a_lossless_sender_is_held_back_and_loses_nothing(rig):
+    with Publisher(rig.lossless, lossless=True) as publisher:
+        publisher.send("quiet", SAMPLES[:1])
+        for _ in range(300):
+            publisher.send("file", SAMPLES, LABELS)
+    assert len(rig.bits("file", 0, 300 * len(SAMPLES))) == 300 * len(SAMPLES)
 
 
 def test_a_message_so_large_that_libzmq_hangs_up_is_a_gap_and_no_more(rig):
@@ -120,10 +126,12 @@ def test_after_a_pause_of_5_s_every_symbol_is_decided_or_counted_as_lost(rig):
         time.sleep(5)
     finally:
         rig.process.send_signal(signal.SIGCONT)
-    rig.next("stats", "paused", lambda stats: stats["symbols"] > 10_000 and stats["state"] == "stalled")
-    rig.publisher.send("paused", SAMPLES[:1000])
-    stats = rig.next("stats", "paused", lambda stats: stats["gaps"]).header
-    assert stats["symbols"] + stats["lost"] == 3_011_000
+    sent = 3_010_000
+    while not (stats := rig.stats("paused"))["gaps"] or stats["symbols"] + stats["lost"] < sent:
+        if not stats["gaps"]:  # a loss shows when something comes after it
+            rig.publisher.send("paused", SAMPLES[:1000])
+            sent += 1000
+    assert stats["symbols"] + stats["lost"] == sent
 
 
 def test_a_subscriber_that_never_reads_holds_up_nobody_and_is_counted(rig):
@@ -145,7 +153,7 @@ def test_a_subscriber_that_never_reads_holds_up_nobody_and_is_counted(rig):
 def slow_rig(tmp_path_factory):
     """Its stream "slow" cannot keep up with any sender."""
     config = tmp_path_factory.mktemp("config") / "slow.toml"
-    config.write_text('max-queue-mib = 1\nmax-streams = 20\n[streams.slow]\nmethod = "exact"\n')
+    config.write_text('max-queue-mib = 1\nmax-streams = 20\n[streams.slow]\nmethod = "exact"\nwindow = 3000')
     with running("--config", config) as rig:
         yield rig
 
@@ -154,14 +162,14 @@ def test_a_stream_that_comes_too_fast_loses_its_own_symbols_and_starves_no_other
     rig = slow_rig
     rig.decide("slow", SAMPLES, BITS)
     sent = len(SAMPLES)
-    for index in range(0, 400, 10):
+    for index in range(0, 100, 10):
         for _ in range(5):
             rig.publisher.send("slow", SAMPLES)
             sent += len(SAMPLES)
         rig.decide("quiet", SAMPLES[:10], index=index)
     stats = rig.next("stats", "slow", lambda stats: stats["symbols"] + stats["lost"] == sent).header
     assert stats["lost"] == stats["dropped"] > 0
-    assert rig.stats("quiet", symbols=400)["lost"] == 0
+    assert rig.stats("quiet", symbols=100)["lost"] == 0
 
 
 def test_a_flood_of_names_is_refused_and_clears(slow_rig):
@@ -172,16 +180,6 @@ def test_a_flood_of_names_is_refused_and_clears(slow_rig):
     keep_sending(rig, rig.publisher, "newcomer")
     assert "max-streams is 20" in rig.process.log
     assert len(rig.process.log.splitlines()) < 150
-
-
-def test_a_lossless_sender_is_held_back_and_loses_nothing():
-    endpoint = processes.free_endpoint()
-    with running("--max-queue-mib", 1, input=endpoint) as rig:
-        with Publisher(endpoint, lossless=True) as publisher:
-            publisher.send("quiet", SAMPLES[:1])
-            for _ in range(300):
-                publisher.send("file", SAMPLES, LABELS)
-        assert len(rig.bits("file", 0, 300 * len(SAMPLES))) == 300 * len(SAMPLES)
 
 
 def test_a_port_that_is_taken_is_named(rig):

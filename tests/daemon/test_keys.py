@@ -52,6 +52,13 @@ def test_only_listed_clients_send_or_receive_and_a_reload_changes_the_list(tmp_p
                 returned.send("a", SAMPLES)
         rig.stats("a", symbols=301 * len(SAMPLES))
 
+        with_keys = "--key", friend_secret, "--server-key", daemon_key
+        with (
+            processes.start("gen", "--output", rig.publisher.endpoint, "--stream", "made", *with_keys),
+            processes.start("monitor", "--input", rig.output, *with_keys) as monitor,
+        ):
+            processes.wait_until(lambda: "made" in monitor.output)
+
         stranger_key.replace(friend_key)
         rig.reload()
         while rig.subscriber.receive(0):

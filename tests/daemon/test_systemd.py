@@ -5,6 +5,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import uuid
 from pathlib import Path
@@ -76,13 +77,15 @@ def test_the_watchdog_starves_while_the_loop_is_stuck(tmp_path):
             news_until(manager, "WATCHDOG=1")
 
 
-def test_journal_lines_carry_their_priority(tmp_path):
-    with (tmp_path / "journal").open("w") as journal:
-        status = os.fstat(journal.fileno())
-        env = {"JOURNAL_STREAM": f"{status.st_dev}:{status.st_ino}"}
-        endpoints = "--input", processes.free_endpoint(), "--output", processes.free_endpoint()
-        with processes.start("run", *endpoints, env=env, stderr=journal):
-            assert processes.wait_until(lambda: "<6>ready" in (tmp_path / "journal").read_text())
+def test_journal_lines_carry_their_priority():
+    script = """
+import logging, os
+from pfdemod.daemon.service import logs
+os.environ["JOURNAL_STREAM"] = f"{os.fstat(2).st_dev}:{os.fstat(2).st_ino}"
+logging.basicConfig()
+logs.adapt_to_journal()
+logs.log.warning("careful")"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True).stderr == b"<4>careful\n"
 
 
 @pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("setpriv"), reason="needs root, to change user")
