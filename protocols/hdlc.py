@@ -34,8 +34,10 @@ def stuff(frame: bytes) -> Bits:
 def unstuff(between_flags: Bits) -> bytes | None:
     """The frame without its check, or None unless it is whole and its CRC holds."""
     stuffed = between_flags.tobytes()
+    if _FIVE_ONES + b"\1" in stuffed:
+        return None
     bits = np.frombuffer(stuffed.replace(_FIVE_ONES + b"\0", _FIVE_ONES), np.uint8)
-    if len(bits) % 8 or len(bits) < MIN_BITS or _crc(bits) != _GOOD_RESIDUE or _FIVE_ONES + b"\1" in stuffed:
+    if len(bits) % 8 or len(bits) < MIN_BITS or _crc(bits) != _GOOD_RESIDUE:
         return None
     return np.packbits(bits[:-16], bitorder="little").tobytes()
 

@@ -1,46 +1,92 @@
 """BPSK, on an audio carrier or as I/Q."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pfdemod.core.arrays import IQ
+from pfdemod.core.arrays import IQ, Doubles, Floats
 from pfdemod.core.frontend.carrier import carrier_turns, find_signal
-from pfdemod.core.frontend.clock import sample_at, symbol_times
-from pfdemod.core.frontend.equaliser import LEVEL_SPAN, equalise, in_doubt, interference, neighbours
+from pfdemod.core.frontend.clock import clock_line, sample_at, symbol_times
+from pfdemod.core.frontend.equaliser import (
+    EYE_SPAN,
+    HOPELESS_CLOSURE,
+    LEVEL_SPAN,
+    clarity,
+    closure,
+    equalise,
+    in_doubt,
+    interference,
+    neighbours,
+)
 from pfdemod.core.frontend.lines import turn_back
-from pfdemod.core.frontend.smoothing import level
+from pfdemod.core.frontend.smoothing import level, smooth
 from pfdemod.core.frontend.spectrum import Spectrum
 from pfdemod.core.frontend.symbols import Symbols
 
 FLAT, STOP = 0.3, 0.85  # bauds
+OFF_CENTRE = 0.08  # bauds
+
+
+class _Locked(NamedTuple):
+    centre: float
+    times: Doubles
+    turns: Doubles
+    gain: Floats
+    middles: IQ
+    edges: IQ  # half a symbol later
+
+    @property
+    def in_phase(self) -> Floats:
+        return self.middles.real.copy()
 
 
 def recover(samples: NDArray[Any], samples_per_symbol: float, other_beam: IQ | None = None) -> Symbols:
     """Gives I and Q for each symbol, and then the other beam's, which shares the timing and the carrier."""
-    spectrum = Spectrum(samples - samples.mean(), samples_per_symbol)
-    centre, clock = find_signal(spectrum)
-    band = spectrum.band(centre, FLAT, STOP)
-    times = symbol_times(clock)
-    middles, edges = sample_at(band, times), sample_at(band, times + 0.5)
-    gain = 1 / level(np.abs(middles) ** 2, LEVEL_SPAN)
-    turns = carrier_turns(middles * gain)
-    middles, edges = turn_back(middles * gain, turns), turn_back(edges * gain, turns + np.gradient(turns) / 2)
+    spectrum = Spectrum(samples, samples_per_symbol)
+    locked = _lock(spectrum, *find_signal(spectrum))
+    if abs(miss := _mistuning(locked)) > OFF_CENTRE:
+        centre = spectrum.nearest(locked.centre + miss)
+        retuned = _lock(spectrum, centre, clock_line(spectrum, centre))
+        locked = max(locked, retuned, key=lambda each: clarity(each.in_phase))
+    centre, times, turns, gain, middles, edges = locked
 
     taps = neighbours(middles.real, [-1, 1]) + neighbours(edges.real, [-1, 0])
     rest = [middles.imag]
     if other_beam is not None:
-        band = Spectrum(other_beam - other_beam.mean(), samples_per_symbol).band(centre, FLAT, STOP)
+        band = Spectrum(other_beam, samples_per_symbol).band(centre, FLAT, STOP)
         other = turn_back(sample_at(band, times) * gain, turns)
         taps += [other.real, other.imag]
         other /= 4 * level(np.abs(other) ** 2, LEVEL_SPAN)
         rest += [other.real, other.imag]
 
-    soft = equalise(middles.real.copy(), taps)
+    soft = equalise(locked.in_phase, taps)
     if in_doubt(soft):
         taps += neighbours(middles.real, [-3, -2, 0, 2, 3]) + neighbours(edges.real, [-2, 1])
         # A filter that is lopsided about the carrier moves part of each pulse into Q.
         taps += neighbours(middles.imag, [-1, 1]) + neighbours(edges.imag, [-1, 0])
         soft = equalise(soft, taps + interference(soft))
     return Symbols(times * spectrum.samples_per_symbol, np.stack([soft, *rest], axis=1))
+
+
+def _lock(spectrum: Spectrum, centre: float, clock: IQ) -> _Locked:
+    band = spectrum.band(centre, FLAT, STOP)
+    times = symbol_times(clock)
+    middles, edges = sample_at(band, times), sample_at(band, times + 0.5)
+    gain = np.reciprocal(level(np.abs(middles) ** 2, LEVEL_SPAN))
+    turns = carrier_turns(middles * gain)
+    edge_turns = np.append((turns[:-1] + turns[1:]) / 2, turns[-1])
+    return _Locked(
+        centre, times, turns, gain, turn_back(middles * gain, turns), turn_back(edges * gain, edge_turns)
+    )
+
+
+def _mistuning(locked: _Locked) -> float:
+    """How far the carrier lies from the centre, wherever there is a signal. A tilt draws them apart."""
+    present = closure(locked.in_phase)[1:] < HOPELESS_CLOSURE
+    if np.count_nonzero(present) < EYE_SPAN:
+        return 0
+    steps = np.diff(locked.turns)
+    # A carrier that is out by half the baud suits the middles as well, but turns the edges into Q.
+    aliased = smooth((locked.edges[1:] ** 2).real.copy(), EYE_SPAN) < 0
+    return float(np.where(aliased, steps - np.copysign(0.5, steps), steps)[present].mean())

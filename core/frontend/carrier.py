@@ -9,21 +9,24 @@ from pfdemod.core.frontend.lines import follow
 from pfdemod.core.frontend.smoothing import TINY, local_mean, smooth, unit
 from pfdemod.core.frontend.spectrum import POWER_STEPS, Spectrum
 
-MAX_OFFSET = 0.245  # bauds from the centre; squaring doubles it, and half the baud would alias
+MAX_OFFSET = 0.25  # bauds from the centre, beyond which the squared symbols alias
 RIVALS = 2
 SURE = 16  # a prominence that noise does not reach
-RIVAL_MARGIN = 2
 HOP = 32  # symbols between measurements of the frequency
 PHASE_SPANS = (64, 16, 5)  # symbols
 
 
 def find_signal(spectrum: Spectrum) -> tuple[float, IQ]:
     """The signal's centre and its clock line. A tone or a hill of noise may be louder, but has no clock."""
-    loudest, *others = [(centre, clock_line(spectrum, centre)) for centre in _humps(spectrum)]
-    if not others:
-        return loudest
-    rival = max(others, key=lambda found: prominence(found[1]))
-    return rival if prominence(rival[1]) > max(SURE, RIVAL_MARGIN * prominence(loudest[1])) else loudest
+    loudest, *rivals = _humps(spectrum)
+    best = loudest, clock_line(spectrum, loudest)
+    if not rivals or (to_beat := prominence(best[1])) > SURE:
+        return best
+    for centre in rivals:
+        line = clock_line(spectrum, centre)
+        if (found := prominence(line)) > max(SURE, to_beat):
+            best, to_beat = (centre, line), found
+    return best
 
 
 def _humps(spectrum: Spectrum) -> list[float]:

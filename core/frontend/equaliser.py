@@ -17,6 +17,7 @@ OFFSET_SPAN = 96
 NOISE_CLOSURE = 1 - 2 / np.pi  # what `closure` gives for Gaussian noise
 CLEAN_CLOSURE, HOPELESS_CLOSURE = 0.04, 0.2
 IDLE_WEIGHT = 0.05
+ENOUGH_TO_FIT = 3000  # symbols
 RIDGE = 0.003
 
 
@@ -89,10 +90,13 @@ def equalise(soft: Floats, taps: Sequence[Floats]) -> Floats:
     """`soft` plus the mix of `taps` that brings it nearest to its own decisions, by least squares."""
     decisions = decide(soft)
     rows = np.array([soft, *taps, decisions - soft])
-    weighted = rows * np.sqrt(trust(soft) * _variety(decisions))
+    weights = trust(soft) * _variety(decisions)
+    fitted = np.flatnonzero(weights > weights.max() / 16)
+    fitted = fitted[:: len(fitted) // ENOUGH_TO_FIT | 1]  # an odd step favours no part of a pattern
+    weighted = rows.take(fitted, axis=1) * np.sqrt(weights[fitted])
     products = (weighted @ weighted.T).astype(np.float64)
+    products.flat[:: len(rows) + 1] = (1 + RIDGE) * products.diagonal() + TINY
     covariance, wanted = products[:-1, :-1], products[:-1, -1]
-    covariance += np.diag(RIDGE * covariance.diagonal() + TINY)
     correction = np.linalg.solve(covariance, wanted).astype(np.float32)
     equalised: Floats = soft + correction @ rows[:-1]
     return equalised

@@ -23,7 +23,7 @@ def recover(
     from_audio: Callable[[Floats, float], Symbols],
 ) -> Symbols:
     """Filters the channel to its own width, no less than ±`audio_hz`, and hands its frequency on."""
-    spectrum = Spectrum(iq, samples_per_symbol)
+    spectrum = Spectrum(iq, samples_per_symbol, keep_offset=True)  # a carrier may lie at zero
     low, high = _find_channel(spectrum, reach=1 + 2 * MAX_DEVIATION_HZ / baud)
     half_width = max((high - low) / 2, audio_hz / baud)
     oversampling = 4 * math.ceil(half_width * 1.25)

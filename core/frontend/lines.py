@@ -8,6 +8,7 @@ from scipy import fft
 
 from pfdemod.core.arrays import IQ, Doubles, Floats
 from pfdemod.core.frontend.smoothing import TINY, smooth, unit
+from pfdemod.core.jit import kernel
 
 # Where the line fades, as at the edge of a burst, the rest of the segment says where it was.
 SEGMENT_WEIGHT = 0.5
@@ -47,16 +48,37 @@ def _rough_turns(line: IQ, limit: float, hop: int) -> Doubles:
     blocks = np.zeros((len(line) // hop + 3, hop), np.complex64)
     blocks.ravel()[hop : hop + len(line)] = line
     windows = np.concatenate((blocks[:-1], blocks[1:]), axis=1) * _taper(2 * hop)
-    reach = int(limit * bins) + 1
-    power = np.abs(fft.fft(windows, bins)).take(np.arange(-reach, reach + 1), axis=1) ** 2
-    score = power + SEGMENT_WEIGHT * power.mean(0)
-    score[1:] += power[:-1] / 2
-    score[:-1] += power[1:] / 2
+    return _integrate_peaks(np.abs(fft.fft(windows, bins)), int(limit * bins) + 1, hop, len(line))
 
-    peaks, rows = score[:, 1:-1].argmax(1) + 1, np.arange(len(score))
-    left, top, right = score[rows, peaks - 1], score[rows, peaks], score[rows, peaks + 1]
-    vertex = np.clip((right - left) / (2 * np.abs(2 * top - left - right) + TINY), -1, 1)
-    return np.cumsum(np.interp(np.arange(len(line)), rows * hop, (peaks + vertex - reach) / bins))
+
+@kernel
+def _integrate_peaks(spectra: Floats, reach: int, hop: int, length: int) -> Doubles:
+    """The running sum of a frequency that goes in straight lines from each spectrum's peak to the next."""
+    count, bins = spectra.shape
+    power = np.zeros((count + 2, 2 * reach + 1))  # from bin -reach up, with a blank row at each end
+    usual, score = np.zeros(2 * reach + 1), np.zeros(2 * reach + 1)
+    for row in range(count):
+        for k in range(len(usual)):
+            power[row + 1, k] = spectra[row, k - reach] ** 2
+            usual[k] += power[row + 1, k] * (SEGMENT_WEIGHT / count)
+
+    turns = np.empty(count * hop)
+    total = previous = 0.0
+    for row in range(count):
+        for k in range(len(score)):
+            score[k] = usual[k] + power[row + 1, k] + (power[row, k] + power[row + 2, k]) / 2
+        peak = reach
+        for k in range(1, 2 * reach):
+            if score[k] > score[peak]:
+                peak = k
+        left, top, right = score[peak - 1], score[peak], score[peak + 1]
+        vertex = (right - left) / (2 * abs(2 * top - left - right) + TINY)
+        frequency = (peak - reach + min(max(vertex, -1.0), 1.0)) / bins
+        for n in range(hop):
+            total += previous + (frequency - previous) * (n / hop)
+            turns[row * hop + n] = total
+        previous = frequency
+    return turns[hop : hop + length]
 
 
 def turn_back(z: IQ, turns: Doubles) -> IQ:
@@ -69,7 +91,7 @@ def turn_back(z: IQ, turns: Doubles) -> IQ:
 
 def _unwrapped_turns(z: IQ) -> Doubles:
     turns = np.angle(z).astype(np.float64) / (2 * np.pi)
-    turns[1:] -= np.cumsum(np.rint(np.diff(turns)))
+    turns[1:] -= np.rint(turns[1:] - turns[:-1]).cumsum()
     return turns
 
 

@@ -18,15 +18,17 @@ POWER_STEPS = 32  # to the baud, in the power spectrum
 class Spectrum:
     """`samples` is (n,), real or complex. Frequencies are in bauds, and times in symbols from its start."""
 
-    def __init__(self, samples: NDArray[Any], samples_per_symbol: float) -> None:
+    def __init__(self, samples: NDArray[Any], samples_per_symbol: float, keep_offset: bool = False) -> None:
         size, self._symbols = _sizes(len(samples), samples_per_symbol)
         self.samples_per_symbol = size / self._symbols
         self.duration = int(len(samples) / self.samples_per_symbol)
         self.is_real = samples.dtype.kind == "f"
+        padded = np.zeros(size, samples.dtype)
+        np.subtract(samples, 0 if keep_offset else samples.mean(), out=padded[: len(samples)])
         if self.is_real:
-            self._bins, self._zero = fft.rfft(samples - samples.mean(), size), 0
+            self._bins, self._zero = fft.rfft(padded), 0
         else:
-            self._bins, self._zero = fft.fftshift(fft.fft(samples, size)), size // 2
+            self._bins, self._zero = fft.fftshift(fft.fft(padded, overwrite_x=True)), size // 2
 
     def power(self) -> tuple[Doubles, Floats]:
         """Frequencies, about `POWER_STEPS` to the baud, and the power at each."""
@@ -42,7 +44,7 @@ class Spectrum:
 
     def band(self, centre: float, flat: float, stop: float, oversampling: int = OVERSAMPLING) -> IQ:
         """The band about `centre`, moved to zero. Its gain falls as a cosine from ±`flat` to ±`stop`."""
-        middle = self._zero + round(centre * self._symbols)
+        middle = min(max(self._zero + round(centre * self._symbols), 0), len(self._bins))
         reach = int(min(stop, oversampling / 2) * self._symbols)
         gain = _gain(self._symbols, flat, stop)
         above, below = self._bins[middle:][:reach], self._bins[:middle][::-1][: reach - 1]

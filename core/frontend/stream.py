@@ -17,7 +17,7 @@ from pfdemod.core.frontend.lines import turn_back
 from pfdemod.core.frontend.segments import Segment, Segmenter
 from pfdemod.core.frontend.symbols import Symbols
 
-# In symbols. A segment's core lasts a little under a second, within these bounds.
+# In symbols. A segment's core lasts under two seconds, within these bounds.
 MIN_CORE, MAX_CORE = 1024, 4096  # in a longer one, a short burst would hardly show in the spectrum
 MAX_CORE_FSK_AUDIO = 8128  # which needs no search; longer is quicker
 MARGIN = 248  # with two of these and the transform's guard, a core grows by a round 512
@@ -47,7 +47,7 @@ class FrontEnd:
         self._carrier = carrier / sample_rate if channels > 1 else 0
         self._period = sample_rate / self._factor / baud
         longest = MAX_CORE_FSK_AUDIO if (modulation, channels) == ("fsk", 1) else MAX_CORE
-        core = min(max(2 ** int(math.log2(baud)), MIN_CORE), longest)
+        core = min(max(2 ** int(math.log2(2 * baud)), MIN_CORE), longest)
         self._decimator = Decimator(self._factor, channels, self._carrier)
         self._segmenter = Segmenter(round(core * self._period), round(MARGIN * self._period))
         self.invalid = 0
@@ -144,5 +144,6 @@ def _scaled(samples: Floats) -> Floats:
     sizes = np.abs(samples.ravel()[::31])
     rank = len(sizes) * 99 // 100
     level = np.partition(sizes, rank)[rank] or np.abs(samples).max() or 1
-    scaled: Floats = samples.clip(-PEAK_LIMIT * level, PEAK_LIMIT * level) / level
+    scaled: Floats = samples.clip(-PEAK_LIMIT * level, PEAK_LIMIT * level)
+    scaled /= level
     return scaled
