@@ -69,8 +69,8 @@ def survey(image, centre, reach, rays, dark):
     samples = sample(image, centre, unit, step * np.arange(256)[:, None], dark)
     low, middle, high = quantile(samples[8:20:2], [0.16, 0.5, 0.84])
     noise, background = (high - low) / 2, max(middle, dark)
-    peak = quantile(np.minimum(samples[:-4:2], samples[4::2]).max(axis=0), 0.7)
-    some = samples[::2, :: rays // 64]
+    peak = quantile(np.minimum(samples[:-4], samples[4:]).max(axis=0), 0.7)
+    some = samples.ravel()[::3]
     ring = quantile(some[some > background + max(2.5 * noise, (peak - background) / 50)], 0.7)
     threshold = background + max(0.3 * (ring - background), 2.5 * noise)
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from pfdemod.core.arrays import Doubles, Floats
 from pfdemod.core.errors import DataError
 from pfdemod.core.gdv.frames import Pixels, full_scale
-from pfdemod.core.gdv.kernels import cell_means, first_runs, sample_rays
+from pfdemod.core.gdv.kernels import cell_means, clustered_cells, first_runs, sample_rays, some_over, sustained_peaks
 from pfdemod.core.gdv.ovals import Oval, directions, fit_circle, fit_oval, quantile
 
 THUMBNAIL_CELLS = 80  # along the longer side
@@ -67,18 +67,14 @@ def _lit_cells(cells: Floats, dark: float) -> Iterator[tuple[Doubles, Doubles]]:
     noise = quantile(np.abs(cells[::4, 1:] - cells[::4, :-1]), DARK_SHARE)
     margin = max(CELL_MARGIN * noise, (float(cells.max()) - dark) / 128)
     while True:
-        lit = (cells > dark + margin).view(np.uint8)
-        across = lit[:, :-2] + lit[:, 1:-1] + lit[:, 2:]
-        around = across[:-2] + across[1:-1] + across[2:]
-        # A speck lights a cell or two; a cell of the ring has lit neighbours.
-        rows, columns = np.divmod(np.flatnonzero(around * lit[1:-1, 1:-1] >= 4), around.shape[1])
+        columns, rows = clustered_cells(cells > dark + margin)
         if rows.size < MIN_CELLS:
             return
-        yield columns + 1.0, rows + 1.0
+        yield columns, rows
         # A caption, at the top or the bottom, can outweigh a small corona. An arc is enough for a circle.
-        middle = np.abs(rows / around.shape[0] - 0.5) < 0.25
+        middle = np.abs(rows / len(cells) - 0.5) < 0.25
         if MIN_CELLS <= np.count_nonzero(middle) < rows.size:
-            yield columns[middle] + 1.0, rows[middle] + 1.0
+            yield columns[middle], rows[middle]
         margin *= 2.5
 
 
@@ -117,15 +113,13 @@ def _survey(pixels: Pixels, guess: Oval, count: int, reach: float, dark: float) 
 def _levels(samples: Floats, dark: float) -> tuple[float, float, float]:
     """The background, the ring's usual brightness, and the threshold between them."""
     hole = np.sort(samples[HOLE], axis=None)
-    low, middle, high = (float(hole[int(share * hole.size)]) for share in (0.16, 0.5, 0.84))
+    low, middle, high = (hole.item(int(share * hole.size)) for share in (0.16, 0.5, 0.84))
     noise, background = (high - low) / 2, max(middle, dark)
-    peaks = np.minimum(samples[:-4:2], samples[4::2]).max(axis=0)  # a speck is too short to count
-    contrast = quantile(peaks, 1 - MIN_COVERAGE) - background
+    contrast = quantile(sustained_peaks(samples, SHORTEST_RUN - 1), 1 - MIN_COVERAGE) - background
     if contrast <= MIN_CONTRAST * noise:
         raise DataError("no corona: no ring of light stands out around a dark middle")
     # Sparks can line the whole inner edge, yet they are a small part of the lit area.
-    some = samples[::2, :: samples.shape[1] // ROUGH_RAYS]
-    lit = some[some > background + max(MIN_THRESHOLD * noise, contrast / 50)]
+    lit = some_over(samples, background + max(MIN_THRESHOLD * noise, contrast / 50), every=3)
     ring = quantile(lit, 0.7) if lit.size else background + contrast
     return background, ring, background + max(LIT_SHARE * (ring - background), MIN_THRESHOLD * noise)
 

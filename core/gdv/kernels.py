@@ -1,6 +1,7 @@
 """The loops that touch pixels. Brightness is in the frame's own units here, and x runs along a row."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Doubles, Floats
 from pfdemod.core.gdv.frames import Pixels
@@ -25,6 +26,21 @@ def cell_means(pixels: Pixels, side: int) -> Floats:
                 total += value
             means[row, column] = total / side**2
     return means
+
+
+@kernel
+def clustered_cells(lit: NDArray[np.bool_]) -> tuple[Doubles, Doubles]:
+    """Columns and rows of the lit cells that have three lit neighbours. A speck lights only one or two."""
+    columns, rows, count = np.empty(lit.size), np.empty(lit.size), 0
+    for row in range(1, lit.shape[0] - 1):
+        for column in range(1, lit.shape[1] - 1):
+            if lit[row, column]:
+                around = 0
+                for y in range(row - 1, row + 2):
+                    around += lit[y, column - 1] + lit[y, column] + lit[y, column + 1]
+                columns[count], rows[count] = column, row
+                count += around >= 4
+    return columns[:count], rows[:count]
 
 
 @summing_kernel
@@ -62,6 +78,28 @@ def sample_rays(pixels: Pixels, starts: Floats, strides: Floats, steps: int, out
             value = above + down[ray] * (below - above)
             samples[step, ray] = value if right[ray] >= zero else np.float32(outside)
     return samples
+
+
+@kernel
+def sustained_peaks(samples: Floats, lag: int) -> Floats:
+    """Each ray's highest level that is reached again `lag` steps on, which a speck is too short to do."""
+    peaks = np.zeros(samples.shape[1], np.float32)
+    for step in range(samples.shape[0] - lag):
+        here, there = samples[step], samples[step + lag]
+        for ray in range(peaks.size):
+            peaks[ray] = max(peaks[ray], min(here[ray], there[ray]))
+    return peaks
+
+
+@kernel
+def some_over(samples: Floats, level: float, every: int) -> Floats:
+    """Of every so many samples, those over `level`."""
+    some = samples.reshape(-1)[::every]
+    over, count = np.empty(some.size, np.float32), 0
+    for value in some:
+        over[count] = value
+        count += value > level
+    return over[:count]
 
 
 @kernel

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Doubles, Floats
 from pfdemod.core.errors import DataError
+from pfdemod.core.jit import kernel, summing_kernel
 
 MAX_ELONGATION = 3.0
 ROUNDS = 3  # of fitting, and dropping the points that lie far from the fit
@@ -45,22 +46,20 @@ def directions(count: int) -> Doubles:
 
 def quantile(values: Doubles | Floats, share: float) -> float:
     """The value with `share` of the others under it. On short arrays `np.quantile` takes 20 times as long."""
-    return float(np.sort(values, axis=None)[int(share * values.size)])
+    ordered = values.flatten()
+    ordered.sort()
+    return ordered.item(int(share * values.size))
 
 
 def fit_circle(x: Doubles, y: Doubles) -> Oval:
     """The circle through the bulk of the points, by Kåsa's linear fit of x² + y² = ax + by + c."""
     middle_x, middle_y = quantile(x, 0.5), quantile(y, 0.5)
     x, y = x - middle_x, y - middle_y
-    terms, squares = np.array([x, y, np.ones_like(x)]), x * x + y * y
-    kept = squares <= 4 * quantile(squares, 0.5)
-    for _ in range(ROUNDS):
-        fit = _solve(terms * kept @ terms.T, terms @ (squares * kept))
-        a, b, c = fit.tolist()
-        radius_squared = c + (a * a + b * b) / 4
-        kept = squares - fit @ terms < 1.5 * radius_squared  # within 1.6 radii of the centre
-    radius = math.sqrt(max(radius_squared, 0))
-    return Oval(middle_x + a / 2, middle_y + b / 2, radius, radius, 0.0)
+    squares = x * x + y * y
+    centre_x, centre_y, radius = _circle_through(x, y, squares, 4 * quantile(squares, 0.5))
+    if not 0 < radius < math.inf:
+        raise DataError("no corona: the light lies on a line")
+    return Oval(middle_x + centre_x, middle_y + centre_y, radius, radius, 0.0)
 
 
 def fit_oval(x: float, y: float, radii: Doubles) -> tuple[Oval, NDArray[np.bool_], float]:
@@ -69,23 +68,9 @@ def fit_oval(x: float, y: float, radii: Doubles) -> tuple[Oval, NDArray[np.bool_
     radii:   the edge's distance at even angles; NaN where there is none
     returns: the oval, which rays meet it, and their scatter about it as a share of its radius
     """
-    seen = radii > 0
-    unit = quantile(radii[seen], 0.5)
-    radii = np.where(seen, radii / unit, 0)
-    u, v = directions(radii.size) * radii
-    terms = np.array([u * u, u * v, v * v, u, v])
-    kept = seen & (radii < 2)
-    for _ in range(ROUNDS):
-        kept_terms = terms * kept
-        conic = _solve(kept_terms @ terms.T + _ROUNDNESS * radii.size, kept_terms.sum(axis=1))
-        misses = np.abs(conic @ terms - 1) / 2
-        scatter = 1.48 * quantile(misses[seen], 0.5)
-        kept = seen & (misses < max(2.5 * scatter, 0.02))
-    return _oval_of(conic, x, y, unit), kept, scatter
-
-
-# The normal equations' share of the penalty (a - c)² + b², which is zero for a circle.
-_ROUNDNESS = PULL_TO_CIRCLE * (np.outer([1, 0, -1, 0, 0], [1, 0, -1, 0, 0]) + np.diag([0, 1, 0, 0, 0]))
+    unit = quantile(radii[radii > 0], 0.5)
+    conic, on_edge, scatter = _conic_through(directions(radii.size), radii / unit)
+    return _oval_of(conic, x, y, unit), on_edge, scatter
 
 
 def _oval_of(conic: Doubles, x: float, y: float, unit: float) -> Oval:
@@ -100,8 +85,83 @@ def _oval_of(conic: Doubles, x: float, y: float, unit: float) -> Oval:
     return Oval(x + unit * u, y + unit * v, long, short, math.atan2(-b, c - a) / 2)
 
 
-def _solve(matrix: Doubles, target: Doubles) -> Doubles:
-    try:
-        return np.asarray(np.linalg.solve(matrix, target), np.float64)
-    except np.linalg.LinAlgError:
-        raise DataError("no corona: the light lies on a line") from None
+@kernel
+def _circle_through(x: Doubles, y: Doubles, squares: Doubles, limit: float) -> tuple[float, float, float]:
+    """Starts from the points whose x² + y² is within `limit`; then keeps those within 1.6 radii."""
+    terms, kept = np.empty((3, x.size)), np.empty(x.size, np.bool_)
+    for i in range(x.size):
+        terms[0, i], terms[1, i], terms[2, i], kept[i] = x[i], y[i], 1.0, squares[i] <= limit
+    for _ in range(ROUNDS):
+        a, b, c = _least_squares(terms, squares, kept)
+        radius_squared = c + (a * a + b * b) / 4
+        for i in range(x.size):
+            kept[i] = squares[i] - (a * x[i] + b * y[i] + c) < 1.5 * radius_squared
+    return a / 2, b / 2, np.sqrt(radius_squared)
+
+
+@kernel
+def _conic_through(rays: Doubles, radii: Doubles) -> tuple[Doubles, NDArray[np.bool_], float]:
+    """Starts from the radii under 2; then keeps those within 2.5 deviations of the fit, or 2%."""
+    count, seen = radii.size, 0
+    terms, targets, kept = np.zeros((5, count + 2)), np.zeros(count + 2), np.ones(count + 2, np.bool_)
+    for i in range(count):
+        u, v = rays[0, i] * radii[i], rays[1, i] * radii[i]
+        terms[0, i], terms[1, i], terms[2, i], terms[3, i], terms[4, i] = u * u, u * v, v * v, u, v
+        targets[i], kept[i] = 1.0, radii[i] < 2
+        seen += radii[i] > 0
+    # Two further, weak equations, which hold for a circle: a - c = 0 and b = 0.
+    pull = np.sqrt(PULL_TO_CIRCLE * count)
+    terms[0, count], terms[2, count], terms[1, count + 1] = pull, -pull, pull
+
+    misses = np.empty(count)
+    for _ in range(ROUNDS):
+        a, b, c, d, e = conic = _least_squares(terms, targets, kept)
+        for i in range(count):
+            value = a * terms[0, i] + b * terms[1, i] + c * terms[2, i] + d * terms[3, i] + e * terms[4, i]
+            misses[i] = abs(value - 1) / 2
+        scatter = 1.48 * _ranked(misses, seen // 2)
+        for i in range(count):
+            kept[i] = misses[i] < max(2.5 * scatter, 0.02)
+    return conic, kept[:count], scatter
+
+
+# numba has `np.sort` and `np.linalg.solve`, but they take longer to compile than all the rest together.
+
+
+@kernel
+def _ranked(values: Doubles, rank: int) -> float:
+    """The value that sorting would put at `rank`, with NaN last."""
+    found = np.inf
+    for value in values:
+        up_to = 0
+        for i in range(values.size):
+            up_to += values[i] <= value
+        if up_to > rank:
+            found = min(found, value)
+    return found
+
+
+@summing_kernel
+def _least_squares(terms: Doubles, targets: Doubles, kept: NDArray[np.bool_]) -> Doubles:
+    """The w for which w @ terms is nearest to `targets` where `kept`; not finite if there is none.
+
+    The normal equations are positive definite, so Gauss-Jordan elimination needs no pivoting.
+    """
+    size = terms.shape[0]
+    system = np.empty((size, size + 1))
+    for row in range(size):
+        for column in range(size + 1):
+            left, right, total = terms[row], terms[column] if column < size else targets, 0.0
+            for i in range(kept.size):
+                product = left[i] * right[i]
+                total += product if kept[i] else 0.0
+            system[row, column] = total
+    for pivot in range(size):
+        for row in range(size):
+            factor = system[row, pivot] / system[pivot, pivot] if row != pivot else 0.0
+            for column in range(size + 1):
+                system[row, column] -= factor * system[pivot, column]
+    solution = np.empty(size)
+    for row in range(size):
+        solution[row] = system[row, size] / system[row, row]
+    return solution
