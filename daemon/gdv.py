@@ -38,6 +38,7 @@ class GdvService(Service[GdvSettings, Frame]):
 
     def prepare(self, settings: GdvSettings) -> None:
         features.warm_up()
+        settings.model.warm_up()
 
     def summary(self, stats: Mapping[str, Any]) -> str:
         return ", ".join(filter(None, [stats["state"], stats["steady_label"]]))

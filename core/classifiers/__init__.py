@@ -14,5 +14,9 @@ CLASSIFIERS = ("potential", "network", "adaptive-grey", "mean-grey", "interval-g
 
 
 class Rule(Protocol):
+    @property
+    def shape(self) -> tuple[int, int]:
+        """How many features it takes, and how many classes it scores."""
+
     def scores(self, samples: "Doubles") -> "Doubles":
         """(n, features) to (n, classes), each from 0 to 1. The highest wins."""

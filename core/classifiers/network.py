@@ -15,6 +15,15 @@ class NetworkRule:
     output_weights: Doubles  # (units, classes)
     output_bias: Doubles
 
+    def __post_init__(self) -> None:
+        (_, units), (inputs, classes) = self.hidden_weights.shape, self.output_weights.shape
+        if (inputs, self.hidden_bias.shape, self.output_bias.shape) != (units, (units,), (classes,)):
+            raise ValueError("the layers do not fit each other")
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.hidden_weights), self.output_bias.size
+
     def scores(self, samples: Doubles) -> Doubles:
         hidden = np.tanh(samples @ self.hidden_weights + self.hidden_bias)
         return softmax(hidden @ self.output_weights + self.output_bias)

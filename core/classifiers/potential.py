@@ -6,21 +6,17 @@ Distances are in units of the scatter within classes. P(c) ∝ g_c^(1 + h²), wh
 true posterior at any width h; so a wide kernel becomes the linear rule, and loses nothing.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from pfdemod.core.arrays import Doubles, Indices
-from pfdemod.core.classifiers.metric import (
-    held_out_distances,
-    pooled_covariance,
-    softmax,
-    squared_distances,
-    whitener,
-)
+from pfdemod.core.classifiers.metric import held_out_distances, pooled_covariance, whitener
+from pfdemod.core.jit import kernel, summing_kernel
 
 WIDTHS = 2.0 ** np.arange(3, -5.5, -0.5)  # widest first
-MAX_PAIRS = 1 << 18  # distances held at once
+NEGLIGIBLE = 30.0  # a term under e^-30 of the largest adds nothing
 
 
 @dataclass(frozen=True)
@@ -31,14 +27,17 @@ class PotentialRule:
     counts: Indices  # (classes,)
     width: float
 
+    def __post_init__(self) -> None:
+        fitting = self.metric.shape == self.centre.shape * 2 and self.points.shape[1:] == self.centre.shape
+        if not (fitting and len(self.points) == self.counts.sum() and min(*self.counts, self.width) > 0):
+            raise ValueError("the points, their counts and the width do not fit each other")
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.centre.size, self.counts.size
+
     def scores(self, samples: Doubles) -> Doubles:
-        whitened = (samples - self.centre) @ self.metric
-        rows = max(1, MAX_PAIRS // len(self.points))
-        scores = np.empty((len(samples), len(self.counts)))
-        for start in range(0, len(samples), rows):
-            squares = squared_distances(whitened[start : start + rows], self.points)
-            scores[start : start + rows] = _posteriors(squares, self.counts, self.counts, self.width)
-        return scores
+        return _scores((samples - self.centre) @ self.metric, self.points, self.counts, self.width)
 
 
 def fit_potential(
@@ -50,30 +49,67 @@ def fit_potential(
     points = (samples[order] - centre) @ metric
     if width is None:
         width = _choose_width(points, classes[order], groups[order])
-    return PotentialRule(centre, metric, points, np.bincount(classes), width)
+    return PotentialRule(centre, metric, points, np.bincount(classes), float(width))
 
 
 def _choose_width(points: Doubles, classes: Indices, groups: Indices) -> float:
     """The widest kernel whose held-out log-loss is within one standard error of the best."""
     counts = np.bincount(classes)
     probes, squares = held_out_distances(points, classes, groups)
-    remaining = np.add.reduceat(np.isfinite(squares), np.cumsum(counts) - counts, axis=1, dtype=np.int64)
-    usable = remaining.all(axis=1)
+    # A class's only sample cannot be held out.
+    usable = counts[classes[probes]] > 1
     if not usable.any():
         return float(WIDTHS[0])
-    squares, remaining, truth = squares[usable], remaining[usable], classes[probes[usable]]
-    rows = np.arange(truth.size)
-    right = np.array([_posteriors(squares, counts, remaining, width)[rows, truth] for width in WIDTHS])
+    squares, truth = squares[usable], classes[probes[usable]]
+    right = np.array([_posteriors(squares, counts, width)[np.arange(truth.size), truth] for width in WIDTHS])
     losses = -np.log(right + 1e-3)  # bounded, so that one wrong label cannot choose the width
     excess = losses - losses[losses.mean(axis=1).argmin()]
     good_enough = excess.mean(axis=1) <= excess.std(axis=1) / truth.size**0.5 + 1e-3
     return float(WIDTHS[good_enough.argmax()])
 
 
-def _posteriors(squares: Doubles, counts: Indices, divisors: Indices, width: float) -> Doubles:
-    """Each class's sum is taken relative to its nearest sample, so that it never underflows."""
-    starts, alpha = np.cumsum(counts) - counts, 0.5 / width**2
-    nearest = np.minimum.reduceat(squares, starts, axis=1)
-    terms = np.exp(alpha * (np.repeat(nearest, counts, axis=1) - squares))
-    log_potentials = np.log(np.add.reduceat(terms, starts, axis=1) / divisors) - alpha * nearest
-    return softmax((1 + width**2) * log_potentials)
+@summing_kernel
+def _scores(samples: Doubles, points: Doubles, counts: Indices, width: float) -> Doubles:
+    """One sample at a time, so that memory does not grow with samples × points."""
+    scores, squares = np.empty((len(samples), counts.size)), np.empty((1, len(points)))
+    for n in range(len(samples)):
+        for i in range(len(points)):
+            square = 0.0
+            for j in range(points.shape[1]):
+                square += (samples[n, j] - points[i, j]) ** 2
+            squares[0, i] = square
+        for c, posterior in enumerate(_posteriors(squares, counts, width)[0]):
+            scores[n, c] = posterior
+    return scores
+
+
+@kernel
+def _posteriors(squares: Doubles, counts: Indices, width: float) -> Doubles:
+    """P(c) for each row of squared distances to the points."""
+    posteriors = np.empty((len(squares), counts.size))
+    for n in range(len(squares)):
+        row, start, most, total = posteriors[n], 0, -math.inf, 0.0
+        for c, count in enumerate(counts):
+            row[c] = (1 + width**2) * _log_potential(squares[n, start : start + count], 0.5 / width**2)
+            start, most = start + count, max(most, row[c])
+        for c in range(counts.size):
+            row[c] = math.exp(row[c] - most)
+            total += row[c]
+        for c in range(counts.size):
+            row[c] /= total
+    return posteriors
+
+
+@kernel
+def _log_potential(squares: Doubles, alpha: float) -> float:
+    """ln of the mean of exp(-α d²), taken relative to the nearest point so that it never underflows.
+
+    Points at an infinite distance are held out, and do not count.
+    """
+    nearest, total, count = math.inf, 0.0, 0
+    for square in squares:
+        nearest, count = min(nearest, square), count + (square < math.inf)
+    for square in squares:
+        if alpha * (square - nearest) < NEGLIGIBLE:
+            total += math.exp(alpha * (nearest - square))
+    return math.log(total / count) - alpha * nearest if count else -math.inf

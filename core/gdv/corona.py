@@ -14,7 +14,14 @@ from numpy.typing import NDArray
 from pfdemod.core.arrays import Doubles, Floats
 from pfdemod.core.errors import DataError
 from pfdemod.core.gdv.frames import Pixels, full_scale
-from pfdemod.core.gdv.kernels import cell_means, clustered_cells, first_runs, sample_rays, some_over, sustained_peaks
+from pfdemod.core.gdv.kernels import (
+    cell_means,
+    clustered_cells,
+    first_runs,
+    sample_rays,
+    some_over,
+    sustained_peaks,
+)
 from pfdemod.core.gdv.ovals import Oval, directions, fit_circle, fit_oval, quantile
 
 THUMBNAIL_CELLS = 80  # along the longer side
@@ -93,10 +100,10 @@ def _refine(pixels: Pixels, circle: Oval, dark: float) -> Corona:
 
 def _survey(pixels: Pixels, guess: Oval, count: int, reach: float, dark: float) -> Corona:
     """The corona as `count` rays of length `reach` see it from the centre of `guess`."""
-    step, rays = reach / SURVEY_STEPS, directions(count)
-    starts = np.empty(rays.shape, np.float32)
-    starts[0], starts[1] = guess.x, guess.y
-    samples = sample_rays(pixels, starts, (rays * step).astype(np.float32), SURVEY_STEPS, dark)
+    step = reach / SURVEY_STEPS
+    samples = sample_rays(
+        pixels, guess.x, guess.y, directions(count), np.zeros(count), step, SURVEY_STEPS, dark
+    )
     background, ring, threshold = _levels(samples, dark)
     enters, leaves = first_runs(samples, threshold, SHORTEST_RUN, LONGEST_GAP) * step
     _require_coverage(enters > 0)

@@ -8,13 +8,15 @@ power spectrum of each oval in each sector. The four 8×8 matrices βA, KA, βB 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Doubles, Floats
 from pfdemod.core.gdv.corona import Corona, find_corona
 from pfdemod.core.gdv.frames import Pixels, as_frame, full_scale
-from pfdemod.core.gdv.kernels import lit_lengths, sample_rays
+from pfdemod.core.gdv.kernels import ray_profiles, sample_rays
 from pfdemod.core.gdv.names import FEATURES
 from pfdemod.core.gdv.ovals import directions
+from pfdemod.core.jit import kernel, summing_kernel
 
 OVALS, SECTORS, ANGLES = 8, 8, 1024
 SECTOR_ANGLES = ANGLES // SECTORS
@@ -26,8 +28,8 @@ STEPS_PER_OVAL = 10
 NOISE_FLOOR = 1e-3
 # A spread is divided by at least this mean, or a β near 0 would make it wild. K is never near its own 0.
 _LEAST_MEANS = np.array([0.05, 0, 0.05, 0])
-# ln P @ _LINE is the least-squares (β, ln k) of ln P = ln k - β ln n.
-_LINE = np.linalg.pinv(np.array([-np.log(HARMONICS), np.ones(HARMONICS.size)]))
+# _LINE @ ln P is the least-squares (β, ln k) of ln P = ln k - β ln n.
+_LINE = np.linalg.pinv(np.column_stack([-np.log(HARMONICS), np.ones(HARMONICS.size)]))
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,8 @@ def measure(pixels: Pixels) -> Measurement:
     contrast = (corona.ring - corona.background) / full_scale(pixels)
     spectra = power_spectra(_profiles(pixels, corona), floors=(NOISE_FLOOR * contrast, NOISE_FLOOR))
     matrices = fit_power_laws(spectra)
-    return Measurement(corona, spectra, matrices, _summarise(matrices))
+    sigmas = np.linalg.svdvals(matrices)[:, 0]
+    return Measurement(corona, spectra, matrices, _summarise(matrices, sigmas))
 
 
 def warm_up() -> None:
@@ -74,36 +77,59 @@ def _profiles(pixels: Pixels, corona: Corona) -> Floats:
     """F1 as a share of full scale and F2 in inner radii: (2, OVALS, ANGLES)."""
     rays, inner = directions(ANGLES), corona.inner
     spacing = corona.width / (OVALS - 1)
-    step = spacing / STEPS_PER_OVAL
+    step, steps = spacing / STEPS_PER_OVAL, OVALS * STEPS_PER_OVAL + 1
     # Rays start one spacing inside the inner oval: light further in is specks, not corona.
-    starts = (rays * (inner.radii(rays) - spacing) + [[inner.x], [inner.y]]).astype(np.float32)
-    strides = (rays * step).astype(np.float32)
-    samples = sample_rays(pixels, starts, strides, OVALS * STEPS_PER_OVAL + 1, corona.background)
-    brightness = samples[STEPS_PER_OVAL::STEPS_PER_OVAL] / full_scale(pixels)
-    lengths = lit_lengths(samples, corona.threshold, STEPS_PER_OVAL) * (step / inner.mean_radius)
-    return np.array([brightness, lengths], np.float32)
+    starts = inner.radii(rays) - spacing
+    samples = sample_rays(pixels, inner.x, inner.y, rays, starts, step, steps, corona.background)
+    units = 1 / full_scale(pixels), step / inner.mean_radius
+    return ray_profiles(samples, corona.threshold, STEPS_PER_OVAL, *units)
 
 
 def power_spectra(profiles: Floats, floors: tuple[float, float]) -> Floats:
     """|DFT|²/N of each oval in each sector, so that white noise gives its variance at every harmonic."""
-    sectors = profiles.reshape(2, OVALS, SECTORS, SECTOR_ANGLES)
-    power = np.abs(np.fft.rfft(sectors, norm="ortho")[..., 1:-1]) ** 2
-    spectra: Floats = power + np.square(floors, dtype=np.float32).reshape(2, 1, 1, 1)
-    return spectra
+    transforms = np.fft.rfft(profiles.reshape(2, OVALS, SECTORS, SECTOR_ANGLES), norm="ortho")
+    return _floored_power(transforms, floors)
 
 
 def fit_power_laws(spectra: Floats) -> Doubles:
     """βA, KA, βB and KB, a row for each oval and a column for each sector."""
-    beta, log_k = (np.log(spectra).reshape(-1, HARMONICS.size) @ _LINE).T.reshape(2, 2, OVALS, SECTORS)
-    k = np.exp(log_k)
-    return np.array([beta[0], k[0], beta[1], k[1]])
+    return _fit_lines(np.log(spectra), _LINE)
 
 
-def _summarise(matrices: Doubles) -> Doubles:
-    """Each matrix's mean column mean, their deviation over that mean, and its largest singular value."""
-    columns = matrices.sum(axis=1) / OVALS
-    means = columns.sum(axis=1) / SECTORS
-    deviations = np.sqrt(np.square(columns - means[:, None]).sum(axis=1) / SECTORS)
-    spreads = deviations / np.maximum(np.abs(means), _LEAST_MEANS)
-    sigmas = np.linalg.svd(matrices, compute_uv=False)[:, 0]
-    return np.array([means, spreads, sigmas]).T.ravel()
+@kernel
+def _floored_power(transforms: NDArray[np.complexfloating], floors: tuple[float, float]) -> Floats:
+    power = np.empty((2, OVALS, SECTORS, HARMONICS.size), np.float32)
+    for kind, oval, sector in np.ndindex(2, OVALS, SECTORS):
+        transform, spectrum = transforms[kind, oval, sector], power[kind, oval, sector]
+        for n in range(spectrum.size):
+            spectrum[n] = transform[n + 1].real ** 2 + transform[n + 1].imag ** 2 + floors[kind] ** 2
+    return power
+
+
+@summing_kernel
+def _fit_lines(log_spectra: Floats, line: Doubles) -> Doubles:
+    matrices = np.empty((4, OVALS, SECTORS))
+    for kind, oval, sector in np.ndindex(2, OVALS, SECTORS):
+        log_power, beta, log_k = log_spectra[kind, oval, sector], 0.0, 0.0
+        for n in range(log_power.size):
+            beta += line[0, n] * log_power[n]
+            log_k += line[1, n] * log_power[n]
+        matrices[2 * kind, oval, sector], matrices[2 * kind + 1, oval, sector] = beta, np.exp(log_k)
+    return matrices
+
+
+@kernel
+def _summarise(matrices: Doubles, sigmas: Doubles) -> Doubles:
+    """For each matrix: the mean of its column means, their deviation over that mean, and its sigma."""
+    values = np.empty((4, 3))
+    for index, matrix in enumerate(matrices):
+        total = squares = 0.0
+        for sector in range(SECTORS):
+            column = 0.0
+            for oval in range(OVALS):
+                column += matrix[oval, sector] / OVALS
+            total, squares = total + column, squares + column**2
+        mean = total / SECTORS
+        spread = np.sqrt(max(squares / SECTORS - mean**2, 0)) / max(abs(mean), _LEAST_MEANS[index])
+        values[index, 0], values[index, 1], values[index, 2] = mean, spread, sigmas[index]
+    return values.reshape(-1)

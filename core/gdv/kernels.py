@@ -44,14 +44,28 @@ def clustered_cells(lit: NDArray[np.bool_]) -> tuple[Doubles, Doubles]:
 
 
 @summing_kernel
-def sample_rays(pixels: Pixels, starts: Floats, strides: Floats, steps: int, outside: float) -> Floats:
-    """Brightness along straight rays, by bilinear interpolation.
+def sample_rays(
+    pixels: Pixels,
+    x0: float,
+    y0: float,
+    units: Doubles,
+    radii: Doubles,
+    stride: float,
+    steps: int,
+    outside: float,
+) -> Floats:
+    """Brightness along rays from (x0, y0), every `stride` pixels, by bilinear interpolation.
 
-    starts, strides: (2, R), x and y of each ray's first sample, and from one sample to the next
-    returns:         (steps, R); `outside` where a sample falls beyond the frame
+    units:   (2, R), each ray's direction
+    radii:   (R,), where its first sample lies
+    returns: (steps, R); `outside` where a sample falls beyond the frame
     """
     height, width = pixels.shape
-    flat, rays = pixels.reshape(-1), starts.shape[1]
+    flat, rays = pixels.reshape(-1), radii.size
+    starts, strides = np.empty((2, rays), np.float32), np.empty((2, rays), np.float32)
+    for ray in range(rays):
+        starts[0, ray], starts[1, ray] = x0 + radii[ray] * units[0, ray], y0 + radii[ray] * units[1, ray]
+        strides[0, ray], strides[1, ray] = stride * units[0, ray], stride * units[1, ray]
     last_x, last_y, zero = np.float32(width - 1), np.float32(height - 1), np.float32(0)
     samples = np.empty((steps, rays), np.float32)
     corner = np.empty(rays, np.uint32)
@@ -134,22 +148,23 @@ def first_runs(samples: Floats, threshold: float, shortest: int, longest_gap: in
 
 
 @summing_kernel
-def lit_lengths(samples: Floats, threshold: float, every: int) -> Floats:
-    """How many steps of each ray are lit, from its start to each `every`-th sample.
+def ray_profiles(samples: Floats, threshold: float, every: int, per_level: float, per_step: float) -> Floats:
+    """At each `every`-th sample of each ray: the brightness, and how much of the ray so far is lit.
 
     Between two samples the brightness is a straight line, so a step can be partly lit.
     samples: (B * every + 1, R)
-    returns: (B, R)
+    returns: (2, B, R): levels times `per_level`, and steps times `per_step`
     """
     rays, level = samples.shape[1], np.float32(threshold)
-    lengths = np.empty((samples.shape[0] // every, rays), np.float32)
+    profiles = np.empty((2, samples.shape[0] // every, rays), np.float32)
     total = np.zeros(rays, np.float32)
-    for band in range(lengths.shape[0]):
+    for band in range(profiles.shape[1]):
         for step in range(band * every, (band + 1) * every):
             for ray in range(rays):
                 here, there = samples[step, ray] - level, samples[step + 1, ray] - level
                 over = max(here, np.float32(0)) + max(there, np.float32(0))
                 total[ray] += over / (abs(here) + abs(there) + np.float32(1e-20))
         for ray in range(rays):
-            lengths[band, ray] = total[ray]
-    return lengths
+            profiles[0, band, ray] = per_level * samples[(band + 1) * every, ray]
+            profiles[1, band, ray] = per_step * total[ray]
+    return profiles

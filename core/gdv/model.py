@@ -54,12 +54,25 @@ class Model:
     known: KnownFrames
     steady: GreyRule  # each class's interval of scores
 
+    def __post_init__(self) -> None:
+        """A model from a damaged file must fail here, not on its first frame."""
+        classes, features = len(self.labels), len(FEATURES)
+        if self.rule.shape != (len(self._columns), classes) or self.steady.shape != (classes, classes):
+            raise ValueError("the rules do not fit the labels and the features")
+        if len(self.known.metric) != features:
+            raise ValueError(f"the known frames do not have {features} features")
+
     def classify(self, values: Doubles) -> Verdict:
         """Judge one frame by its 12 features."""
         inputs = as_inputs(values)
         scores = self.rule.scores(inputs[None, self._columns])[0]
         by_label = dict(zip(self.labels, scores.tolist(), strict=True))
         return Verdict(self.labels[scores.argmax()], by_label, self.known.novelty(inputs))
+
+    def warm_up(self) -> None:
+        """Compile the kernels that this model needs, or load them from the cache."""
+        self.classify(np.ones(len(FEATURES)))
+        self.steady.scores(self.steady.low)
 
     @cached_property
     def _columns(self) -> Indices:

@@ -6,6 +6,7 @@ import numpy as np
 
 from pfdemod.core.arrays import Doubles, Indices
 from pfdemod.core.classifiers.metric import held_out_distances, pooled_covariance, whitener
+from pfdemod.core.jit import summing_kernel
 
 MARGIN = 1.5  # times the distance within which 90% of a class's frames find a neighbour
 
@@ -16,9 +17,12 @@ class KnownFrames:
     points: Doubles  # (N, features), whitened
     limits: Doubles  # (N,): how far from each point a frame still counts as known
 
+    def __post_init__(self) -> None:
+        if self.points.shape != (*self.limits.shape, self.metric.shape[1]):
+            raise ValueError("the known frames and their limits do not fit each other")
+
     def novelty(self, inputs: Doubles) -> float:
-        offsets = self.points - inputs @ self.metric
-        return float((np.einsum("ij,ij->i", offsets, offsets) / self.limits**2).min() ** 0.5)
+        return _nearest(inputs @ self.metric, self.points, self.limits)
 
 
 def fit_known_frames(inputs: Doubles, classes: Indices, groups: Indices) -> KnownFrames:
@@ -32,3 +36,15 @@ def fit_known_frames(inputs: Doubles, classes: Indices, groups: Indices) -> Know
         if (own := nearest[(classes[probes] == index) & np.isfinite(nearest)]).size:
             usual[index] = max(usual[index], np.quantile(own, 0.9))
     return KnownFrames(metric, points, MARGIN * usual[classes])
+
+
+@summing_kernel
+def _nearest(point: Doubles, points: Doubles, limits: Doubles) -> float:
+    """The least ‖point - points[i]‖ / limits[i]."""
+    least = np.inf
+    for i in range(len(points)):
+        square = 0.0
+        for j in range(point.size):
+            square += (point[j] - points[i, j]) ** 2
+        least = min(least, square / limits[i] ** 2)
+    return float(np.sqrt(least))

@@ -32,9 +32,7 @@ class Oval:
 
     def radii(self, rays: Doubles) -> Doubles:
         """The distance from the centre to the oval along each unit vector of `rays`, (2, R)."""
-        along = np.array([math.cos(self.tilt), math.sin(self.tilt)]) @ rays
-        radii: Doubles = (self.short**-2 + (self.long**-2 - self.short**-2) * along**2) ** -0.5
-        return radii
+        return _radii(rays, self.long, self.short, self.tilt)
 
 
 @cache
@@ -83,6 +81,15 @@ def _oval_of(conic: Doubles, x: float, y: float, unit: float) -> Oval:
     size = 1 - (d * u + e * v) / 2
     long, short = unit * math.sqrt(size / least), unit * math.sqrt(size / most)
     return Oval(x + unit * u, y + unit * v, long, short, math.atan2(-b, c - a) / 2)
+
+
+@kernel
+def _radii(rays: Doubles, long: float, short: float, tilt: float) -> Doubles:
+    radii, cos, sin = np.empty(rays.shape[1]), math.cos(tilt), math.sin(tilt)
+    for i in range(radii.size):
+        along, across = cos * rays[0, i] + sin * rays[1, i], cos * rays[1, i] - sin * rays[0, i]
+        radii[i] = long * short / math.sqrt((short * along) ** 2 + (long * across) ** 2)
+    return radii
 
 
 @kernel

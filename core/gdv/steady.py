@@ -16,8 +16,8 @@ from pfdemod.core.gdv.model import Model, Verdict
 
 def fit_steady(scores: Doubles, classes: Indices) -> GreyRule:
     """From the training frames' scores, (N, classes)."""
-    ends = np.array([_quartiles(members) for members in by_class(scores, classes)])
-    return GreyRule(ends[:, 0], ends[:, 1], np.ones(scores.shape[1]), adaptive=True)
+    ends = np.array([_quartiles(members.tolist()) for members in by_class(scores, classes)])
+    return GreyRule(ends[:, 0].copy(), ends[:, 1].copy(), np.ones(scores.shape[1]), adaptive=True)
 
 
 class SteadyLabel:
@@ -31,10 +31,10 @@ class SteadyLabel:
         known = [scores for scores in self._recent if scores is not None]
         if 2 * len(known) <= len(self._recent):
             return None
-        low, high = _quartiles(np.array(known))
-        return self._model.labels[self._model.steady.interval_scores(low[None], high[None]).argmax()]
+        low, high = _quartiles(known)
+        return self._model.labels[self._model.steady.interval_scores([low], [high]).argmax()]
 
 
-def _quartiles(scores: Doubles) -> tuple[Doubles, Doubles]:
-    ordered, skipped = np.sort(scores, axis=0), len(scores) // 4
-    return ordered[skipped], ordered[-1 - skipped]
+def _quartiles(scores: list[list[float]]) -> tuple[list[float], list[float]]:
+    columns, skipped = [sorted(column) for column in zip(*scores, strict=True)], len(scores) // 4
+    return [column[skipped] for column in columns], [column[-1 - skipped] for column in columns]

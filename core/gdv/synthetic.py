@@ -128,7 +128,7 @@ Spot = tuple[float, float, float, float]  # x, y, radius, peak
 
 
 def _sparks(count: int, inner: Oval, rng: np.random.Generator) -> list[Spot]:
-    rays = directions(ANGLES)[:, rng.integers(ANGLES, size=count)]
+    rays = directions(ANGLES).take(rng.integers(ANGLES, size=count), axis=1)
     offsets = rays * inner.radii(rays) * 1.03
     return [(inner.x + x, inner.y + y, rng.uniform(1.5, 3), rng.uniform(70, 220)) for x, y in offsets.T]
 

@@ -17,7 +17,6 @@ from pfdemod.core.classifiers.network import NetworkRule
 from pfdemod.core.classifiers.potential import PotentialRule
 from pfdemod.core.errors import DataError
 from pfdemod.core.gdv.model import Model, check_label
-from pfdemod.core.gdv.names import FEATURES
 from pfdemod.core.gdv.novelty import KnownFrames
 
 FORMAT, VERSION = "pfdemod GDV model", 1
@@ -46,8 +45,7 @@ def load_model(path: Path) -> Model:
     if content.get("version") != VERSION:
         raise DataError(f"{path} is of a later format than version {VERSION}. Upgrade pfdemod.")
     try:
-        with np.errstate(all="raise", under="ignore"):
-            return _tried_out(_model_of(content))
+        return _model_of(content)
     except (ArithmeticError, LookupError, TypeError, ValueError) as error:
         raise DataError(f"{path} is damaged ({error!r}). Train it again.") from None
 
@@ -77,15 +75,3 @@ def _part(kind: Any, content: dict[str, Any]) -> Any:
             raise ValueError(f"{field.name} is not finite")
         values[field.name] = field.type(numbers) if field.type in (bool, float) else numbers
     return kind(**values)
-
-
-def _tried_out(model: Model) -> Model:
-    """Arrays that do not fit each other fail here, not on the first frame."""
-    if isinstance(model.rule, PotentialRule) and model.rule.counts.clip(1).sum() != len(model.rule.points):
-        raise ValueError("the counts do not match the points")
-    if len(model.steady.low) != len(model.labels):
-        raise ValueError("the intervals do not match the labels")
-    verdict = model.classify(np.ones(len(FEATURES)))
-    scores = np.array([list(verdict.scores.values())])
-    model.steady.scores(scores)
-    return model

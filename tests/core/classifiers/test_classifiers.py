@@ -8,7 +8,7 @@ from sklearn.datasets import make_blobs, make_circles
 from sklearn.utils.estimator_checks import check_estimator
 
 from pfdemod.core.classifiers import CLASSIFIERS, estimators, modulations
-from pfdemod.core.classifiers.grey import coefficients, entropy_weights
+from pfdemod.core.classifiers.grey import GreyRule
 
 # Both features span 10. The class means are (1, 2) and (8, 6).
 # The intervals are [0, 2] × [0, 4] and [6, 10] × [2, 10].
@@ -53,11 +53,10 @@ def test_ordinary_grey_picks_a_sample_of_each_class_at_random():
     assert {tuple(rule.low[1]) for rule in rules} == {(6, 2), (10, 10)}
 
 
-@pytest.mark.parametrize("distance", [0.0, 0.4])
-def test_equal_distances_give_equal_weights_and_full_relation(distance):
-    distances = np.full((1, 3, 4), distance)
-    assert_allclose(entropy_weights(distances), 0.25)
-    assert_allclose(coefficients(distances), 1)
+@pytest.mark.parametrize("sample", [[0, 0], [3, 4]])
+def test_equal_distances_give_full_relation(sample):
+    rule = GreyRule(np.zeros((3, 2)), np.zeros((3, 2)), np.array([3.0, 4.0]), adaptive=True)
+    assert_allclose(rule.scores(np.array([sample])), 1)
 
 
 @pytest.mark.parametrize("classes", [2, 5])

@@ -9,7 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from PIL import Image, ImageDraw
-from scipy import ndimage
 
 from pfdemod.core.errors import DataError
 from pfdemod.core.gdv import kernels
@@ -49,11 +48,10 @@ def test_features_match_the_plain_reference(label, size):
 def test_rays_match_scipy_inside_the_frame_and_beyond_it():
     rng = np.random.default_rng(0)
     pixels = as_frame(rng.integers(65_536, size=(40, 50), dtype=np.uint16))
-    starts, strides = rng.uniform(0, 40, (2, 30)).astype("f4"), rng.normal(size=(2, 30)).astype("f4")
-    x, y = starts[:, None] + np.arange(60)[:, None] * strides[:, None]
-    expected = ndimage.map_coordinates(pixels.astype(float), [y, x], order=1, cval=7)
+    units, radii = gdv_reference.unit_vectors(30), rng.uniform(0, 10, 30)
+    expected = gdv_reference.sample(pixels / 1, (20.3, 15.1), units, radii + 0.7 * np.arange(60)[:, None], 7)
     assert 0.2 < np.mean(expected == 7) < 0.8
-    assert_allclose(kernels.sample_rays(pixels, starts, strides, 60, 7.0), expected, atol=1)
+    assert_allclose(kernels.sample_rays(pixels, 20.3, 15.1, units, radii, 0.7, 60, 7.0), expected, atol=1)
 
 
 def test_runs_match_the_plain_reference():
@@ -66,7 +64,7 @@ def test_runs_match_the_plain_reference():
 def test_an_exact_power_law_is_recovered():
     spectrum = np.r_[0, np.sqrt(3 * HARMONICS**-1.7), 0]
     profiles = np.tile(np.fft.irfft(spectrum, norm="ortho"), (2, 8, 8)).astype("f4")
-    beta_a, k_a, beta_b, k_b = fit_power_laws(power_spectra(profiles, (0, 0)))
+    beta_a, k_a, beta_b, k_b = fit_power_laws(power_spectra(profiles, (0.0, 0.0)))
     assert_allclose([beta_a, beta_b], 1.7, rtol=1e-4)
     assert_allclose([k_a, k_b], 3, rtol=1e-4)
 
