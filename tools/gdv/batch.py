@@ -41,9 +41,12 @@ def files_under(folder: Path) -> list[str]:
     """Without hidden files, and in counting order: frame2 before frame10."""
     files = []
     for path in sorted(folder.rglob("*"), key=_counting_order):
-        if path.is_dir() or any(part.startswith(".") for part in path.relative_to(folder).parts):
+        if any(part.startswith(".") for part in path.relative_to(folder).parts):
             continue
-        if path.suffix.lower() in SUFFIXES:
+        if path.is_dir():
+            if path.is_symlink():
+                warn(Place(str(path)), "passed over, as it is a link to a folder")
+        elif path.suffix.lower() in SUFFIXES:
             files.append(str(path))
         else:
             warn(Place(str(path)), "passed over, as it is not named as an image or a video")

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from pfdemod.tools.gdv.options import MODEL, format_options, images_argument
-from pfdemod.tools.options import config_option
+from pfdemod.tools.gdv.options import format_options, images_argument
+from pfdemod.tools.options import FILE, config_option
 
 
 @click.command("classify")
 @config_option
-@click.argument("model", type=MODEL)
+@click.argument("model", type=FILE)
 @images_argument
 @format_options
 def command(model: Path, images: tuple[str, ...], as_json: bool, as_csv: bool) -> None:

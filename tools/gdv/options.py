@@ -6,7 +6,6 @@ import click
 
 from pfdemod.tools.options import Callback
 
-MODEL = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 # Kept as text and unchecked: results name each file as it was given, and a missing one costs only itself.

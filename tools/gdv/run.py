@@ -4,8 +4,7 @@ from typing import Any
 
 import click
 
-from pfdemod.tools.gdv.options import MODEL
-from pfdemod.tools.options import GDV_FRAMES, GDV_RESULTS
+from pfdemod.tools.options import FILE, GDV_FRAMES, GDV_RESULTS
 from pfdemod.tools.service_options import (
     Options,
     ServiceCommand,
@@ -18,7 +17,7 @@ MAX_MESSAGE_MIB = 48  # a 4,000×3,000 colour BMP file has 35
 
 
 @click.command("run", cls=ServiceCommand)
-@click.option("--model", type=MODEL, required=True, help="A model from `gdv train`.")
+@click.option("--model", type=FILE, required=True, help="A model from `gdv train`.")
 @click.option(
     "--steady-frames",
     type=click.IntRange(1, 1000),

@@ -1,4 +1,5 @@
 from math import log, sqrt
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -96,3 +97,9 @@ def test_signals_have_unit_power_around_the_carrier(modulation):
     power = np.mean(abs(np.fft.rfft(waves)) ** 2, axis=0)
     assert_allclose(np.mean(waves**2, axis=1), 1)
     assert np.average(np.fft.rfftfreq(modulations.SAMPLES), weights=power) == pytest.approx(0.25, abs=0.01)
+
+
+def test_the_manuals_example_runs(capsys):
+    page = (Path(__file__).parents[3] / "docs" / "classifiers.md").read_text(encoding="utf-8")
+    exec(page.split("```python")[1].split("```")[0], {})
+    assert float(capsys.readouterr().out) > 0.9
