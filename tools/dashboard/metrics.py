@@ -23,6 +23,8 @@ COUNTERS = {
     "repaired": ("repaired_frames", "Frames whose CRC held only after repair."),
     "gaps": ("gaps", "Gaps in the input."),
     "lost": ("lost_inputs", "Symbols, samples or images lost in gaps."),
+    "dropped": ("dropped_inputs", "Input dropped because it came faster than it could be handled."),
+    "restarts": ("sender_restarts", "Times that the sender began again."),
     "rejected": ("rejected_messages", "Malformed messages."),
     "frames": ("frames", "CRC-valid frames received, or GDV frames answered."),
     "errors": ("gdv_error_frames", "GDV frames that could not be analysed."),

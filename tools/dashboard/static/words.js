@@ -67,6 +67,8 @@ export function facts(stream) {
     loss("Gaps", "gaps"),
     loss("Lost", "lost"),
     loss("Rejected", "rejected"),
+    loss("Overload", "dropped"),
+    fact("Restarts", "restarts"),
     fact("Frames", "frames"),
     loss("Unreadable", "errors"),
     fact("Unknown", "unknown"),
