@@ -77,7 +77,7 @@ class Demodulator:
         )
         self._teacher = BlindTeacher() if blind else Teacher()
         if frame is not None:
-            self._teacher = SyncTeacher(np.array(self.settings.sync_bits, np.uint8), int(frame))
+            self._teacher = SyncTeacher(np.array(self.settings.sync_bits, np.uint8), int(frame), channels)
         self._tape, self._score = Tape(channels), Score()
         self._learner = Learner(self.settings, self._score)
         self._symbols = self._learned = self._fallback = self._invalid = 0
@@ -94,8 +94,8 @@ class Demodulator:
         while done < count:
             end, position = done + self._symbols_left, self._tape.position
             used = self._decide(reals[done:end], None if given is None else given[done:end], llr[done:end])
-            if len(found := self._teacher.frame_starts(position, used)):
-                starts.append(found + done)
+            if self.settings.sync:
+                starts.append(done + self._teacher.frame_starts(position, used))
             done += used
             if not (self._symbols_left and self._known_left) or self._score.alarmed:
                 self._review()

@@ -30,6 +30,7 @@ def level_db(samples: Doubles) -> list[float]:
     return [_decibels(power) for power in np.einsum("ij,ij->j", bounded, bounded) / len(samples)]
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def separation_db(known: Known) -> float | None:
     """The squared distance between the class means, in units of the noise."""
     origin, axes, sane = metrics.standardise(known.samples)

@@ -1,5 +1,7 @@
 """Keeps the window, and a rule that fits it: when to slide, when to forget, and when to fit anew."""
 
+import numpy as np
+
 from pfdemod.core.change import ChangeWatch
 from pfdemod.core.fingerprint import Fingerprint
 from pfdemod.core.fitting.selection import MOST_SYMBOLS, choose_shapes, linear_shapes
@@ -12,7 +14,7 @@ from pfdemod.core.settings import Settings
 from pfdemod.core.window import Known, Window
 
 _FEWEST_TO_FIT = 8  # with fewer known symbols, k-NN decides
-_FEWEST_TO_WATCH = 64
+_FEWEST_TO_WATCH = 16  # times channels squared: the rule must not have learned its symbols by heart
 _FINGERPRINTED = 8192
 
 # A fit costs as much as deciding a million symbols, so a restless channel gets a ration of them.
@@ -114,6 +116,7 @@ class Learner:
         turned_over = not self._adaptive and self._known_since_fit >= max(len(window), 1024)
         return (filled or doubled or turned_over) and self._fits_saved >= 1
 
+    @np.errstate(over="ignore", invalid="ignore")  # absurd samples are set aside, not warned of
     def _fit(self) -> None:
         settings, window = self._settings, self.window
         if settings.method == "knn" or settings.alpha is not None:
@@ -141,7 +144,8 @@ class Learner:
         else:
             self.rule = Field(self.shapes, self.plane, window, settings.k)
 
-        self.fingerprint = Fingerprint(self.plane, newest) if len(window) >= _FEWEST_TO_WATCH else None
+        fewest = min(_FEWEST_TO_WATCH * max(settings.channels, 2) ** 2, max(window.capacity, 64), 512)
+        self.fingerprint = Fingerprint(self.plane, newest) if len(window) >= fewest else None
         self._watch = None
         if self.fingerprint and self._adaptive:
             self._watch = ChangeWatch(self.fingerprint, self._score)

@@ -34,9 +34,6 @@ class Calibration:
     loss: float  # summed over the symbols, in nats
     llr: Doubles  # by bin, positive when right
 
-    def losses(self, bins: Indices) -> Doubles:
-        return np.logaddexp(0, -self.llr)[bins]
-
 
 def bin_margins(margins: Floats) -> Indices:
     steps = (np.log2(np.abs(margins) + np.float32(1e-9)) - _LOWEST) * _PER_OCTAVE

@@ -24,6 +24,15 @@ class Scatter:
         values, vectors = np.linalg.eigh(self.covariance + 1e-4 * np.outer(signal, signal))
         return vectors.T / np.sqrt(np.maximum(values, 0) + _RIDGE)[:, None]  # type: ignore[no-any-return]
 
+    @property
+    def area(self) -> float:
+        return 1 / abs(float(np.linalg.det(self.whitener())))
+
+    @property
+    def collapsed(self) -> bool:
+        """Shrunk onto repeated values, such as clipping and coarse quantisers give."""
+        return bool(np.linalg.eigvalsh(self.covariance)[0] < 100 * _RIDGE)
+
     def residuals(self, points: Doubles, bits: Bits) -> Doubles:
         return points - self.means[0, :, None] - np.outer(self.means[1] - self.means[0], bits)
 
@@ -81,18 +90,29 @@ def local(points: Doubles, bits: Bits, start: Scatter) -> Scatter:
     Pairs from one cluster of covariance C, weighted by a Gaussian of covariance H, differ with
     covariance M = (1 / 2C + 1 / H)^-1. So H <- 2M, from a small H, settles at 2C.
     """
-    differences = np.hstack([_pair_differences(np.compress(bits == bit, points, 1)) for bit in (0, 1)])
+    differences = pair_differences(points, bits)
     scatter = Scatter(start.means, start.covariance / 32)
     for _ in range(11):
-        whitened = scatter.whitener() @ differences
-        weights = np.exp(-0.25 * np.minimum(np.einsum("ij,ij->j", whitened, whitened), 200))
+        weights = nearness(differences, scatter)
         # Two pairs' worth of the last estimate carries it through a step that finds no pairs.
         moments = (differences * weights) @ differences.T + 2 * scatter.covariance
         scatter = Scatter(start.means, moments / (weights.sum() + 2))
     return scatter
 
 
-def _pair_differences(points: Doubles) -> Doubles:
-    count = points.shape[1]
-    lags = range(1, min(count, _PAIRS // (2 * count + 1) + 2, 16))
-    return np.hstack([points[:, :0], *(points[:, lag:] - points[:, :-lag] for lag in lags)])
+def nearness(differences: Doubles, scatter: Scatter) -> Doubles:
+    """A Gaussian of twice this covariance."""
+    whitened = scatter.whitener() @ differences
+    weights: Doubles = np.exp(-0.25 * np.minimum(np.einsum("ij,ij->j", whitened, whitened), 200))
+    return weights
+
+
+def pair_differences(points: Doubles, bits: Bits) -> Doubles:
+    """Between some thousands of pairs, each from one class."""
+    parts = [points[:, :0]]
+    for bit in (0, 1):
+        members = np.compress(bits == bit, points, 1)
+        count = members.shape[1]
+        lags = range(1, min(count, _PAIRS // (2 * count + 1) + 2, 16))
+        parts += [members[:, lag:] - members[:, :-lag] for lag in lags]
+    return np.hstack(parts)

@@ -7,6 +7,7 @@ leaves those in which they differ in mean or in power, and those in which the no
 import numpy as np
 
 from pfdemod.core.arrays import Bits, Doubles
+from pfdemod.core.fitting import metrics
 from pfdemod.core.fitting.metrics import Scatter
 
 
@@ -19,6 +20,25 @@ def candidate_planes(points: Doubles, bits: Bits, scatter: Scatter) -> list[Doub
     power, structure = _unequal_power(residuals, bits), _least_gaussian(residuals)
     pairs = (fisher, structure[0]), (fisher, structure[1]), (fisher, power[0]), power[:2], structure[:2]
     return [np.linalg.qr(np.transpose(pair))[0].T @ whitener for pair in pairs]
+
+
+def plane_of_clusters(points: Doubles, bits: Bits, plane: Doubles) -> Doubles | None:
+    """If the classes fall into clusters in this plane, the one in which those lie farthest apart.
+
+    `points` are whitened as a whole, so that is where the clusters are tightest: the leading
+    eigenvectors of their inverse covariance, which follows from pairs as in `metrics.local`.
+    """
+    flat = plane @ points
+    pooled = metrics.pooled(flat, bits)
+    clusters = metrics.local(flat, bits, pooled)
+    if clusters.collapsed or clusters.area > pooled.area / 2:
+        return None
+    differences = metrics.pair_differences(points, bits)
+    weights = metrics.nearness(plane @ differences, clusters)
+    moments = (differences * weights) @ differences.T / weights.sum()
+    window = clusters.whitener() @ plane
+    precision = np.linalg.pinv(moments, hermitian=True) - window.T @ window / 2
+    return np.linalg.eigh(precision)[1].T[-2:]
 
 
 def _unequal_power(residuals: Doubles, bits: Bits) -> Doubles:

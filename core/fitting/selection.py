@@ -3,22 +3,25 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
 from pfdemod.core.arrays import Doubles
 from pfdemod.core.fitting import metrics
-from pfdemod.core.fitting.calibration import UNANSWERED, calibrate
-from pfdemod.core.fitting.planes import candidate_planes
+from pfdemod.core.fitting.calibration import UNANSWERED
+from pfdemod.core.fitting.planes import candidate_planes, plane_of_clusters
 from pfdemod.core.fitting.trials import Bench, Trial
+from pfdemod.core.fitting.two_layers import two_layers
 from pfdemod.core.rules.layer import Extent
 from pfdemod.core.rules.shape import Shape
 from pfdemod.core.window import Known
 
 MOST_SYMBOLS = 12_000  # more would cost time, and change little
 _FEWEST_FOR_STRUCTURE = 48  # with fewer symbols, only the pooled metric is tried
-_FEWEST_FOR_TWO_LAYERS = 400
-_SPARSE_SHARES = np.array([0.01, 0.03, 0.07, 0.13, 0.25, 0.45])
+_FEWEST_FOR_TWO_LAYERS = 150
+_WIDEST = 1000.0
+_NOISE = 2.0  # nats: a smaller difference in loss says little
 
 
 @dataclass(frozen=True)
@@ -54,8 +57,9 @@ class Space:
         if len(self.points) > 2:
             axes = np.vstack([axes, np.linalg.svd(plane)[2][2:]])
         separation = float(np.linalg.norm(whitener @ (scatter.means[1] - scatter.means[0])))
-        widest = Shape(name, self._origin, axes @ self._axes, 1.5 * math.hypot(1, separation / 2))
-        return Metric(widest, Extent(turn @ points), 1 / abs(float(np.linalg.det(whitener))))
+        extent = Extent(turn @ points)
+        width = 1.5 * max(math.hypot(1, separation / 2), min(extent.spread, _WIDEST))
+        return Metric(Shape(name, self._origin, axes @ self._axes, width), extent, scatter.area)
 
 
 def linear_shapes(known: Known) -> list[Shape]:
@@ -63,11 +67,12 @@ def linear_shapes(known: Known) -> list[Shape]:
     space = Space(known)
     if not space.has_both_classes:
         return []
-    scatter = metrics.pooled(space.points, space.known.bits)
-    plane = (
-        np.eye(2) if len(space.points) == 2 else candidate_planes(space.points, space.known.bits, scatter)[0]
-    )
-    shape = space.metric("pooled", metrics.pooled(plane @ space.points, space.known.bits), plane).widest
+    points, bits = space.points, space.known.bits
+    plane = np.eye(2) if len(points) == 2 else candidate_planes(points, bits, metrics.pooled(points, bits))[0]
+    pooled = metrics.pooled(plane @ points, bits)
+    robust = metrics.robust(plane @ points, bits, pooled)
+    name, scatter = ("robust", robust) if robust.area < pooled.area / 4 else ("pooled", pooled)
+    shape = space.metric(name, scatter, plane).widest
     return [replace(shape, scale=1 + shape.width**2)]
 
 
@@ -77,18 +82,13 @@ def choose_shapes(known: Known) -> list[Shape]:
     if not space.has_both_classes:
         return []
     bench = Bench(space.known)
-    ladders = [(metric, list(_ladder(bench, metric))) for metric in _metrics(space, _plane(space, bench))]
-    metric, trials = min(ladders, key=lambda ladder: min(trial.loss for trial in ladder[1]))
-    best = min(trials, key=lambda trial: trial.loss)
-    if best is not trials[0]:
-        trials += [metric.trial(bench, best.shape.width * step) for step in (2**-0.5, 2**0.5)]
-    single = _smoothest([trial for _, trials in ladders for trial in trials])
-    if len(known.bits) >= _FEWEST_FOR_TWO_LAYERS and (
-        len(ladders) > 1 or single.area < trials[2 % len(trials)].area
-    ):
-        pair = _two_layers(bench, single, [trials for _, trials in ladders])
-        if pair:
-            return pair
+    candidates = _metrics(space, _plane(space, bench))
+    ladders = [list(_ladder(bench, metric)) for metric in candidates]
+    single = _choose_one(bench, candidates, ladders)
+    # Gaussian noise, with its one metric and its linear rule, has no sparse places to treat apart.
+    gaussian = len(ladders) == 1 and single is ladders[0][0]
+    if len(known.bits) >= _FEWEST_FOR_TWO_LAYERS and not gaussian:
+        return two_layers(bench, single, [*chain(*ladders)]) or [single.calibrated(single.calibration)]
     return [single.calibrated(single.calibration)]
 
 
@@ -101,15 +101,20 @@ def _plane(space: Space, bench: Bench) -> Doubles:
     scatters = [pooled] if pooled.resembles(robust) else [pooled, robust]
     planes = [plane for scatter in scatters for plane in candidate_planes(points, bits, scatter)]
 
-    def loss(plane: Doubles) -> float:
+    def loss(plane: Doubles, name: str, *widths: float) -> float:
         flat = plane @ points
-        metric = space.metric("robust", metrics.robust(flat, bits, metrics.pooled(flat, bits)), plane)
-        return min(metric.trial(bench, metric.widest.width / shrink).loss for shrink in (1, 4, 12))
+        estimate = metrics.local if name == "local" else metrics.robust
+        metric = space.metric(name, estimate(flat, bits, metrics.pooled(flat, bits)), plane)
+        return min(metric.trial(bench, width).loss for width in (metric.widest.width, *widths))
 
     # The first holds the linear rule: another must be clearly better.
-    losses = np.array([loss(plane) for plane in planes])
-    losses[0] -= 2
-    return planes[int(np.argmin(losses))]
+    losses = np.array([loss(plane, "robust", 0.6, 0.2) for plane in planes])
+    losses[0] -= _NOISE
+    best = planes[int(np.argmin(losses))]
+    refined = plane_of_clusters(points, bits, best) if len(bits) >= _FEWEST_FOR_STRUCTURE else None
+    if refined is None:
+        return best
+    return refined if loss(refined, "local", 1.5, 0.7) < 1.1 * losses.min() + 5 * _NOISE else best
 
 
 def _metrics(space: Space, plane: Doubles) -> list[Metric]:
@@ -118,47 +123,40 @@ def _metrics(space: Space, plane: Doubles) -> list[Metric]:
     if len(bits) >= _FEWEST_FOR_STRUCTURE:
         robust = metrics.robust(points, bits, scatters["pooled"])
         for name, scatter in ("robust", robust), ("local", metrics.local(points, bits, robust)):
-            if not any(scatter.resembles(other) for other in scatters.values()):
+            if not scatter.collapsed and not any(scatter.resembles(other) for other in scatters.values()):
                 scatters[name] = scatter
     return [space.metric(name, scatter, plane) for name, scatter in scatters.items()]
 
 
 def _ladder(bench: Bench, metric: Metric) -> Iterator[Trial]:
     """Halve the width until there is nothing left to gain, or too few symbols under a kernel."""
-    for step in range(12):
+    for step in range(16):
         trial = metric.trial(bench, metric.widest.width / 2**step)
         yield trial
-        if trial.loss < 1 or bench.neighbours(trial) < 12 or np.mean(trial.bins == UNANSWERED) > 0.4:
+        too_fine = bench.neighbours(trial) < 9 or np.mean(trial.bins == UNANSWERED) > 0.4
+        if too_fine or (step == 0 and trial.loss < 1):
             return
 
 
-def _smoothest(trials: list[Trial]) -> Trial:
-    """The widest kernel whose loss is within one nat of the best."""
-    limit = min(trial.loss for trial in trials) + 1
-    return max((trial for trial in trials if trial.loss <= limit), key=lambda trial: trial.area)
+def _choose_one(bench: Bench, candidates: list[Metric], ladders: list[list[Trial]]) -> Trial:
+    """The linear rule if it will do; otherwise a middling width in the best metric."""
+    # On a clean channel too few errors tell the metrics apart, so a much tighter one has a head start.
+    areas = np.array([metric.area for metric in candidates])
+    handicaps = np.clip(2 * np.log2(areas / areas.min()) - 2, 0, 2 * _NOISE)
+    losses = handicaps + [min(trial.loss for trial in trials) for trials in ladders]
+    linear_losses = handicaps + [trials[0].loss for trials in ladders]
+    # With one metric alone, the noise has shown no structure, and the benefit of the doubt is greater.
+    if linear_losses.min() <= losses.min() + _NOISE * (2 if len(ladders) == 1 else 1):
+        return ladders[int(np.argmin(linear_losses))][0]
 
+    best = int(np.argmin(losses))
+    trials = ladders[best]
+    width = min(trials, key=lambda trial: trial.loss).shape.width
+    trials += [candidates[best].trial(bench, width * step) for step in (2**-0.5, 2**0.5)]
+    trials.sort(key=lambda trial: -trial.area)
 
-def _two_layers(bench: Bench, single: Trial, ladders: list[list[Trial]]) -> list[Shape] | None:
-    """Hands the symbols in the sparsest places to a wider kernel, if that clearly lowers the loss."""
-    best_loss, best = single.loss, None
-    coarse_trials = [trial for trials in ladders for trial in trials]
-    for fine in sorted((trial for trials in ladders for trial in trials), key=lambda trial: trial.loss)[:4]:
-        ranks = (_SPARSE_SHARES * len(fine.potentials)).astype(np.int64)
-        for least in np.unique(np.sort(fine.potentials)[ranks]):
-            sparse = np.flatnonzero(fine.potentials <= least)
-            weights = bench.weights.copy()
-            weights[sparse] = 0
-            inner = calibrate(fine.bins, weights)
-            for coarse in coarse_trials:
-                if coarse.area > 3 * fine.area and inner.loss < best_loss:
-                    outer = calibrate(coarse.bins[sparse], bench.weights[sparse])
-                    if inner.loss + outer.loss < best_loss:
-                        best_loss, best = inner.loss + outer.loss, (fine, inner, coarse, outer, least, sparse)
-    if best is None:
-        return None
-    fine, inner, coarse, outer, least, sparse = best
-    losses = inner.losses(fine.bins)
-    losses[sparse] = outer.losses(coarse.bins[sparse])
-    if single.loss - best_loss < 3 + 2 * bench.standard_error(losses, single.calibration.losses(single.bins)):
-        return None
-    return [replace(fine.calibrated(inner), least_potential=float(least)), coarse.calibrated(outer)]
+    # The lowest loss is partly luck: take the median of the belief that the losses give. A kernel
+    # much wider than the noise lets other clusters push the boundary, so it starts behind.
+    losses = np.array([trial.loss + _NOISE * max(math.log2(trial.shape.width / 2), 0) for trial in trials])
+    belief = np.cumsum(np.exp(losses.min() - losses))
+    return trials[int(np.searchsorted(belief, belief[-1] / 2))]

@@ -1,6 +1,5 @@
 """Tries a shape out: how well does the rest of the window predict each known symbol?"""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,23 +11,21 @@ from pfdemod.core.rules.shape import Shape
 from pfdemod.core.window import Known
 
 _PRICE_OF_AN_OFFSET = 2.5  # nats; where the classes mirror each other, an offset only adds noise
+_LOPSIDED = 0.2  # the contrast in potential at which one class is plainly tighter than the other
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trial:
     shape: Shape
     area: float  # of the kernel, in units that all metrics of one plane share
     potentials: Floats  # g_0 + g_1 at each symbol
     bins: Indices  # each symbol's margin
     calibration: Calibration
+    price: float  # of the offset, if there is one
 
     @property
     def loss(self) -> float:
         return self.calibration.loss + self.price
-
-    @property
-    def price(self) -> float:
-        return _PRICE_OF_AN_OFFSET if self.shape.offset else 0.0
 
     def calibrated(self, calibration: Calibration) -> Shape:
         return replace(self.shape, scale=calibration.scale, ceiling=calibration.ceiling)
@@ -51,15 +48,19 @@ class Bench:
         unanswered = np.isnan(margins)
         margins[unanswered] = 0
 
+        lopsided = abs(potentials @ self._signed_weights) > _LOPSIDED * (potentials @ self.weights)
+        price = 0.0 if lopsided else _PRICE_OF_AN_OFFSET
+
         def with_offset(offset: float) -> Trial:
             bins = bin_margins(margins + offset * self._signs)
             bins[unanswered] = UNANSWERED
             calibration = calibrate(bins, self.weights)
-            return Trial(replace(shape, offset=offset), area * shape.width**2, potentials, bins, calibration)
+            shifted = replace(shape, offset=offset)
+            return Trial(shifted, area * shape.width**2, potentials, bins, calibration, price * bool(offset))
 
         # Smoothing widens a tight class more than a loose one, and so moves the boundary.
         trial = plain = with_offset(0.0)
-        for needed in (_PRICE_OF_AN_OFFSET / 2, 0.2, 0.2, 0.2):
+        for needed in (0.2 + price / 2, 0.2, 0.2, 0.2):
             step, saving = offset_step(trial.calibration, trial.bins, self._signed_weights)
             if saving < needed:
                 break
@@ -69,8 +70,3 @@ class Bench:
     def neighbours(self, trial: Trial) -> float:
         """How many symbols a kernel holds, on average."""
         return float(trial.potentials.mean()) / self._point
-
-    def standard_error(self, losses: Doubles, rival: Doubles) -> float:
-        """Of the difference between two summed losses."""
-        difference = (losses - rival) * self.weights
-        return math.sqrt(max(difference @ difference - difference.sum() ** 2 / len(difference), 0))

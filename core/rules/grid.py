@@ -163,19 +163,31 @@ def _own_share(position: float) -> float:
 
 
 @kernel
-def read_back(potentials: Floats, columns: int, chart: Doubles, samples: Doubles, bits: Bits) -> Floats:
-    """(3, n): at each stamped symbol, its class's sum without it and with it, and the other class's sum."""
+def read_back(sums: Floats, columns: int, chart: Doubles, samples: Doubles, bits: Bits) -> Floats:
+    """(3, n): at each stamped symbol, its own part of its class's sum, that sum, and the other class's."""
     u, v = locate(samples, chart)
-    flat, cells = potentials.reshape(-1), potentials.shape[1]
+    flat, cells = sums.reshape(-1), sums.shape[1]
     rows = cells // columns
-    sums = np.zeros((3, len(bits)), np.float32)
+    found = np.zeros((3, len(bits)), np.float32)
     for i in range(len(bits)):
         if _inside(u[i], v[i], columns, rows):
             column, row = np.floor(u[i]), np.floor(v[i])
             cell, s, t = int(row) * columns + int(column), u[i] - column, v[i] - row
-            sums[1, i] = _bilinear(flat, columns, np.uint64(cell + bits[i] * cells), s, t)
-            sums[2, i] = _bilinear(flat, columns, np.uint64(cell + (1 - bits[i]) * cells), s, t)
+            found[1, i] = _bilinear(flat, columns, np.uint64(cell + bits[i] * cells), s, t)
+            found[2, i] = _bilinear(flat, columns, np.uint64(cell + (1 - bits[i]) * cells), s, t)
     for i in range(len(bits)):
-        rest = sums[1, i] - _own_share(u[i]) * _own_share(v[i])
-        sums[0, i] = rest if rest > 0 else 0
-    return sums
+        found[0, i] = _own_share(u[i]) * _own_share(v[i]) if found[1, i] else 0.0
+    return found
+
+
+@kernel
+def lowest_corner(table: Floats, columns: int, chart: Doubles, samples: Doubles) -> Floats:
+    """The least of the four values around each sample: `look_up` answers only where all four do."""
+    u, v = locate(samples, chart)
+    rows, lowest = len(table) // columns, np.zeros(len(u), np.float32)
+    for i in range(len(u)):
+        if _inside(u[i], v[i], columns, rows):
+            cell = np.uint64(int(v[i]) * columns + int(u[i]))
+            above = cell + np.uint64(columns)
+            lowest[i] = min(table[cell], table[cell + ONE], table[above], table[above + ONE])
+    return lowest

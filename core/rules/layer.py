@@ -10,6 +10,7 @@ from pfdemod.core.rules.shape import Shape
 from pfdemod.core.window import Known
 
 MAX_CELLS = 1 << 16  # bounds the cost of a refresh
+_FAR = 1e200  # where points that overflowed are taken to be
 _CHEAP_CELLS = 1 << 13
 _BORDER = grid.REACH + 6  # the guard, and room for symbols a little beyond any seen so far
 _SHARES_LEFT_OUT = np.array([0.0, 0.0003, 0.002, 0.01, 0.03, 0.08, 0.15, 0.25])
@@ -26,8 +27,14 @@ class Extent:
     def __init__(self, points: Doubles) -> None:
         ordered = np.sort(points, 1)
         left_out = (_SHARES_LEFT_OUT * points.shape[1]).astype(np.int64)
-        lows, highs = ordered[:, left_out].T, ordered[:, -1 - left_out].T
-        self._middles, self._spans = (lows / 2 + highs / 2).tolist(), (highs - lows).tolist()
+        ends = np.fmax(np.fmin(ordered[:, [left_out, -1 - left_out]], _FAR), -_FAR)
+        lows, highs = ends[:, 0].T, ends[:, 1].T
+        self._middles, self._spans = ((lows + highs) / 2).tolist(), (highs - lows).tolist()
+
+    @property
+    def spread(self) -> float:
+        """About one deviation along the longer side, whatever the outliers."""
+        return float(max(self._spans[-2])) / 2
 
     def box(self, cell: float) -> tuple[list[float], int, int]:
         """The middle, columns and rows of the fullest grid that is worth its cost."""
@@ -78,7 +85,7 @@ class Layer:
     def leave_one_out(self, known: Known) -> tuple[Floats, Floats]:
         """Stamp an empty layer, and judge each symbol by all the others.
 
-        Returns ln(g_own / g_other), as the table gives it or NaN, and g_0 + g_1.
+        Returns ln(g_own / g_other), or NaN, and g_0 + g_1: both as `look_up` would meet them.
         """
         count, ones = len(known.bits), int(np.count_nonzero(known.bits))
         self.stamp(*known)
@@ -87,10 +94,12 @@ class Layer:
         self.look_up(known.samples, margins)
         margins *= 2 * known.bits.astype(np.float32) - 1
 
-        rest, whole, other = grid.read_back(self._sums, self._columns, self._chart, *known)
-        own = np.float32(count - ones) + np.float32(2 * ones - count) * known.bits
-        rest /= np.maximum(own - 1, 1)
-        potentials, point = rest + other / (count - own), 2 / count
+        itself, whole, other = grid.read_back(self._sums, self._columns, self._chart, *known)
+        own, point = np.float32(count - ones) + np.float32(2 * ones - count) * known.bits, 2 / count
+        rest = np.maximum(whole - itself, 0) / np.maximum(own - 1, 1)
         margins += np.log((rest + FLOOR * point) / (whole / own + FLOOR * point))
-        margins[potentials < LEAST * point] = np.nan
-        return margins, potentials
+        margins[rest + other / (count - own) < LEAST * point] = np.nan
+        potentials = self._sums[0] / (count - ones) + self._sums[1] / ones
+        return margins, grid.lowest_corner(
+            potentials, self._columns, self._chart, known.samples
+        ) - itself / own

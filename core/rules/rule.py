@@ -29,7 +29,7 @@ class Guess:
         self._limit = 4.0 if blind else 0.0
 
     def decide(self, samples: Doubles, labels: Labels, llr: Floats) -> Indices:
-        llr[:] = self.sketch(samples)
+        llr[:] = self.sketch(samples) if self._limit else 0
         finite = np.isfinite(samples)
         return NO_ROWS if finite.all() else np.flatnonzero(~finite.all(1))
 

@@ -54,21 +54,24 @@ def sliding_potentials(queries: Doubles, points: Doubles, bits: Bits, ends: Indi
 
 @kernel
 def _vote(query: Doubles, points: Doubles, bits: Bits, start: int, end: int, k: int) -> tuple[int, int]:
-    """The zeros and ones among the k nearest of points start to end. Of equally near ones, the newest."""
+    """The zeros and ones among the k nearest of points start to end."""
     distances = np.empty(end - start)
     _squared_distances(query, points, start, distances)
     k = min(k, (len(distances) - 1) | 1) if len(distances) else 0  # odd, even in a nearly empty window
-    nearest, voters = np.full(k, np.inf), np.full(k, -1)
-    reach = np.inf if k else -np.inf
+    nearest, voters = np.full(k + 1, np.inf), np.full(k, -1)  # a heap, with the farthest on top
+    nearest[k] = -np.inf
+    reach = nearest[0]
     for j in range(len(distances) - 1, -1, -1):
         distance = distances[np.uint64(j)]
         if distance < reach:
-            place = k - 1
-            while place and nearest[place - 1] > distance:
-                nearest[place], voters[place] = nearest[place - 1], voters[place - 1]
-                place -= 1
+            place = 0
+            while (child := 2 * place + 1) < k:
+                child += nearest[child + 1] > nearest[child]
+                if nearest[child] <= distance:
+                    break
+                nearest[place], voters[place], place = nearest[child], voters[child], child
             nearest[place], voters[place] = distance, bits[start + j]
-            reach = nearest[k - 1]
+            reach = nearest[0]
     zeros = ones = 0
     for voter in voters:
         zeros += voter == 0

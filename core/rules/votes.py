@@ -26,8 +26,9 @@ class Votes:
     def decide(self, samples: Doubles) -> Floats:
         if self._table is None:
             self._points = self._shape.project(self._samples)
-            spread = np.abs(self._points[:, -256:]).mean(1)
-            self._radii = np.where(spread > 0, 3 * spread, 1.0)
+            sizes = np.sort(np.abs(self._points[:, -256:]))
+            spread = sizes[:, int(0.8 * sizes.shape[1])]
+            self._radii = np.where(spread > 0, 2 * spread, 1.0)
             self._share = (np.count_nonzero(self._bits) + 0.5) / (len(self._bits) + 1)
             self._table = np.full((_CELLS, _CELLS), np.nan, np.float32)
         queries = self._shape.project(samples)

@@ -7,7 +7,7 @@ import numpy as np
 
 from pfdemod.core.arrays import Bits, Doubles, Labels
 from pfdemod.core.tape import LENGTH, Stretch
-from pfdemod.core.teachers.clusters import two_means, whiten
+from pfdemod.core.teachers.clusters import two_means, whitened
 from pfdemod.core.teachers.teacher import Lesson, Teacher
 from pfdemod.core.window import Known
 
@@ -58,8 +58,7 @@ class BlindTeacher(Teacher):
 
     def _split(self, samples: Doubles, decided: Bits) -> Bits | None:
         count, channels = samples.shape
-        rows = samples.T.copy()
-        whiten(rows)
+        rows = whitened(samples)
         chance = _NOISE + channels / count
         bits = decided.copy()
         if self.state == "locked" and two_means(rows, bits, 2) > chance + _TO_GO_ON / math.sqrt(count):

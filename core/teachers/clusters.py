@@ -5,6 +5,8 @@ import numpy as np
 from pfdemod.core.arrays import Bits, Doubles
 from pfdemod.core.jit import summing_kernel
 
+PAIRED_ROWS = 8  # beyond these, products would be too many
+
 
 @summing_kernel
 def _dot(a: Doubles, b: Doubles) -> float:
@@ -21,13 +23,19 @@ def _add(target: Doubles, factor: float, source: Doubles) -> None:
 
 
 @summing_kernel
-def whiten(rows: Doubles) -> None:
-    """Give (d, n) rows zero mean and unit covariance, in place, after pulling outliers in.
+def whitened(samples: Doubles) -> Doubles:
+    """(n, d) samples as (d, n) rows of zero mean and unit covariance, with outliers pulled in.
 
     Gram-Schmidt, so that two blocks of one stream get the same axes. A row with nothing new in it
-    becomes zero.
+    becomes zero. A value that is not finite is taken to repeat the one before it.
     """
-    d, n = rows.shape
+    n, d = samples.shape
+    rows = np.empty((d, n))
+    for r in range(d):
+        last = 0.0
+        for i in range(n):
+            last = samples[i, r] if abs(samples[i, r]) < 1e150 else last
+            rows[r, i] = last
     ones, radii = np.ones(n), np.empty(n)
     for rounds_left in range(6, -1, -1):
         for r in range(d):
@@ -45,11 +53,40 @@ def whiten(rows: Doubles) -> None:
         for i in range(n):
             outliers += radii[i] > limit
         if 2000 * outliers < n or not rounds_left:
-            return
+            break
         for i in range(n):
             if radii[i] > limit:
                 for r in range(d):
                     rows[r, i] /= radii[i]
+    return rows
+
+
+@summing_kernel
+def fold(rows: Doubles, period: int) -> tuple[Doubles, Doubles]:
+    """Features are the rows, then the products of each pair of the first few.
+
+    Returns their sums over all whole periods, (features, period), and their mean products.
+    """
+    d, n = rows.shape
+    paired = min(d, PAIRED_ROWS)
+    count = d + paired * (paired + 1) // 2
+    features, sums, moments = np.empty((count, period)), np.zeros((count, period)), np.zeros((count, count))
+    for start in range(0, n, period):
+        product = d
+        for a in range(d):
+            first = rows[a, start:]
+            for i in range(period):
+                features[a, i] = first[i]
+            for b in range(a + 1 if a < paired else 0):
+                for i in range(period):
+                    features[product, i] = features[a, i] * features[b, i]
+                product += 1
+        for a in range(count):
+            _add(sums[a], 1.0, features[a])
+            for b in range(a + 1):
+                moments[a, b] += _dot(features[a], features[b]) / n
+                moments[b, a] = moments[a, b]
+    return sums, moments
 
 
 @summing_kernel

@@ -20,8 +20,8 @@ _DOUBT_PER_WORD, _MOST_PER_WORD, _LOST = 0.3, 4.0, 11.0
 class SyncTeacher(Teacher):
     labels_are_certain = False
 
-    def __init__(self, word: Bits, frame: int) -> None:
-        self._word, self._frame = word, frame
+    def __init__(self, word: Bits, frame: int, channels: int) -> None:
+        self._word, self._frame, self._channels = word, frame, channels
         # Ones and zeros weigh the same, or a rule stuck on one bit would match a lopsided word.
         self._weights = 0.5 / np.array([1 - word.mean(), word.mean()])
         self._pattern = np.resize(np.r_[word, np.full(frame - len(word), -1)], frame + LENGTH).astype(np.int8)
@@ -29,12 +29,12 @@ class SyncTeacher(Teacher):
         self.restart()
 
     def restart(self) -> None:
-        self._search: SyncSearch | None = SyncSearch(self._word, self._frame)
+        self._search: SyncSearch | None = SyncSearch(self._word, self._frame, self._channels)
         self._start, self._doubt, self.state = 0, 0.0, "acquiring"
 
     def plan(self, position: int, quota: int) -> tuple[int, int]:
         if self._search:
-            return self._search.awaited, LENGTH
+            return self._search.awaited(position), LENGTH
         words = 1 if self._doubt > 1 else -(-quota // len(self._word))
         to_end_of_word = (self._start + len(self._word) - position - 1) % self._frame + 1
         return to_end_of_word + (words - 1) * self._frame, LENGTH
@@ -50,7 +50,7 @@ class SyncTeacher(Teacher):
 
     def review(self, stretch: Stretch) -> Lesson:
         if self._search:
-            find = self._search.add(stretch.position, stretch.samples, stretch.llr)
+            find = self._search.add(stretch.samples, stretch.llr)
             return self._lock(find, stretch.known()) if find else Lesson(stretch.known())
         phase = (stretch.position - self._start) % self._frame
         self._doubt = _verify(
@@ -71,12 +71,11 @@ class SyncTeacher(Teacher):
 
     def _lock(self, find: Find, given: Known) -> Lesson:
         self._search, self._start, self.state = None, find.position, None
-        rows, bits = find.rows.reshape(-1, find.rows.shape[2]), np.tile(self._word, len(find.rows))
-        finite = np.isfinite(rows).all(1)
-        rows, bits = rows[finite], bits[finite]
+        finite = np.isfinite(find.samples).all(1)
+        bits = np.resize(self._word, len(finite))[finite]
         # After a slip the old training still reads the word; after a change of channel it does not.
-        afresh = _evidence(bits.view(np.int8), rows[:, -1].astype(np.float32), self._weights) < _ABSENT
-        return Lesson(joined([given, Known(np.ascontiguousarray(rows[:, :-1]), bits)]), afresh)
+        afresh = _evidence(bits.view(np.int8), find.llr[finite], self._weights) < _ABSENT
+        return Lesson(joined([given, Known(find.samples[finite], bits)]), afresh)
 
 
 @kernel
@@ -85,7 +84,7 @@ def _evidence(labels: Labels, llr: Floats, weights: Doubles) -> float:
     for i in range(len(labels)):
         if labels[i] >= 0:
             margin = max(llr[i] if labels[i] else -llr[i], -_SUREST_LLR)
-            gain = surest if margin >= _SUREST_LLR else np.log(2 / (1 + np.exp(margin * -1.0)))
+            gain = surest if margin >= _SUREST_LLR else np.log(2 / (1 + np.exp(-margin)))
             total += weights[labels[i]] * gain
     return total
 
