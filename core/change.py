@@ -13,7 +13,7 @@ _SURE = 80.0  # surprise that chance gives about once in 10^7 looks
 _ABRUPT = 0.4  # distance; about one deviation of the noise
 
 # A burst of interference must not cost the training. So a change is believed only once it has
-# lasted _LASTING known symbols, and only if the last _WITNESSES of them show it by themselves.
+# lasted _LASTING more known symbols, and only if the last _WITNESSES of them show it by themselves.
 _LASTING, _WITNESSES = 128, 64
 _SHOWN = 42.0
 
@@ -27,42 +27,37 @@ class ChangeWatch:
     def __init__(self, fingerprint: Fingerprint, score: Score) -> None:
         self._fingerprint, self._score = fingerprint, score
         self._cells = np.empty((GAUGES, 0), np.uint8)
-        self._age = 0  # known symbols since a suspected change began
-        self._unsure = 0  # how many of those may have come before it
-
-    @property
-    def awaited(self) -> int:
-        """The known symbols that it needs to settle a suspicion; 0 without one."""
-        return _LASTING - self._age if self._age else 0
+        self.awaited = 0  # known symbols still needed to settle a suspicion; 0 without one
+        self._since_onset = 0
 
     def review(self, known: Known, window_size: int) -> Verdict | None:
         newest = Known(known.samples[-_REMEMBERED:], known.bits[-_REMEMBERED:])
         older = self._cells[:, max(self._cells.shape[1] + len(newest.bits) - _REMEMBERED, 0) :]
         self._cells = np.concatenate([older, self._fingerprint.cells(newest)], 1)
 
-        if self._age:
-            self._age += len(known.bits)
-        elif self._score.alarmed:
+        if self.awaited:
+            self.awaited = max(self.awaited - len(known.bits), 0)
+            self._since_onset += len(known.bits)
+            return None if self.awaited else self._settle()
+        if self._score.alarmed:
             self._suspect(self._score.run)
-        elif (difference := self._fingerprint.compare(self._cells)).surprise > _SURE:
-            if difference.distance < _ABRUPT:
-                return Verdict(abrupt=False, keep=max(window_size // 2, 2 * _LASTING))
-            self._suspect(difference.run)
-        if self._age >= _LASTING:
-            return self._settle()
-        if not self._age:
+        elif (difference := self._fingerprint.compare(self._cells)).surprise < _SURE:
             self._score.arm()
+        elif difference.distance < _ABRUPT:
+            return Verdict(abrupt=False, keep=max(window_size // 2, 2 * _LASTING))
+        else:
+            self._suspect(difference.run)
         return None
 
-    def _suspect(self, age: int) -> None:
-        self._age, self._unsure = age, age // 2
+    def _suspect(self, run: int) -> None:
+        # The older half of the run may have come before the change.
+        self.awaited, self._since_onset = _LASTING, run // 2
         self._score.disarm()
 
     def _settle(self) -> Verdict | None:
         witnesses = self._fingerprint.compare(self._cells[:, -_WITNESSES:].copy(), _WITNESSES)
-        keep, self._age = self._age - self._unsure, 0
         if witnesses.surprise > _SHOWN or self._score.still_failing(_WITNESSES):
-            return Verdict(abrupt=True, keep=keep)
+            return Verdict(abrupt=True, keep=self._since_onset)
         self._cells = self._cells[:, :0]
         self._score.disarm()
         self._score.arm()

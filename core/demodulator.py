@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pfdemod.core import gauges
 from pfdemod.core.arrays import Bits, Floats, Indices, Labels
 from pfdemod.core.errors import DataError
 from pfdemod.core.gauges import Picture
-from pfdemod.core.inputs import as_labels, as_reals
+from pfdemod.core.inputs import as_labels, as_reals, usable
 from pfdemod.core.learner import Learner
 from pfdemod.core.rules.rule import NO_ROWS
-from pfdemod.core.score import Score, wilson_interval
+from pfdemod.core.score import Score
 from pfdemod.core.settings import Method, Settings
+from pfdemod.core.status import Status, Totals
 from pfdemod.core.tape import LENGTH, Tape, up_to_quota
 from pfdemod.core.teachers.blind import BlindTeacher
 from pfdemod.core.teachers.sync import SyncTeacher
@@ -28,10 +28,6 @@ from pfdemod.core.teachers.teacher import Teacher
 from pfdemod.core.window import Known, joined
 
 __all__ = ["Decisions", "Demodulator", "Picture", "warm_up"]
-
-_RECENT = 1024  # symbols that the level, the state and the picture speak of
-_FEWEST_TO_JUDGE = 64
-_UNLIKE = 0.2  # the distance from the window's fingerprint at which the signal is taken to be gone
 
 
 @dataclass(slots=True)
@@ -75,14 +71,15 @@ class Demodulator:
             frame=frame,
             blind=blind,
         )
+        self._tape, self._score = Tape(channels), Score()
         self._teacher = BlindTeacher() if blind else Teacher()
         if frame is not None:
-            self._teacher = SyncTeacher(np.array(self.settings.sync_bits, np.uint8), int(frame), channels)
-        self._tape, self._score = Tape(channels), Score()
+            self._teacher = SyncTeacher(
+                np.array(self.settings.sync_bits, np.uint8), int(frame), channels, self._score
+            )
         self._learner = Learner(self.settings, self._score)
-        self._symbols = self._learned = self._fallback = self._invalid = 0
-        self._last_known: int | None = None
-        self._state, self._state_due = "untrained", 0
+        self._totals = Totals()
+        self._status = Status(self._totals, self._tape, self._score, self._learner, self._teacher)
         self._plan()
 
     def process(self, samples: ArrayLike, labels: ArrayLike | None = None) -> Decisions:
@@ -105,21 +102,19 @@ class Demodulator:
         """Learn symbols that were decided earlier and have since become known. They never count in P*."""
         reals = as_reals(samples, self.settings.channels).astype(np.float64, order="C")
         labels = as_labels(bits, len(reals))
-        usable = (labels >= 0) & np.isfinite(reals).all(1)
+        known = (labels >= 0) & usable(reals)
         self._review()
-        self._learn(Known(reals[usable], labels[usable].view(np.uint8)))
+        self._learn(Known(reals[known], labels[known].view(np.uint8)))
         self._plan()
 
     def skip(self, n: int) -> None:
         """n symbols were lost. It keeps its place in the frame."""
         if n < 0:
             raise DataError(f"cannot skip {n} symbols: the count must not be negative")
-        if n:
-            if self.settings.sync:
-                self._review()
+        if n and self.settings.sync:
+            self._review()
             self._tape.position += int(n)
-            if self.settings.sync:
-                self._plan()
+            self._plan()
 
     def restart(self) -> None:
         """The sender began again: the place in the frame is unknown, and the training stands."""
@@ -131,61 +126,24 @@ class Demodulator:
     @property
     def state(self) -> str:
         """As in `stats`, but cheap enough for every message: it may be a few thousand symbols old."""
-        if self._teacher.state == "acquiring":
-            return "acquiring"
-        if self._symbols >= self._state_due or self._state == "untrained":
-            self._state, self._state_due = self._judge(), self._symbols + LENGTH // 2
-        return self._state
+        return self._status.state()
 
     @property
     def p_star(self) -> float | None:
-        return self._score.right() / self._score.count if self._score.count else None
+        return self._score.p_star
 
     def stats(self) -> dict[str, Any]:
         """The map that a stats message carries."""
-        learner, score, window = self._learner, self._score, self._learner.window
-        low, high = wilson_interval(score.right(), score.count) if score.count else (None, None)
-        samples, llr = self._tape.recent(LENGTH)
-        waiting = np.count_nonzero(self._tape.unread().labels >= 0) if self._teacher.labels_are_certain else 0
-        newest = Known(window.samples[-2 * _RECENT :], window.bits[-2 * _RECENT :])
-        self._state_due = 0
-        return {
-            "state": self.state,
-            "symbols": self._symbols,
-            "known": self._learned + int(waiting),
-            "fallback": self._fallback,
-            "invalid": self._invalid,
-            "p_star": self.p_star,
-            "p_star_n": score.count,
-            "p_star_low": low,
-            "p_star_high": high,
-            "p_star_age": None if self._last_known is None else self._symbols - 1 - self._last_known,
-            "p_implied": gauges.implied_accuracy(llr) if learner.plane and len(llr) else None,
-            "level_db": gauges.level_db(samples[-_RECENT:]) if len(samples) else None,
-            "separation_db": gauges.separation_db(newest) if window.minority else None,
-            "blind": bool(self.settings.blind),
-            "metric": learner.shapes[0].metric if learner.shapes else None,
-            "width": learner.shapes[0].width if learner.shapes else None,
-            "layers": len(learner.shapes),
-            "window_used": len(window),
-            "changes": learner.changes,
-            "drifts": learner.drifts,
-            "fits": learner.fits,
-            **self._teacher.stats(),
-        }
+        return self._status.stats()
 
     def picture(self) -> Picture | None:
         """The field with the newest symbols on it; None while untrained."""
-        learner = self._learner
-        if learner.plane is None:
-            return None
-        known = learner.window.samples[-2 * _RECENT :]
-        return gauges.draw(learner.rule, learner.plane, known, *self._tape.recent(_RECENT // 2))
+        return self._status.picture()
 
     def training(self) -> dict[str, NDArray[Any]]:
         """A copy of the window, oldest first: `samples` (n, channels) float64 and `bits` (n,) uint8."""
         window = self._learner.window
-        parts = [Known(window.samples, window.bits)]
+        parts = [window.newest()]
         if self._teacher.labels_are_certain:
             parts.append(self._tape.unread().known())
         samples, bits = joined(parts)
@@ -211,20 +169,19 @@ class Demodulator:
 
         voted = broken = self._learner.rule.decide(samples, labels, llr)
         if len(voted):
-            finite = np.isfinite(samples.take(voted, 0))
-            broken = NO_ROWS if finite.all() else voted[~finite.all(1)]
+            broken = voted[~usable(samples.take(voted, 0))]
             llr[broken], labels[broken] = 0, -1
         tape.llr[rows] = llr
 
         # An alarm ends the stretch at once. The symbols after it are decided again.
         used, last = self._score.add(labels, llr, self._learner.plane is not None)
         if last >= 0:
-            self._last_known = self._symbols + last
+            self._totals.last_known = self._totals.symbols + last
         if len(voted):
             invalid = int(broken.searchsorted(used))
-            self._invalid += invalid
-            self._fallback += int(voted.searchsorted(used)) - invalid
-        self._symbols += used
+            self._totals.invalid += invalid
+            self._totals.fallback += int(voted.searchsorted(used)) - invalid
+        self._totals.symbols += used
         self._symbols_left -= used
         tape.advance(used)
         return used
@@ -232,7 +189,7 @@ class Demodulator:
     def _review(self) -> None:
         stretch = self._tape.take()
         if len(stretch.llr):
-            self._learner.count(self._symbols, self._fallback)
+            self._learner.count(self._totals.symbols, self._totals.fallback)
             lesson = self._teacher.review(stretch)
             if lesson.afresh:
                 self._learner.start_afresh()
@@ -240,35 +197,13 @@ class Demodulator:
         self._plan()
 
     def _learn(self, known: Known) -> None:
-        self._learned += len(known.bits)
+        self._totals.learned += len(known.bits)
         self._learner.learn(known)
 
     def _plan(self) -> None:
         symbols, self._known_left = self._teacher.plan(self._tape.position, self._learner.quota)
         self._symbols_left = min(symbols, LENGTH - self._tape.head)
         self._quota_binds = self._known_left < self._symbols_left
-
-    def _judge(self) -> str:
-        learner, score = self._learner, self._score
-        if learner.plane is None:
-            return "untrained"
-        if self._teacher.state:
-            return self._teacher.state
-        count = min(score.count, _RECENT)
-        if count >= _FEWEST_TO_JUDGE:
-            if wilson_interval(score.right(count), count, z=3)[0] <= 0.5:
-                return "no-signal"
-            if self._last_known is not None and self._symbols - self._last_known <= _RECENT:
-                return "locked"
-        samples, llr = self._tape.recent(_RECENT)
-        if learner.fingerprint and len(llr) >= _FEWEST_TO_JUDGE:
-            ones = np.count_nonzero(llr > 0) / len(llr)
-            if (
-                min(learner.fingerprint.distance_unlabelled(samples, share) for share in (0.5, ones))
-                > _UNLIKE
-            ):
-                return "no-signal"
-        return "locked"
 
 
 def warm_up(settings: Settings | None = None) -> None:

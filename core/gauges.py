@@ -26,8 +26,7 @@ class Picture:
 
 def level_db(samples: Doubles) -> list[float]:
     """Mean power in each channel, in the input's own units."""
-    bounded = samples.clip(-1e100, 1e100)
-    return [_decibels(power) for power in np.einsum("ij,ij->j", bounded, bounded) / len(samples)]
+    return [_decibels(power) for power in np.einsum("ij,ij->j", samples, samples) / len(samples)]
 
 
 @np.errstate(over="ignore", invalid="ignore")

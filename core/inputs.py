@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pfdemod.core.arrays import Labels
+from pfdemod.core.arrays import Doubles, Labels
 from pfdemod.core.errors import DataError
 from pfdemod.core.jit import kernel
 
+_LARGEST = 1e150
 _INT8 = np.dtype(np.int8)
 
 
@@ -44,6 +45,12 @@ def as_labels(labels: ArrayLike, count: int) -> Labels:
         first = int(np.argmax((narrow > 1) | (narrow < -1)))
         raise DataError(f"labels[{first}] = {given[first]}, but a label is 0, 1, or -1 for unknown")
     return narrow
+
+
+def usable(samples: Doubles) -> NDArray[np.bool_]:
+    """Which symbols are finite, and small enough that their squares are too."""
+    small = np.abs(samples) < _LARGEST
+    return np.ones(len(samples), bool) if small.all() else np.logical_and.reduce(small, 1)
 
 
 def _as_array(name: str, values: ArrayLike) -> NDArray[Any]:

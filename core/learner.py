@@ -25,7 +25,7 @@ _SYMBOLS_PER_FIT_IN_DRIFT = 1 << 17
 
 class Learner:
     def __init__(self, settings: Settings, score: Score) -> None:
-        self._settings, self._score = settings, score
+        self.settings, self._score = settings, score
         # The literal rules promise to use the whole window, so only this one may forget.
         self._adaptive = settings.method == "field" and settings.alpha is None
         self.window = Window(settings.window, settings.channels)
@@ -97,7 +97,7 @@ class Learner:
         self._drifting = False
 
     def _untrain(self) -> None:
-        self.rule, self.plane, self.fingerprint, self._watch = Guess(self._settings.blind), None, None, None
+        self.rule, self.plane, self.fingerprint, self._watch = Guess(self.settings.blind), None, None, None
         self._fitted_minority = self._fitted_size = 0
 
     def _fit_is_due(self) -> bool:
@@ -110,7 +110,7 @@ class Learner:
             return False
         # One last fit on the full window takes the place of one on nearly all of it.
         filled = len(window) == window.capacity > 1.1 * self._fitted_size
-        doubled = window.minority >= 2 * self._fitted_minority and not (
+        doubled = window.minority >= (2 if len(window) > 64 else 1.4) * self._fitted_minority and not (
             window.capacity > len(window) > 0.7 * window.capacity and self._fitted_size
         )
         turned_over = not self._adaptive and self._known_since_fit >= max(len(window), 1024)
@@ -118,7 +118,7 @@ class Learner:
 
     @np.errstate(over="ignore", invalid="ignore")  # absurd samples are set aside, not warned of
     def _fit(self) -> None:
-        settings, window = self._settings, self.window
+        settings, window = self.settings, self.window
         if settings.method == "knn" or settings.alpha is not None:
             self.shapes = [shape] if (shape := self._literal_shape()) else []
         elif len(window) < _FEWEST_TO_FIT:
@@ -134,8 +134,8 @@ class Learner:
 
     def _lay(self) -> None:
         """Build the rule from the window as it is now, with the shapes last chosen."""
-        settings, window = self._settings, self.window
-        newest = Known(window.samples[-_FINGERPRINTED:], window.bits[-_FINGERPRINTED:])
+        settings, window = self.settings, self.window
+        newest = window.newest(_FINGERPRINTED)
         self.plane = self.shapes[0] if self.shapes else literal_shape(newest.samples)
         if settings.method != "field":
             self.rule = Literal(self.shapes[0] if self.shapes else None, window, settings.k)
@@ -152,6 +152,6 @@ class Learner:
         self._score.disarm()
 
     def _literal_shape(self) -> Shape | None:
-        if self._settings.alpha is None or self._settings.method == "knn":
+        if self.settings.alpha is None or self.settings.method == "knn":
             return None
-        return literal_shape(self.window.samples[-_FINGERPRINTED:], self._settings.alpha)
+        return literal_shape(self.window.samples[-_FINGERPRINTED:], self.settings.alpha)

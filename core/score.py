@@ -23,12 +23,17 @@ class Score:
 
     def __init__(self) -> None:
         self._hits = np.zeros(MEMORY, np.uint8)
-        self._total = self.run = 0
+        self._total = self._right = self.run = 0
         self._level = self._limit = self._on_error = self._on_hit = 0.0
         self.reset()
 
     def reset(self) -> None:
-        self._total = 0
+        self._total = self._right = 0
+        self._hits[:] = 0
+        self.stand_down()
+
+    def stand_down(self) -> None:
+        """Disarm, and hold nothing against the newest decisions."""
         self.disarm()
         self._on_error = self._on_hit = 0.0
 
@@ -37,18 +42,24 @@ class Score:
         return min(self._total, MEMORY)
 
     @property
+    def p_star(self) -> float | None:
+        return self._right / self.count if self._total else None
+
+    @property
     def alarmed(self) -> bool:
         return self._level > self._limit
 
     def right(self, newest: int = MEMORY) -> int:
         """Right decisions among the newest ones."""
-        end, count = self._total % MEMORY, min(newest, self.count)
+        if newest >= self.count:
+            return self._right
+        end, count = self._total % MEMORY, newest
         wrapped = self._hits[MEMORY - max(count - end, 0) :]
         return int(np.count_nonzero(self._hits[max(end - count, 0) : end]) + np.count_nonzero(wrapped))
 
     def add(self, labels: Labels, llr: Floats, trained: bool) -> tuple[int, int]:
         """Score known symbols, up to the alarm. Returns the symbols gone through, and the last known one."""
-        used, last, self._total, self._level, self.run = _tally(
+        used, last, gained, self._total, self._level, self.run = _tally(
             labels,
             llr,
             self._hits,
@@ -59,7 +70,8 @@ class Score:
             self._on_hit,
             self._limit,
         )
-        if not trained:
+        self._right += gained
+        if not trained and self._total:
             self.reset()
         return used, last
 
@@ -92,15 +104,16 @@ def _tally(
     on_error: float,
     on_hit: float,
     limit: float,
-) -> tuple[int, int, int, float, int]:
-    last, slot = -1, total % MEMORY
+) -> tuple[int, int, int, int, float, int]:
+    last, gained, slot = -1, 0, total % MEMORY
     for i in range(len(labels)):
         if labels[i] >= 0:
             hit = (llr[i] > 0) == (labels[i] > 0)
+            gained += int(hit) - int(hits[np.uint64(slot)])
             hits[np.uint64(slot)] = hit
             last, total, slot = i, total + 1, slot + 1 if slot + 1 < MEMORY else 0
             level = max(level + (on_hit if hit else on_error), 0.0)
             run = run + 1 if level > 0 else 0
             if level > limit:
-                return i + 1, last, total, level, run
-    return len(labels), last, total, level, run
+                return i + 1, last, gained, total, level, run
+    return len(labels), last, gained, total, level, run

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pfdemod.core.arrays import Bits, Doubles, Floats, Labels
+from pfdemod.core.inputs import usable
 from pfdemod.core.jit import kernel
 from pfdemod.core.window import Known
 
@@ -51,11 +52,11 @@ class Tape:
         return stretch
 
     def recent(self, count: int) -> tuple[Doubles, Floats]:
-        """The finite ones among the last `count` samples, and their llr values."""
+        """The usable ones among the last `count` samples, and their llr values."""
         rows = np.arange(self.head - count if self._looped else max(self.head - count, 0), self.head)
         samples, llr = self.samples.take(rows, 0), self.llr.take(rows)
-        finite = np.isfinite(samples)
-        return (samples, llr) if finite.all() else (samples[finite.all(1)], llr[finite.all(1)])
+        good = usable(samples)
+        return (samples, llr) if good.all() else (samples[good], llr[good])
 
 
 @kernel

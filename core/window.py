@@ -46,6 +46,11 @@ class Window:
     def minority(self) -> int:
         return min(self.ones, self.zeros)
 
+    def newest(self, count: int | None = None) -> Known:
+        """Views, valid until the window next moves."""
+        rows = slice(self._start if count is None else max(self._start, self._end - count), self._end)
+        return Known(self._samples[rows], self._bits[rows])
+
     def extend(self, known: Known) -> Known:
         """Add symbols; return those that this pushes out, valid until the next call."""
         count = len(known.bits)
@@ -67,7 +72,7 @@ class Window:
     def thinned(self, most: int) -> Known:
         """At most this many symbols, picked at random but repeatably, with a rare class kept whole."""
         if len(self) <= most:
-            return Known(self.samples, self.bits)
+            return self.newest()
         rows = np.random.default_rng(0).permutation(len(self))
         ones = self.bits[rows] == 1
         rows = np.sort(np.r_[rows[ones][: most // 2], rows[~ones][: most // 2]])

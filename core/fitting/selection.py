@@ -130,10 +130,11 @@ def _metrics(space: Space, plane: Doubles) -> list[Metric]:
 
 def _ladder(bench: Bench, metric: Metric) -> Iterator[Trial]:
     """Halve the width until there is nothing left to gain, or too few symbols under a kernel."""
+    fewest = math.sqrt(len(bench.weights)) / 10
     for step in range(16):
         trial = metric.trial(bench, metric.widest.width / 2**step)
         yield trial
-        too_fine = bench.neighbours(trial) < 9 or np.mean(trial.bins == UNANSWERED) > 0.4
+        too_fine = bench.neighbours(trial) < fewest or np.mean(trial.bins == UNANSWERED) > 0.4
         if too_fine or (step == 0 and trial.loss < 1):
             return
 
@@ -146,7 +147,8 @@ def _choose_one(bench: Bench, candidates: list[Metric], ladders: list[list[Trial
     losses = handicaps + [min(trial.loss for trial in trials) for trials in ladders]
     linear_losses = handicaps + [trials[0].loss for trials in ladders]
     # With one metric alone, the noise has shown no structure, and the benefit of the doubt is greater.
-    if linear_losses.min() <= losses.min() + _NOISE * (2 if len(ladders) == 1 else 1):
+    doubt = _NOISE * (2 if len(ladders) == 1 else 1) * min(len(bench.weights) / 200, 1)
+    if linear_losses.min() <= losses.min() + doubt:
         return ladders[int(np.argmin(linear_losses))][0]
 
     best = int(np.argmin(losses))

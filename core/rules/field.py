@@ -67,7 +67,7 @@ class Field:
 
     def _stamped(self, shape: Shape, surveyed: Doubles) -> Layer:
         layer = Layer(shape, Extent(shape.project(surveyed)))
-        layer.stamp(self._window.samples, self._window.bits)
+        layer.stamp(*self._window.newest())
         self._refresh(layer)
         return layer
 
@@ -88,6 +88,6 @@ class LiteralField(Field):
 
     def _fall_back(self, samples: Doubles, rows: Indices, llr: Floats) -> Indices:
         window = self._window
-        history, ends = Known(window.samples, window.bits), np.full(len(rows), len(window))
+        history, ends = window.newest(), np.full(len(rows), len(window))
         llr[rows] = decide_by_sum(samples[rows], history, ends, len(window), self._shape)
         return super()._fall_back(samples, rows[np.isnan(llr[rows])], llr)

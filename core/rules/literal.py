@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from pfdemod.core.arrays import Bits, Doubles, Floats, Indices, Labels
+from pfdemod.core.inputs import usable
 from pfdemod.core.rules.shape import Shape
 from pfdemod.core.rules.sums import sliding_potentials, sliding_votes
 from pfdemod.core.window import Known, Window, joined
@@ -21,9 +22,9 @@ class Literal:
         self._unlearned: list[Known] = []  # known already, but not yet in the window
 
     def decide(self, samples: Doubles, labels: Labels, llr: Floats) -> Indices:
-        known = (labels >= 0) & np.isfinite(samples).all(1)
+        known = (labels >= 0) & usable(samples)
         self._unlearned = [joined([*self._unlearned, Known(samples[known], labels[known].view(np.uint8))])]
-        history = joined([Known(self._window.samples, self._window.bits), *self._unlearned])
+        history = joined([self._window.newest(), *self._unlearned])
         ends = len(history.bits) - np.cumsum(known[::-1])[::-1]
         return self._decide(samples, history, ends, self._window.capacity, llr)
 

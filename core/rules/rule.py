@@ -5,6 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from pfdemod.core.arrays import Doubles, Floats, Indices, Labels
+from pfdemod.core.inputs import usable
 from pfdemod.core.window import Known
 
 NO_ROWS: Indices = np.empty(0, np.int64)
@@ -30,8 +31,7 @@ class Guess:
 
     def decide(self, samples: Doubles, labels: Labels, llr: Floats) -> Indices:
         llr[:] = self.sketch(samples) if self._limit else 0
-        finite = np.isfinite(samples)
-        return NO_ROWS if finite.all() else np.flatnonzero(~finite.all(1))
+        return np.flatnonzero(~usable(samples))
 
     def slide(self, entered: Known, left: Known, votes: int) -> None:
         pass

@@ -65,7 +65,8 @@ def _vote(query: Doubles, points: Doubles, bits: Bits, start: int, end: int, k: 
         distance = distances[np.uint64(j)]
         if distance < reach:
             place = 0
-            while (child := 2 * place + 1) < k:
+            while 2 * place + 1 < k:
+                child = 2 * place + 1
                 child += nearest[child + 1] > nearest[child]
                 if nearest[child] <= distance:
                     break

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from pfdemod.core.arrays import Bits, Doubles, Labels
+from pfdemod.core.inputs import usable
 from pfdemod.core.tape import LENGTH, Stretch
 from pfdemod.core.teachers.clusters import two_means, whitened
 from pfdemod.core.teachers.teacher import Lesson, Teacher
@@ -36,9 +37,8 @@ class BlindTeacher(Teacher):
 
     def review(self, stretch: Stretch) -> Lesson:
         samples, decided = stretch.samples[-_BLOCK:], (stretch.llr[-_BLOCK:] > 0).view(np.uint8)
-        if not np.isfinite(samples).all():
-            finite = np.isfinite(samples).all(1)
-            samples, decided = samples[finite], decided[finite]
+        if not (good := usable(samples)).all():
+            samples, decided = samples[good], decided[good]
         nothing = Lesson(Known(samples[:0], decided[:0]))
         if len(decided) < _FEWEST:
             return nothing

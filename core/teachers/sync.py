@@ -3,8 +3,10 @@
 import numpy as np
 
 from pfdemod.core.arrays import Bits, Doubles, Floats, Indices, Labels
+from pfdemod.core.inputs import usable
 from pfdemod.core.jit import kernel
 from pfdemod.core.rules.rule import NO_ROWS
+from pfdemod.core.score import Score
 from pfdemod.core.tape import LENGTH, Stretch
 from pfdemod.core.teachers.sync_search import Find, SyncSearch
 from pfdemod.core.teachers.teacher import Lesson, Teacher
@@ -14,18 +16,19 @@ from pfdemod.core.window import Known, joined
 _ABSENT = -1.0
 _SUREST_LLR = 3.0  # one wild symbol must not outweigh a word
 # Doubt grows with each word that fails to prove itself; three absent ones in a row lose the lock.
-_DOUBT_PER_WORD, _MOST_PER_WORD, _LOST = 0.3, 4.0, 11.0
+_DOUBT_PER_WORD, _MOST_PER_WORD = 0.3, 4.0
+_UNEASY, _LOST = 1.0, 11.0
 
 
 class SyncTeacher(Teacher):
     labels_are_certain = False
 
-    def __init__(self, word: Bits, frame: int, channels: int) -> None:
+    def __init__(self, word: Bits, frame: int, channels: int, score: Score) -> None:
+        self._score = score
         self._word, self._frame, self._channels = word, frame, channels
         # Ones and zeros weigh the same, or a rule stuck on one bit would match a lopsided word.
         self._weights = 0.5 / np.array([1 - word.mean(), word.mean()])
         self._pattern = np.resize(np.r_[word, np.full(frame - len(word), -1)], frame + LENGTH).astype(np.int8)
-        self._losses = 0
         self.restart()
 
     def restart(self) -> None:
@@ -35,7 +38,7 @@ class SyncTeacher(Teacher):
     def plan(self, position: int, quota: int) -> tuple[int, int]:
         if self._search:
             return self._search.awaited(position), LENGTH
-        words = 1 if self._doubt > 1 else -(-quota // len(self._word))
+        words = 1 if self._doubt > _UNEASY else -(-quota // len(self._word))
         to_end_of_word = (self._start + len(self._word) - position - 1) % self._frame + 1
         return to_end_of_word + (words - 1) * self._frame, LENGTH
 
@@ -56,8 +59,12 @@ class SyncTeacher(Teacher):
         self._doubt = _verify(
             stretch.labels, stretch.llr, -phase, len(self._word), self._frame, self._weights, self._doubt
         )
+        # Errors on words that may not have been there say nothing of the channel.
+        if self._doubt > _UNEASY:
+            self._score.stand_down()
         if self._doubt > _LOST:
-            self._losses += 1
+            self.sync_losses += 1
+            self._score.reset()
             self.restart()
         return Lesson(stretch.known())
 
@@ -66,16 +73,13 @@ class SyncTeacher(Teacher):
             NO_ROWS if self._search else np.arange((self._start - position) % self._frame, count, self._frame)
         )
 
-    def stats(self) -> dict[str, int | None]:
-        return {"sync_losses": self._losses}
-
     def _lock(self, find: Find, given: Known) -> Lesson:
         self._search, self._start, self.state = None, find.position, None
-        finite = np.isfinite(find.samples).all(1)
-        bits = np.resize(self._word, len(finite))[finite]
+        good = usable(find.samples)
+        bits = np.resize(self._word, len(find.llr))[good]
         # After a slip the old training still reads the word; after a change of channel it does not.
-        afresh = _evidence(bits.view(np.int8), find.llr[finite], self._weights) < _ABSENT
-        return Lesson(joined([given, Known(find.samples[finite], bits)]), afresh)
+        afresh = _evidence(bits.view(np.int8), find.llr[good], self._weights) < _ABSENT
+        return Lesson(joined([given, Known(find.samples[good], bits)]), afresh)
 
 
 @kernel

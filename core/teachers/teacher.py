@@ -15,6 +15,7 @@ class Lesson(NamedTuple):
 
 class Teacher:
     labels_are_certain = True
+    sync_losses = 0
     state: str | None = None  # one that overrules what the score says
 
     def plan(self, position: int, quota: int) -> tuple[int, int]:
@@ -33,6 +34,3 @@ class Teacher:
 
     def restart(self) -> None:
         """Positions no longer tell the place in the frame."""
-
-    def stats(self) -> dict[str, int | None]:
-        return {"sync_losses": 0}
