@@ -1,0 +1,87 @@
+"""Other ways to decide the same symbols. Each returns its symbols a second, on one thread."""
+
+import subprocess
+import tempfile
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from KDEpy import FFTKDE
+from pykdtree.kdtree import KDTree
+from scipy.ndimage import map_coordinates
+from scipy.spatial import cKDTree
+from scipy.spatial.distance import cdist
+
+from benchmarks.timing import best_rate
+
+WINDOW = 10_000
+RELEARN = 4096  # symbols that a peer decides before it learns the window again
+
+
+def tree_vote(samples, bits):
+    def decide():
+        neighbours = KDTree(samples[:WINDOW]).query(samples[WINDOW:][:RELEARN], k=31)[1]
+        return bits[neighbours].sum(1) > 15
+
+    return best_rate(decide, RELEARN, 20)
+
+
+def fft_density(samples, bits, cells=128):
+    known, queries = samples[:WINDOW].astype(float), samples[WINDOW:][:RELEARN]
+    low, high = known.min(0) - 1, known.max(0) + 1
+    mesh = np.stack(np.meshgrid(*np.linspace(low, high, cells).T, indexing="ij"), -1).reshape(-1, 2)
+
+    def decide():
+        zeros, ones = (FFTKDE(bw=0.3).fit(known[bits[:WINDOW] == bit]).evaluate(mesh) for bit in (0, 1))
+        places = (queries - low) * ((cells - 1) / (high - low))
+        return map_coordinates((ones - zeros).reshape(cells, cells), places.T, order=1) > 0
+
+    return best_rate(decide, RELEARN, 20)
+
+
+def fastest_learner(samples, bits):
+    """The name and rate of the fastest library that learns the same window."""
+    rates = {"pykdtree k-NN": tree_vote(samples, bits), "KDEpy FFT density": fft_density(samples, bits)}
+    return max(rates.items(), key=lambda item: item[1])
+
+
+def sliding(decide, samples, labels):
+    """The literal job: each run of symbols is decided by exactly the last known ones before it."""
+    known = np.flatnonzero(labels >= 0)
+    cuts = np.unique(np.r_[WINDOW, known[known >= WINDOW] + 1, len(labels)])
+
+    def run():
+        for start, end in pairwise(cuts):
+            window = known[: np.searchsorted(known, start)][-WINDOW:]
+            decide(samples[window], labels[window], samples[start:end])
+
+    return best_rate(run, len(labels) - WINDOW)
+
+
+def cdist_sum(known, bits, queries, alpha=8.0):
+    return np.exp(-alpha * cdist(queries, known, "sqeuclidean")) @ (2.0 * bits - 1) > 0
+
+
+def rebuilt_tree(known, bits, queries):
+    tree = cKDTree(known, balanced_tree=False, compact_nodes=False)
+    return bits[tree.query(queries, 31)[1]].sum(1) > 15
+
+
+def fixed_slicer(samples, chunk=16_384):
+    """The limit: a linear rule that learns nothing."""
+    weights = np.ones(samples.shape[1], np.float32)
+
+    def decide():
+        for start in range(0, len(samples), chunk):
+            np.greater(samples[start : start + chunk] @ weights, 0)
+
+    return best_rate(decide, len(samples))
+
+
+def gnuradio_lms(samples):
+    """None where GNU Radio is not installed."""
+    with tempfile.NamedTemporaryFile() as file:
+        samples.tofile(file.name)
+        script = Path(__file__).with_name("gnuradio_lms.py")
+        done = subprocess.run(["/usr/bin/python3", script, file.name], capture_output=True, text=True)
+    return len(samples) / float(done.stdout.split()[-1]) if done.returncode == 0 else None
