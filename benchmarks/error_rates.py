@@ -45,9 +45,11 @@ def draw_fields(path):
             demodulator.process(samples, bits)
             picture = demodulator.picture()
             place = {"extent": picture.extent, "origin": "lower"}
-            axes.imshow(picture.llr, cmap="RdBu_r", vmin=-14, vmax=14, interpolation="bilinear", **place)
+            axes.imshow(
+                picture.llr.clip(-8, 8), cmap="RdBu_r", vmin=-22, vmax=22, interpolation="bilinear", **place
+            )
             axes.contour(np.ma.masked_equal(picture.llr, 0), [0], colors="k", linewidths=0.8, **place)
-            axes.scatter(*picture.points.T, s=1.5, c=np.where(picture.bits, "#5c0a0a", "#08264d"))
+            axes.scatter(*picture.points.T, s=1.5, c=np.where(picture.bits, "#b2182b", "#2166ac"))
             axes.set(title=name, xlim=picture.extent[:2], ylim=picture.extent[2:], aspect="auto")
             axes.set_axis_off()
 

@@ -31,12 +31,17 @@ def show(rows: Iterable[Row]) -> None:
     print("| What | pfdemod | Peer | Peer's figure | Ratio |\n|---|--:|---|--:|--:|")
     for row in rows:
         theirs = "" if row.theirs is None else _figure(row.theirs, row.unit)
-        ratio = f"{row.ours / row.theirs:.3g}" if row.theirs else ""
+        ratio = _digits(row.ours / row.theirs) if row.theirs else ""
         print(f"| {row.what} | {_figure(row.ours, row.unit)} | {row.peer} | {theirs} | {ratio} |", flush=True)
 
 
 def _figure(value: float, unit: str) -> str:
     for scale, prefix in ((1e6, "M "), (1e3, "k ")):
         if value >= scale:
-            return f"{value / scale:.3g} {prefix}{unit}"
-    return f"{value:.3g} {unit}"
+            return f"{_digits(value / scale)} {prefix}{unit}"
+    return f"{_digits(value)} {unit}"
+
+
+def _digits(value: float) -> str:
+    """Three of them, with no exponent."""
+    return f"{float(f'{value:.3g}'):,g}"

@@ -10,7 +10,7 @@ from pfdemod.core.rules.layer import Extent, Layer
 from pfdemod.core.rules.shape import Shape
 from pfdemod.core.window import Known
 
-_PRICE_OF_AN_OFFSET = 2.5  # nats; where the classes mirror each other, an offset only adds noise
+_PRICE_OF_AN_OFFSET = 7.0  # nats; where the classes mirror each other, an offset only adds noise
 _LOPSIDED = 0.2  # the contrast in potential at which one class is plainly tighter than the other
 
 

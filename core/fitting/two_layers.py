@@ -19,7 +19,7 @@ _SHARES = 0.01, 0.025, 0.05, 0.075, 0.1, 0.13, 0.17, 0.21, 0.25, 0.3, 0.36, 0.45
 _SURVEYED = 2000
 _WIDEST_FINE = 2.0  # under a wider kernel the potential is too flat to mark out a core
 _PRICE_OF_A_LAYER = 4.0  # nats; a search this wide finds a little by luck
-_PRICE_PER_CELL = 0.04 / MAX_CELLS  # as a share of the loss: the largest table takes thrice the time
+_PRICE_PER_CELL = 0.1 / MAX_CELLS  # as a share of the loss: the largest table takes thrice the time
 
 
 class Split(NamedTuple):

@@ -84,7 +84,7 @@ class LiteralField(Field):
         super().__init__([shape] if len(shape.origin) <= 2 else [], shape, window, k)
 
     def _refresh(self, layer: Layer) -> None:
-        layer.refresh(1, 1, floor=1e-6)
+        layer.refresh(1, 1, floor=1e-6, least=0.02)  # farther out, the stamps' cut-off tails would matter
 
     def _fall_back(self, samples: Doubles, rows: Indices, llr: Floats) -> Indices:
         window = self._window

@@ -18,7 +18,7 @@ _SHARES_LEFT_OUT = np.array([0.0, 0.0003, 0.002, 0.01, 0.03, 0.08, 0.15, 0.25])
 # In units of one symbol's peak: what both classes are taken to have everywhere, so that a lone
 # symbol proves little; and the least sum that counts as having anything to say.
 FLOOR = 0.005
-LEAST = 0.02
+LEAST = 0.0002
 
 
 class Extent:
@@ -67,10 +67,10 @@ class Layer:
     def stamp(self, samples: Doubles, bits: Bits, sign: float = 1.0) -> None:
         grid.stamp(self._charges, self._columns, self._chart, samples, bits, sign)
 
-    def refresh(self, zeros: int, ones: int, floor: float = FLOOR) -> None:
+    def refresh(self, zeros: int, ones: int, floor: float = FLOOR, least: float = LEAST) -> None:
         """Work the stamps into the table, dividing each class's charges by its count."""
         point = 2 / (zeros + ones)
-        least = max(self.shape.least_potential, LEAST * point)
+        least = max(self.shape.least_potential, least * point)
         grid.spread(self._charges, self._columns, self._sums)
         grid.odds(self._sums, 1 / zeros, 1 / ones, floor * point, least, self._table)
         np.log(self._table, out=self._table)

@@ -11,28 +11,29 @@ from pfdemod.core.arrays import Bits, Doubles, Floats, Indices
 from pfdemod.core.jit import inline_kernel, kernel, summing_kernel
 
 UNDERFLOW = -700.0  # exp of anything lower is too near the end of double precision
-_TAYLOR = np.array([1 / math.factorial(power) for power in range(11, -1, -1)])
+_T = tuple(1 / math.factorial(power) for power in range(12))  # exp's Taylor series
 _LN2 = math.log(2)
 
 
 @inline_kernel
 def _squared_distances(query: Doubles, points: Doubles, start: int, distances: Doubles) -> None:
-    distances[:] = 0.0
     for c in range(len(query)):
         here, row = query[c], points[c, start:]
         for j in range(len(distances)):
-            distances[j] += (row[j] - here) ** 2
+            distances[j] = (row[j] - here) ** 2 + (distances[j] if c else 0.0)
 
 
 @inline_kernel
 def _exp(x: float) -> float:
     """exp(x) for x <= 0, to 1e-13, in a form that vectorises; numba's own is a call for each value."""
-    halvings = np.floor(max(x, UNDERFLOW) * (1 / _LN2) + 0.5)
-    rest, total = x - halvings * _LN2, 0.0
-    for term in range(len(_TAYLOR)):
-        total = total * rest + _TAYLOR[term]
+    bounded = x if x > UNDERFLOW else UNDERFLOW
+    halvings = np.floor(bounded * (1 / _LN2) + 0.5)
+    rest = bounded - halvings * _LN2
+    square = rest * rest
+    even = (((_T[10] * square + _T[8]) * square + _T[6]) * square + _T[4]) * square + _T[2]
+    odd = (((_T[11] * square + _T[9]) * square + _T[7]) * square + _T[5]) * square + _T[3]
     power = np.int64((np.int64(np.int32(halvings)) + 1023) << 52).view(np.float64)
-    return total * power if x > UNDERFLOW else 0.0
+    return (1 + rest + square * (even + rest * odd)) * power if x > UNDERFLOW else 0.0
 
 
 @summing_kernel
@@ -43,11 +44,12 @@ def sliding_potentials(queries: Doubles, points: Doubles, bits: Bits, ends: Indi
         start = max(ends[i] - window, 0)
         distances, classes = scratch[: ends[i] - start], bits[start:]
         _squared_distances(queries[i], points, start, distances)
+        for j in range(len(distances)):
+            distances[j] = _exp(-distances[j])
         zeros = ones = 0.0
         for j in range(len(distances)):
-            potential = _exp(-distances[j])
-            ones += potential if classes[j] else 0.0
-            zeros += 0.0 if classes[j] else potential
+            one = np.float64(classes[j])
+            zeros, ones = zeros + (1 - one) * distances[j], ones + one * distances[j]
         sums[0, i], sums[1, i] = zeros, ones
     return sums
 
