@@ -52,7 +52,7 @@ class Demodulating(Handler[Samples]):
         self._checked: tuple[int, float | None] | None = None  # the channels and rate of the last arrival
         self._made_for: tuple[DaemonSettings, int, float | None] | None = None
         self._latest: Samples | None = None  # only its header is used
-        self._flushed = self._unsaved = False
+        self._flushed = self.unsaved = False
         self._picture: list[Buffer] | None = None
 
     def check(self, item: Samples, restart: bool) -> None:
@@ -91,7 +91,7 @@ class Demodulating(Handler[Samples]):
                     await asyncio.sleep(0)
                 part = slice(start, start + turn)
                 reception = receiver.process(samples[part], None if labels is None else labels[part])
-                self._unsaved, self._picture = True, None
+                self.unsaved, self._picture = True, None
                 self._answer(receiver, reception, even_if_empty=not len(samples))
 
     def flush(self) -> None:
@@ -110,8 +110,8 @@ class Demodulating(Handler[Samples]):
         return self._receiver.stats() if self._receiver else _NOTHING_YET
 
     def save(self) -> None:
-        if self._around.state and self._receiver and self._unsaved:
-            self._unsaved = False
+        if self._around.state and self._receiver and self.unsaved:
+            self.unsaved = False
             training = self._receiver.demodulator.training()
             if len(training["bits"]):
                 self._around.state.save(self._stream, self._receiver.settings, training)

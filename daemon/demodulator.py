@@ -70,8 +70,9 @@ class DemodulatorService(Service[DaemonSettings, Samples]):
         while True:
             await asyncio.sleep(self.settings.save_seconds)
             for _, handler in self._handlers():
-                handler.save()
-                await state.settle()  # one copy of a window at a time, however slow the disk
+                if handler.unsaved:
+                    handler.save()
+                    await state.settle()  # one copy of a window at a time, however slow the disk
             state.prune()
 
     async def _publish_pictures(self) -> None:
