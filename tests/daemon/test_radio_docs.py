@@ -1,0 +1,38 @@
+"""What docs/radio.md shows and claims, through the real commands."""
+
+import shlex
+from pathlib import Path
+
+import numpy as np
+import processes
+import pytest
+from rig import running
+
+from pfdemod import Publisher
+from pfdemod.core.settings import Settings
+from pfdemod.core.simulation.waveforms import Waveform, modulate
+
+PAGE = (Path(__file__).parents[2] / "docs/radio.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("file", "expected"), [("pass.wav", "5 frames"), ("jammed.wav", "P* 0.99")])
+def test_the_examples_run(file, expected, tmp_path):
+    for line in PAGE.splitlines():
+        if line.startswith("pfdemod") and file in line:
+            done = processes.run(*shlex.split(line)[1:], cwd=tmp_path)
+            assert done.returncode == 0, done.stderr
+    assert expected in done.stderr
+
+
+def test_the_daemon_comes_near_the_best_possible_under_a_jammer():
+    wave = Waveform(baud=9600, antennas=2, jammer_db=30, snr_db=5.3, offset_hz=-1300, clock_offset=0.002)
+    sent = np.random.default_rng(0).integers(0, 2, (600, 256))
+    sent[:, :32] = Settings(sync="1ACFFC1D", frame=256).sync_bits
+    samples, endpoint = modulate(wave, sent.ravel()), processes.free_endpoint()
+    flags = "--modulation", "bpsk", "--baud", 9600, "--sync", "1ACFFC1D", "--frame", 256
+    with running(*flags, input=endpoint) as rig, Publisher(endpoint, lossless=True) as publisher:
+        # One message, so that a busy machine cannot leave a pause that looks like a stall.
+        publisher.send("jammed", samples, sample_rate=wave.sample_rate)
+        bits = rig.bits("jammed", 0, 150_000)
+    settled = slice(10_000, 150_000)
+    assert np.mean(bits[settled] != sent.ravel()[settled]) < 1.5 * wave.best_error_rate
