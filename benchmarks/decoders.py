@@ -25,7 +25,7 @@ WIDE_SECONDS = 120
 REPEATS = 2
 ADDRESSES = bytes.fromhex("86a240404040609c60868298986f03f0")
 
-# Each is strong enough for the peer to get nearly every frame, and weak enough to need our second pass.
+# Each is strong enough for the peer to get most frames, but no stronger: clean signals cost us less.
 WAVES = (
     Waveform(modulation="afsk", snr_db=13),
     Waveform(modulation="fsk", baud=9600, audio=True, snr_db=12),
@@ -61,10 +61,10 @@ def rows() -> Iterator[Row]:
             peer = theirs(wave, path)
             yield Row(
                 f"decode, {MINUTES} minutes of {wave.modulation.upper()} at {wave.baud:.0f} baud",
-                samples / seconds(ours(wave, path)),
+                samples / seconds(ours(wave, path), path.parent),
                 "samples/s",
                 peer[0],
-                samples / seconds(peer) if shutil.which(peer[0]) else None,
+                samples / seconds(peer, path.parent) if shutil.which(peer[0]) else None,
             )
 
         path = Path(folder, "wide.cu8")
@@ -73,7 +73,7 @@ def rows() -> Iterator[Row]:
         with path.open("wb") as raw:
             raw.writelines([piece.data] * pieces)
         command = [*ours(WIDE, path), "--sample-rate", "2.4e6", "--carrier", "295e3"]
-        share = seconds(command) / (pieces * len(piece) / WIDE.sample_rate)
+        share = seconds(command, path.parent) / (pieces * len(piece) / WIDE.sample_rate)
         yield Row("decode, FSK in cu8 at 2.4 M samples/s (less is better)", 100 * share, "% of a core")
 
 
@@ -108,11 +108,14 @@ def theirs(wave: Waveform, path: Path) -> list[str]:
     ]
 
 
-def seconds(command: list[str]) -> float:
+def seconds(command: list[str], folder: Path) -> float:
     """The processor time of the quickest run."""
     core = {min(os.sched_getaffinity(0))}
     # Unless told not to, gr-satellites uploads what it decodes.
     environment = os.environ | {"GR_SATELLITES_SUBMIT_TLM": "0"}
+    # An installed program has its bytecode: the first run writes it, out of the way.
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    environment["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")
     times = []
     for _ in range(REPEATS):
         before = resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -5,10 +5,9 @@ import numpy as np
 from pfdemod.core.arrays import IQ, Doubles, Floats
 from pfdemod.core.frontend.clock import clock_line, sample_at, symbol_times
 from pfdemod.core.frontend.equaliser import (
-    CLEAN_CLOSURE,
     EYE_SPAN,
-    HOPELESS_CLOSURE,
     LEVEL_SPAN,
+    SIGNAL_CLOSURE,
     clarity,
     closure,
     equalise,
@@ -23,6 +22,7 @@ from pfdemod.core.frontend.tone_sequence import sequence_evidence
 
 SPACE_HZ, MARK_HZ = 2200, 1200
 TONE_WIDTH = 0.9  # bauds
+WORTH_A_TRY = 0.04  # how much less closed one tone's eye must be
 
 
 def recover(audio: Floats, samples_per_symbol: float, baud: float) -> Symbols:
@@ -63,4 +63,4 @@ def _refine(tones: IQ, alone: Floats) -> Floats:
 def _clearer_somewhere(soft: Floats, than: Floats) -> bool:
     ours = closure(soft)
     theirs = np.interp(np.linspace(0, len(than), len(ours)), np.arange(len(than)), closure(than))
-    return int(np.count_nonzero(ours < np.minimum(theirs - CLEAN_CLOSURE, HOPELESS_CLOSURE))) > EYE_SPAN
+    return int(np.count_nonzero(ours < np.minimum(theirs - WORTH_A_TRY, SIGNAL_CLOSURE))) > EYE_SPAN

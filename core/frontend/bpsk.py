@@ -10,8 +10,8 @@ from pfdemod.core.frontend.carrier import carrier_turns, find_signal
 from pfdemod.core.frontend.clock import clock_line, sample_at, symbol_times
 from pfdemod.core.frontend.equaliser import (
     EYE_SPAN,
-    HOPELESS_CLOSURE,
     LEVEL_SPAN,
+    SIGNAL_CLOSURE,
     clarity,
     closure,
     equalise,
@@ -83,7 +83,7 @@ def _lock(spectrum: Spectrum, centre: float, clock: IQ) -> _Locked:
 
 def _mistuning(locked: _Locked) -> float:
     """How far the carrier lies from the centre, wherever there is a signal. A tilt draws them apart."""
-    present = closure(locked.in_phase)[1:] < HOPELESS_CLOSURE
+    present = closure(locked.in_phase)[1:] < SIGNAL_CLOSURE
     if np.count_nonzero(present) < EYE_SPAN:
         return 0
     steps = np.diff(locked.turns)

@@ -15,7 +15,9 @@ EYE_SPAN = 64
 OFFSET_SPAN = 96
 
 NOISE_CLOSURE = 1 - 2 / np.pi  # what `closure` gives for Gaussian noise
-CLEAN_CLOSURE, HOPELESS_CLOSURE = 0.04, 0.2
+SIGNAL_CLOSURE = 0.2  # below this, there is probably a signal
+REDEEMABLE_CLOSURE = 0.15  # above this, no equaliser will make a frame of it
+DOUBTFUL = 0.2
 IDLE_WEIGHT = 0.05
 ENOUGH_TO_FIT = 3000  # symbols
 RIDGE = 0.003
@@ -62,9 +64,8 @@ def clarity(soft: Floats) -> float:
 
 
 def in_doubt(soft: Floats) -> bool:
-    """Whether more work could pay: some stretch is neither clean nor mere noise."""
-    closed = closure(soft)
-    return int(np.count_nonzero((closed > CLEAN_CLOSURE) & (closed < HOPELESS_CLOSURE))) > 2 * EYE_SPAN
+    """Whether more work could pay: a symbol lies near the threshold, and not in mere noise."""
+    return bool((closure(soft)[np.abs(soft) < DOUBTFUL] < REDEEMABLE_CLOSURE).any())
 
 
 def slicer_llr(soft: Floats) -> Floats:
