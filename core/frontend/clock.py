@@ -8,7 +8,7 @@ from scipy import fft
 
 from pfdemod.core.arrays import IQ, Doubles
 from pfdemod.core.frontend.lines import follow
-from pfdemod.core.frontend.smoothing import TINY, level
+from pfdemod.core.frontend.smoothing import TINY, local_power
 from pfdemod.core.frontend.spectrum import OVERSAMPLING, Spectrum
 from pfdemod.core.jit import summing_kernel
 
@@ -29,7 +29,7 @@ def clock_line(spectrum: Spectrum, centre: float = 0) -> IQ:
     mirrored = spectrum.is_real and centre == 0
     lower = upper.conj() if mirrored else spectrum.band(centre - 0.5, 0, EDGE_WIDTH, oversampling=1)
     beat = _grouped(upper * lower.conj())
-    return beat / level(np.abs(beat), LEVEL_SPAN // GROUP) ** 2
+    return beat / local_power(np.abs(beat), LEVEL_SPAN // GROUP)
 
 
 def prominence(line: IQ) -> float:

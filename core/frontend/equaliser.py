@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from pfdemod.core.arrays import Floats
-from pfdemod.core.frontend.smoothing import TINY, level, local_mean, smooth
+from pfdemod.core.frontend.smoothing import TINY, level, local_mean, local_power, smooth
 
 # Spans, in symbols.
 ROUGHNESS_SPAN = 16
@@ -37,7 +37,7 @@ def midpoint(x: Floats) -> Floats:
     The mean alone will not do: unscrambled flags stay at one level for seven symbols in eight.
     """
     rough = x - smooth(x, ROUGHNESS_SPAN)
-    swing = level(rough * rough, ROUGHNESS_SPAN) ** 2
+    swing = local_power(rough * rough, ROUGHNESS_SPAN)
     # Neither the loud noise beside an FM burst nor the silence of a squelch says where the levels are.
     weights = swing / (swing + 0.05 * smooth(swing, OFFSET_SPAN)) ** 2
     mean = local_mean(x, weights, OFFSET_SPAN)
@@ -48,7 +48,7 @@ def midpoint(x: Floats) -> Floats:
 
 def closure(soft: Floats) -> Floats:
     """The share of the local power that two levels do not explain: 0 for a clean eye."""
-    return 1 - (smooth(np.abs(soft), EYE_SPAN) / level(soft * soft, EYE_SPAN)) ** 2
+    return 1 - np.square(smooth(np.abs(soft), EYE_SPAN)) / local_power(soft * soft, EYE_SPAN)
 
 
 def trust(soft: Floats) -> Floats:
@@ -72,7 +72,7 @@ def slicer_llr(soft: Floats) -> Floats:
     """A plain slicer's llr: two levels in Gaussian noise, both measured near each symbol."""
     size = np.abs(soft)
     mean = smooth(size, EYE_SPAN)
-    return 2 * mean * soft / level((size - mean) ** 2, 2 * EYE_SPAN) ** 2
+    return 2 * mean * soft / local_power((size - mean) ** 2, 2 * EYE_SPAN)
 
 
 def neighbours(x: Floats, offsets: Iterable[int]) -> list[Floats]:

@@ -32,13 +32,18 @@ def unit(z: IQ) -> IQ:
 
 def local_mean(x: Signal, weights: Floats, span: int) -> Signal:
     mean = smooth(x * weights, span)
-    mean *= 1 / (np.abs(smooth(weights, span)) + TINY)
+    mean *= 1 / local_power(weights, span)
     return mean
 
 
+def local_power(power: Floats, span: int) -> Floats:
+    """`smooth`, kept above zero so that it can divide."""
+    return np.abs(smooth(power, span)) + TINY
+
+
 def level(power: Floats, span: int) -> Floats:
-    """The local root mean square, never zero."""
-    return np.sqrt(np.abs(smooth(power, span)) + TINY)
+    """The local root mean square."""
+    return np.sqrt(local_power(power, span))
 
 
 @kernel

@@ -26,6 +26,7 @@ POLARITY_OVERLAP = 64
 
 SEARCH_HZ = 20_000  # how far from the centre a signal is sought: enough for Doppler and a tuner's error
 MIN_SAMPLES_PER_SYMBOL, MAX_SAMPLES_PER_SYMBOL = 6, 256  # in the band that is searched
+PIECE = 1 << 15  # samples taken at a time, so that their copies stay in the cache
 LOUDEST = 1e30  # beyond this a sample is damage, like a NaN, and would overflow the filters
 PEAK_LIMIT = 30  # times the level that one sample in a hundred reaches
 
@@ -62,7 +63,11 @@ class FrontEnd:
     def push(self, samples: NDArray[Any]) -> list[Symbols]:
         """The symbols of each segment that these samples complete."""
         self.index += len(samples)
-        return self._join_all(self._segmenter.push(self._decimator.push(self._floats(samples))))
+        joined = []
+        for start in range(0, len(samples), PIECE):
+            narrowed = self._decimator.push(self._floats(samples[start : start + PIECE]))
+            joined += self._join_all(self._segmenter.push(narrowed))
+        return joined
 
     def bridge(self, n: int) -> list[Symbols]:
         """`push` n samples of silence, in place of lost ones."""
