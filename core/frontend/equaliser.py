@@ -48,7 +48,10 @@ def midpoint(x: Floats) -> Floats:
 
 def closure(soft: Floats) -> Floats:
     """The share of the local power that two levels do not explain: 0 for a clean eye."""
-    return 1 - np.square(smooth(np.abs(soft), EYE_SPAN)) / local_power(soft * soft, EYE_SPAN)
+    power = local_power(soft * soft, EYE_SPAN)
+    unexplained = power - np.square(smooth(np.abs(soft), EYE_SPAN))
+    unexplained /= power
+    return unexplained
 
 
 def trust(soft: Floats) -> Floats:

@@ -13,7 +13,6 @@ from pfdemod.core.jit import kernel
 # Where the line fades, as at the edge of a burst, the rest of the segment says where it was.
 SEGMENT_WEIGHT = 0.5
 
-
 # A shorter span is noisier, so near each sample it must foretell the line this much better to be chosen.
 HANDICAP = 1.15
 JUDGING_SPAN = 64

@@ -38,7 +38,9 @@ def local_mean(x: Signal, weights: Floats, span: int) -> Signal:
 
 def local_power(power: Floats, span: int) -> Floats:
     """`smooth`, kept above zero so that it can divide."""
-    return np.abs(smooth(power, span)) + TINY
+    smoothed = np.abs(smooth(power, span))
+    smoothed += TINY
+    return smoothed
 
 
 def level(power: Floats, span: int) -> Floats:

@@ -17,7 +17,7 @@ from pfdemod.core.frontend.lines import turn_back
 from pfdemod.core.frontend.segments import Segment, Segmenter
 from pfdemod.core.frontend.symbols import Symbols
 
-# In symbols. A segment's core lasts under two seconds, within these bounds.
+# In symbols. A segment's core lasts up to two seconds, within these bounds.
 MIN_CORE, MAX_CORE = 1024, 4096  # in a longer one, a short burst would hardly show in the spectrum
 MAX_CORE_FSK_AUDIO = 8128  # which needs no search; longer is quicker
 MARGIN = 248  # with two of these and the transform's guard, a core grows by a round 512
