@@ -1,5 +1,7 @@
 """The `pfdemod` program: finds the command, and turns failures into exit statuses."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -41,6 +43,17 @@ class LazyGroup(click.Group):
             return None
         return cast(click.Command, import_module(f"{self._package}.{cmd_name}").command)
 
+    def invoke(self, ctx: click.Context) -> Any:
+        """click would give both of these status 1, which here means bad data."""
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            ctx.exit(130)
+        except BrokenPipeError:
+            # The reader has had enough. Python would complain at exit about what is still buffered.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(0)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(self._summaries.items()))
@@ -59,10 +72,14 @@ program = click.version_option(package_name="pfdemod")(
 def main() -> None:
     # The matrices here are tiny: more BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # or Python would walk all of numba's objects before it ends
     logging.basicConfig(format="%(message)s")
     logging.getLogger("pfdemod").setLevel(logging.INFO)
     try:
         program(prog_name="pfdemod")
     except (SettingsError, DataError, OSError) as error:
-        click.echo(f"Error: {error}", err=True)
+        cause = (
+            f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+        )
+        click.echo(f"Error: {cause}", err=True)
         sys.exit(2 if isinstance(error, SettingsError) else 1)

@@ -15,6 +15,7 @@ class ReadOptions:
     frequency: float | None = None  # in Hz, for a radio
     gain: float | None = None  # in dB, for a radio
     symbols: bool = False  # no front end follows, so two like channels are still two
+    bpsk_baud: float | None = None  # BPSK's I and Q may be alike too, and are told by their spectrum
     real_channels: int | None = None  # what to take raw reals for when `channels` is not given
 
     def __post_init__(self) -> None:

@@ -17,7 +17,7 @@ from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.protocols.recordings.recording import Recording
 from pfdemod.protocols.recordings.rtl_tcp import read_rtl_tcp
 from pfdemod.protocols.recordings.sigmf_files import ARCHIVE, DATA, META, read_sigmf
-from pfdemod.protocols.recordings.stereo import reduce_stereo
+from pfdemod.protocols.recordings.stereo import settle_stereo
 from pfdemod.protocols.recordings.table import read_table
 from pfdemod.protocols.recordings.wav import CompressedWavError, read_wav
 
@@ -52,6 +52,13 @@ def is_radio(source: str) -> bool:
     return source.startswith(("rtl_tcp://", "rtltcp://"))
 
 
+def files_of(source: str) -> list[Path]:
+    """Those on disk that reading the source opens."""
+    path = Path(source)
+    paths = [path.with_suffix(META), path.with_suffix(DATA)] if path.suffix in (META, DATA) else [path]
+    return [each for each in paths if source != "-" and each.is_file()]
+
+
 def _read(source: str, options: ReadOptions, files: ExitStack) -> Recording:
     if is_radio(source):
         return read_rtl_tcp(source, files, options.sample_rate, options.frequency, options.gain)
@@ -64,11 +71,7 @@ def _read(source: str, options: ReadOptions, files: ExitStack) -> Recording:
         raise DataError("it is empty")
     if _WAV.match(start) or _OTHER_AUDIO.match(start):
         recording = replace(_read_audio(stream), live=live)
-        if recording.channels == 2 and (
-            options.channels == 1 or (options.channels is None and not options.symbols)
-        ):
-            return reduce_stereo(recording, always=options.channels == 1)
-        return recording
+        return settle_stereo(recording, options) if recording.channels == 2 else recording
     if start.startswith(b"\x93NUMPY"):
         return replace(read_npy(stream), live=live)
     return replace(_read_headerless(stream, path, options), live=live)

@@ -13,8 +13,10 @@ from processes import PATIENCE, free_port, run, start, wait_until
 from transmissions import FRAMES, FSK_FLAGS, as_cu8, rtl_tcp, transmit
 
 from pfdemod import Demodulator, SettingsError
+from pfdemod.core.simulation.waveforms import Transmitter, Waveform
 from pfdemod.protocols import kiss
 from pfdemod.tools.commands.decode import command
+from pfdemod.tools.generator.signals import packet_bits
 
 LINES = [f"N0CALL-7>CQ:frame {n} of the pass" for n in range(10)]
 
@@ -112,6 +114,33 @@ def test_each_file_stands_alone_and_a_bad_one_costs_only_itself(decode, wav, cap
     assert result.exit_code == 1
     assert "bad.wav: its WAV header" in caplog.text
     assert "missing.wav: No such file" in caplog.text
+
+
+@pytest.mark.parametrize("audio", [False, True])
+def test_bpsk_on_its_carrier_is_told_from_two_copies_of_audio(decode, audio):
+    wave = Waveform(baud=9600, snr_db=35, audio=audio, offset_hz=12_000 * audio)
+    samples = Transmitter(wave, 0).send(np.concatenate(list(packet_bits(5, scrambled=False))))
+    soundfile.write("pass.wav", np.tile(samples, (1, 1 + audio)), 48_000)
+    assert (
+        "frame 4" in decode("pass.wav", "--modulation", "bpsk", "--baud", "9600", "--framing", "ax25").stdout
+    )
+
+
+def test_a_forgotten_modulation_gets_a_hint(decode, wav, caplog):
+    decode("pass.wav", "--framing", "ax25")
+    assert "give --modulation" in caplog.text
+
+
+def test_a_full_disk_ends_it_at_the_first_file(decode, wav, caplog):
+    with pytest.raises(OSError, match="cannot write /dev/full: No space left"):
+        decode("pass.wav", "pass.wav", *FSK_FLAGS, "-o", "/dev/full")
+    assert not caplog.text
+
+
+def test_the_other_half_of_a_sigmf_pair_is_an_input_too(decode, tmp_path):
+    (tmp_path / "a.sigmf-data").write_bytes(b"samples")
+    with pytest.raises(SettingsError, match="is an input"):
+        decode("a.sigmf-meta", "--blind", "-o", "a.sigmf-data")
 
 
 def test_no_frames_is_no_error_and_gets_a_hint(decode, wav, caplog):

@@ -1,4 +1,5 @@
 import itertools
+import signal
 import time
 
 import numpy as np
@@ -6,13 +7,14 @@ import pytest
 import soundfile
 from click.testing import CliRunner
 from numpy.testing import assert_allclose, assert_array_equal
-from processes import PATIENCE, free_endpoint, run, start
+from processes import PATIENCE, free_endpoint, start, wait_until
 
 from pfdemod import SettingsError, Subscriber
 from pfdemod.core.simulation.channels import CHANNELS, Published, Tone
 from pfdemod.core.simulation.streams import PAGE, Layout, SymbolStream
 from pfdemod.protocols import hdlc, linecode
 from pfdemod.protocols.ax25 import monitor_line
+from pfdemod.tools.commands import decode
 from pfdemod.tools.commands.gen import CHANNEL_NAMES, command
 from pfdemod.tools.generator.signals import packet_bits
 
@@ -137,10 +139,26 @@ def test_settings_that_cannot_work_are_named(flags, message, tmp_path, monkeypat
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize("name", ["a.npy", "a.csv", "a.cf32"])
-def test_decode_reads_the_files(name, tmp_path):
-    file, truth, labels, bits = (tmp_path / each for each in (name, "truth.npy", "labels.npy", "bits.npy"))
-    gen("--channel ook --train 2000 --symbols 20000 --file", file, "--truth", truth, "--labels", labels)
-    given = [] if name == "a.csv" else ["--labels", labels]
-    assert run("decode", file, *given, "--out", bits).returncode == 0
-    assert np.mean(np.load(bits)[5000:] != np.load(truth)[5000:]) < 0.01
+@pytest.mark.parametrize(("name", "labels"), [("a.npy", "b.npy"), ("a.npy", "b.csv"), ("a.cf32", "b.s8")])
+def test_decode_reads_the_files(name, labels, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    gen(f"--channel ook --train 2000 --symbols 20000 --file {name} --truth truth.npy --labels {labels}")
+    assert CliRunner().invoke(decode.command, [name, "--labels", labels, "--out", "bits.npy"]).exit_code == 0
+    assert np.mean(np.load("bits.npy")[5000:] != np.load("truth.npy")[5000:]) < 0.01
+
+
+@pytest.mark.parametrize("flags", ["--file a.npy", "--file a.csv", "--modulation fsk --file a.wav"])
+def test_a_full_disk_is_named(flags, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / flags.split()[-1]).symlink_to("/dev/full")
+    with pytest.raises(OSError, match=r"cannot write a\.\w+: No space left"):
+        gen(flags, "--symbols", 5000)
+
+
+def test_ctrl_c_leaves_a_file_that_loads(tmp_path):
+    path = tmp_path / "a.npy"
+    with start("gen", "--symbols", 10**8, "--block", 10, "--file", path) as process:
+        wait_until(lambda: path.exists() and path.stat().st_size > 1000)
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(PATIENCE), process.log) == (130, "")
+    assert len(np.load(path)) > 50

@@ -1,5 +1,6 @@
 """`pfdemod decode`."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,7 @@ def command(sources: tuple[str, ...], receiver: dict[str, Any], reading: ReadOpt
       pfdemod decode pass.wav --modulation fsk --baud 9600 --framing ax25 --scrambler g3ruh
       pfdemod decode symbols.npy --labels pilots.npy --out bits.npy
     """
+    gc.set_threshold(100_000)  # loading numba makes many objects and no garbage
     from pfdemod.tools.files.decoding import decode
     from pfdemod.tools.files.results import Wanted
 

@@ -84,7 +84,7 @@ _DECIBELS, _HERTZ, _RATE = _Number(-120, 120), _Number(-1e9, 1e9), _Number(1, 1e
 @click.option(
     "--truth", type=FILE, help="With --file: save the bits that were sent, as `decode --out` would."
 )
-@click.option("--labels", type=FILE, help="With --file: save the labels, as .npy.")
+@click.option("--labels", type=FILE, help="With --file: save the labels, for `decode --labels`.")
 @bind_option(SAMPLES)
 @client_key_options
 @insecure_option

@@ -1,7 +1,6 @@
 """`pfdemod decode`: each source through a receiver of its own."""
 
 import logging
-import os
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -17,7 +16,8 @@ from pfdemod.daemon.receiver import Receiver, Reception
 from pfdemod.daemon.receiver_settings import ReceiverSettings
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.protocols.recordings.recording import Block, Recording
-from pfdemod.protocols.recordings.sources import open_recording
+from pfdemod.protocols.recordings.sources import files_of, open_recording
+from pfdemod.tools.files.outputs import WriteError
 from pfdemod.tools.files.results import Results, Wanted
 
 log = logging.getLogger(__name__)
@@ -33,21 +33,15 @@ def decode(sources: Sequence[str], given: dict[str, Any], reading: ReadOptions, 
         channels=given.get("channels"),
         sample_rate=settings.sample_rate,
         symbols=settings.modulation is None,
+        bpsk_baud=settings.baud if settings.modulation == "bpsk" else None,
         real_channels=1 if settings.modulation else settings.channels,
     )
-    try:
-        with ExitStack() as closing:
-            results = Results(wanted, settings.framing is not None, closing)
-            _check_usage(sources, settings, reading, wanted, results)
-            if wanted.kiss_port is not None:
-                _serve_kiss(wanted.kiss_port, sources, results, closing)
-            return max(_try_source(source, settings, reading, results) for source in sources)
-    except BrokenPipeError:
-        # The reader has had enough. Python would complain at exit about what is still buffered.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-    except KeyboardInterrupt:
-        return 130
+    with ExitStack() as closing:
+        results = Results(wanted, settings.framing is not None, closing)
+        _check_usage(sources, settings, reading, wanted, results)
+        if wanted.kiss_port is not None:
+            _serve_kiss(wanted.kiss_port, sources, results, closing)
+        return max(_try_source(source, settings, reading, results) for source in sources)
 
 
 def _check_usage(
@@ -63,7 +57,7 @@ def _check_usage(
         raise SettingsError("--frame-starts tells where the sync word is, so it needs --sync and --frame")
     if wanted.form and settings.framing:
         raise SettingsError("--format is for bits. Frames come as monitor lines, or with --json.")
-    inputs = [name for name in (*sources, reading.labels) if name and name != "-" and Path(name).is_file()]
+    inputs = [path for name in (*sources, reading.labels) if name for path in files_of(name)]
     for output in wanted.out, wanted.llr, wanted.frame_starts:
         if output and output.exists() and any(map(output.samefile, inputs)):
             raise SettingsError(f"{output} is an input, and writing to it would destroy it")
@@ -84,7 +78,7 @@ def _try_source(source: str, settings: ReceiverSettings, reading: ReadOptions, r
     try:
         with open_recording(source, reading) as recording:
             _decode_source(source, recording, _fit(settings, recording), results)
-    except BrokenPipeError:
+    except (BrokenPipeError, WriteError):
         raise
     except OSError as error:
         log.error("Error: %s: %s", error.filename or source, error.strerror or error)
@@ -116,14 +110,14 @@ def _decode_source(source: str, recording: Recording, settings: ReceiverSettings
         for reception in _receive(receiver, _with_progress(recording)):
             frames += len(reception.packets)
             results.add(source, recording.sample_rate, reception)
-            if hint_due and not frames and time.monotonic() > hint_due and _show_hint(receiver):
+            if hint_due and not frames and time.monotonic() > hint_due and _show_hint(receiver, recording):
                 hint_due = None
     except KeyboardInterrupt:
         results.summarise(source, receiver.stats(), frames)
         raise
     results.summarise(source, receiver.stats(), frames)
     if not frames:
-        _show_hint(receiver)
+        _show_hint(receiver, recording)
 
 
 def _receive(receiver: Receiver, blocks: Iterator[Block]) -> Iterator[Reception]:
@@ -138,9 +132,12 @@ def _receive(receiver: Receiver, blocks: Iterator[Block]) -> Iterator[Reception]
     yield receiver.flush()
 
 
-def _show_hint(receiver: Receiver) -> bool:
-    stats = receiver.stats()
+def _show_hint(receiver: Receiver, recording: Recording) -> bool:
+    settings, stats = receiver.settings, receiver.stats()
     hint = stats["hint"]
+    found_nothing = settings.framing or stats["state"] == "acquiring"
+    if found_nothing and recording.sample_rate and not settings.modulation:
+        hint = "each sample was taken as one symbol. For a radio's signal give --modulation and --baud."
     if not hint and stats["state"] == "untrained" and stats["known"]:
         hint = "learning needs a few known symbols of each kind. Labels are 0 and 1; -1 means unknown."
     if not hint and stats["state"] == "acquiring" and not stats["known"]:

@@ -1,12 +1,15 @@
-"""Where `decode` writes: bits and llr values as text, raw or .npy, and lines for frames."""
+"""Where `decode` and `gen` write: arrays as text, raw or .npy, and lines."""
 
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
 import numpy as np
 from numpy.lib import format as npy_format
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from pfdemod.core.errors import SettingsError
 
@@ -14,6 +17,21 @@ Format = Literal["text", "raw", "packed", "npy"]
 
 STANDARD_OUTPUT = Path("-")
 FORMAT_BY_SUFFIX: dict[str, Format] = {".txt": "text", ".csv": "text", ".npy": "npy"}
+
+
+class WriteError(OSError):
+    """An output has failed, so there is no point in reading on."""
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """The system's own error for a full disk names no file."""
+    try:
+        yield
+    except (BrokenPipeError, WriteError):
+        raise
+    except OSError as error:
+        raise WriteError(f"cannot write {path}: {error.strerror or error}") from error
 
 
 class Output:
@@ -31,52 +49,52 @@ class Output:
 
     def write(self, data: bytes | memoryview) -> None:
         """At once: a program down the pipe may be waiting for it."""
-        try:
+        with writing_to(self.path):
             self.file.write(data)
             self.file.flush()
-        except OSError as error:
-            error.filename = str(self.path)  # or a full disk would be blamed on the input
-            raise
 
     def close(self) -> None:
         if self._file is not None and self.path != STANDARD_OUTPUT:
-            self._file.close()
+            with writing_to(self.path):
+                self._file.close()
 
 
 class ArrayOutput(Output):
-    """A column of values. Unless given, the format goes by the suffix; standard output takes text."""
+    """An array, piece by piece. Unless given, the format goes by the suffix; standard output takes text."""
 
-    def __init__(self, path: Path, dtype: DTypeLike, form: Format | None = None) -> None:
+    def __init__(self, path: Path, form: Format | None = None) -> None:
         super().__init__(path)
         unnamed: Format = "text" if path == STANDARD_OUTPUT else "raw"
         self._form = form or FORMAT_BY_SUFFIX.get(path.suffix.lower(), unnamed)
         if self._form == "npy" and path == STANDARD_OUTPUT:
             raise SettingsError("a .npy header holds the length, so it needs a file: give --out")
-        self._dtype = np.dtype(dtype)
-        self._count = 0
+        self._rows = 0
         self._unpacked = np.empty(0, np.uint8)  # bits short of a byte
 
     def append(self, values: NDArray[Any]) -> None:
-        if self._form == "npy" and self._file is None:
-            self._write_npy_header()
-        self._count += len(values)
         if self._form == "packed":
             bits = np.concatenate((self._unpacked, values))
             whole, self._unpacked = np.split(bits, [len(bits) // 8 * 8])
             values = np.packbits(whole)
+        if self._form == "npy" and not self._rows:
+            self._write_npy_header(values)
         self.write(_as_lines(values) if self._form == "text" else np.ascontiguousarray(values).data)
+        self._rows += len(values)
+        if self._form == "npy":
+            self._write_npy_header(values)  # each time, so that the file loads however the program ends
 
     def close(self) -> None:
         if len(self._unpacked):
             self.write(np.packbits(self._unpacked).data)
-        if self._form == "npy" and self._file is not None:
-            self._file.seek(0)
-            self._write_npy_header()  # numpy pads a header so that its length can grow in place
         super().close()
 
-    def _write_npy_header(self) -> None:
-        header = {"descr": self._dtype.str, "fortran_order": False, "shape": (self._count,)}
-        npy_format.write_array_header_1_0(self.file, header)
+    def _write_npy_header(self, like: NDArray[Any]) -> None:
+        """numpy pads a header so that its length can grow in place."""
+        header = {"descr": like.dtype.str, "fortran_order": False, "shape": (self._rows, *like.shape[1:])}
+        with writing_to(self.path):
+            self.file.seek(0)
+            npy_format.write_array_header_1_0(self.file, header)
+            self.file.seek(0, os.SEEK_END)
 
 
 def _as_lines(values: NDArray[Any]) -> bytes:

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import math
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -41,9 +40,9 @@ class Results:
         wants_bits = not framing and (
             wanted.out or not (wanted.as_json or STANDARD_OUTPUT in (wanted.llr, wanted.frame_starts))
         )
-        self._bits = ArrayOutput(out, np.uint8, wanted.form) if wants_bits else None
-        self._llr = ArrayOutput(wanted.llr, np.float32) if wanted.llr else None
-        self._starts = ArrayOutput(wanted.frame_starts, np.int64) if wanted.frame_starts else None
+        self._bits = ArrayOutput(out, wanted.form) if wants_bits else None
+        self._llr = ArrayOutput(wanted.llr) if wanted.llr else None
+        self._starts = ArrayOutput(wanted.frame_starts) if wanted.frame_starts else None
         outputs = [self._lines if framing or wanted.as_json else None, self._bits, self._llr, self._starts]
         if len({each.path.resolve() for each in outputs if each}) < sum(map(bool, outputs)):
             raise SettingsError("two kinds of result would be mixed in one place. Give each a file.")
@@ -81,7 +80,9 @@ class Results:
             parts.append(f"{self._undecided:,} undecided and written as 0")
         log.info("%s: %s", source, ", ".join(parts))
         if self._as_json and not self._framing:
-            self._lines.write(json.dumps({"file": source, **_finite(stats)}).encode() + b"\n")
+            # JSON has no infinity, and a dead channel's level is one.
+            strict = json.loads(json.dumps(stats), parse_constant=lambda _: None)
+            self._lines.write(json.dumps({"file": source, **strict}).encode() + b"\n")
 
     def _line(self, source: str, sample_rate: float | None, packet: Packet) -> str:
         text = monitor_line(packet.frame)
@@ -106,12 +107,3 @@ def _accuracy(stats: dict[str, Any]) -> str:
     if stats.get("p_star_low") is not None:
         interval = f" ({stats['p_star_low']:.4f} to {stats['p_star_high']:.4f})"
     return f"P* {stats['p_star']:.4f}{interval} on the last {stats['p_star_n']:,} known"
-
-
-def _finite(value: Any) -> Any:
-    """JSON has no infinity, and a dead channel's level is one."""
-    if isinstance(value, dict):
-        return {key: _finite(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_finite, value))
-    return None if isinstance(value, float) and not math.isfinite(value) else value

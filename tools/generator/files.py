@@ -1,17 +1,19 @@
 """Saves a signal, block by block, in a format that `pfdemod decode` reads."""
 
+import wave
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import numpy as np
-import soundfile
 from numpy.typing import NDArray
 
 from pfdemod.core.errors import SettingsError
 from pfdemod.core.simulation.streams import Block
-from pfdemod.tools.files.outputs import ArrayOutput
+from pfdemod.tools.files.outputs import ArrayOutput, writing_to
 from pfdemod.tools.generator.signals import Signal
+
+MAX_WAV_BYTES = 2**32 - 1
 
 Writer = Callable[[Block], object]
 
@@ -28,8 +30,8 @@ def save(signal: Signal, path: Path, truth: Path | None = None, labels: Path | N
         raise SettingsError("--file, --truth and --labels must be different files")
     with ExitStack() as files:
         write = files.enter_context(open_writer(path, signal))
-        bits = truth and files.enter_context(closing(ArrayOutput(truth, np.uint8)))
-        known = labels and files.enter_context(closing(ArrayOutput(labels, np.int8, "npy")))
+        bits = truth and files.enter_context(closing(ArrayOutput(truth)))
+        known = labels and files.enter_context(closing(ArrayOutput(labels)))
         for block in signal.blocks:
             write(block)
             if bits:
@@ -44,24 +46,17 @@ def _labels_of(block: Block) -> NDArray[np.int8]:
 
 @contextmanager
 def _array(path: Path, signal: Signal) -> Iterator[Writer]:
-    def write_header(rows: int) -> None:
-        header = {"descr": "<f4", "fortran_order": False, "shape": (rows, signal.channels)}
-        np.lib.format.write_array_header_1_0(file, header)
-
-    with path.open("wb") as file:
-        write_header(0)
-        start = file.tell()
-        yield lambda block: file.write(block.samples.data)
-        rows = (file.tell() - start) // (4 * signal.channels)
-        file.seek(0)
-        write_header(rows)  # numpy pads a header so that its length can grow in place
+    if path.suffix.lower() == ".cf32" and signal.channels % 2:
+        raise SettingsError(f"{path}: audio is not complex. Use .wav or .f32.")
+    with closing(ArrayOutput(path)) as output:
+        yield lambda block: output.append(block.samples)
 
 
 @contextmanager
 def _table(path: Path, signal: Signal) -> Iterator[Writer]:
     if signal.sample_rate is not None:
         raise SettingsError(f"{path}: a table holds symbols, not a waveform. Use .wav.")
-    with path.open("w", encoding="ascii") as file:
+    with writing_to(path), path.open("w", encoding="ascii") as file:
         print(*(f"y{column + 1}" for column in range(signal.channels)), "label", sep=",", file=file)
         form = ["%.9g"] * signal.channels + ["%d"]
         yield lambda block: np.savetxt(file, np.column_stack((block.samples, _labels_of(block))), form, ",")
@@ -71,17 +66,17 @@ def _table(path: Path, signal: Signal) -> Iterator[Writer]:
 def _wav(path: Path, signal: Signal) -> Iterator[Writer]:
     if signal.sample_rate is None or signal.sample_rate % 1:
         raise SettingsError(f"{path}: WAV needs --modulation and a whole sample rate. Use .npy or .csv.")
-    rate = int(signal.sample_rate)
-    with path.open("wb") as file, soundfile.SoundFile(file, "w", rate, signal.channels, "PCM_16") as sound:
-        yield lambda block: sound.write(block.samples)
+    if 2 * signal.channels * signal.sample_rate > MAX_WAV_BYTES:
+        raise SettingsError(f"{path}: a WAV header cannot state so high a sample rate. Use .npy or .cf32.")
+
+    def write(block: Block) -> None:
+        if file.tell() + 2 * block.samples.size > MAX_WAV_BYTES:
+            raise SettingsError(f"{path} ends here, since a WAV file holds 4 GB. Use .npy or .cf32.")
+        sound.writeframes(np.rint(32767 * block.samples.clip(-1, 1)).astype(np.int16).tobytes())
+
+    with writing_to(path), path.open("wb") as file, wave.open(file, "wb") as sound:
+        sound.setparams((signal.channels, 2, int(signal.sample_rate), 0, "NONE", ""))
+        yield write
 
 
-@contextmanager
-def _raw(path: Path, signal: Signal) -> Iterator[Writer]:
-    if path.suffix.lower() == ".cf32" and signal.channels % 2:
-        raise SettingsError(f"{path}: audio is not complex. Use .wav or .f32.")
-    with path.open("wb") as file:
-        yield lambda block: file.write(block.samples.data)
-
-
-_FORMATS = {".npy": _array, ".csv": _table, ".wav": _wav, ".cf32": _raw, ".f32": _raw}
+_FORMATS = {".npy": _array, ".csv": _table, ".wav": _wav, ".cf32": _array, ".f32": _array}
