@@ -26,7 +26,9 @@ LINE_SECONDS = 1.0
 class Monitor:
     def __init__(self, subscriber: Subscriber, endpoints: Sequence[str], seconds: float | None) -> None:
         self._subscriber = subscriber
-        self._waiting = f"no daemon answers yet at {' or '.join(endpoints)}"
+        self._waiting = (
+            f"no daemon answers yet at {' or '.join(endpoints)}: none runs, or the keys do not fit"
+        )
         self._began = time.monotonic()
         self._end = self._began + (math.inf if seconds is None else seconds)
         self._streams = Streams()

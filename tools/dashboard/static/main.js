@@ -59,7 +59,7 @@ function notice() {
   if (offline) return "The dashboard's server does not answer. Trying again…";
   if (!overview.streams.length) {
     const running = overview.daemons.some(({ health }) => health);
-    return running ? "The daemon is running, but has no input yet." : "No daemon answers. Start one with pfdemod run.";
+    return running ? "The daemon is running, but has no input yet." : "No daemon answers. Start one, or check the keys.";
   }
   return overview.turned_away ? "There have been more streams than can be shown." : "";
 }
