@@ -16,7 +16,8 @@ from pfdemod.core.arrays import Bits, Floats, Indices, Labels
 from pfdemod.core.errors import DataError
 from pfdemod.core.gauges import Picture
 from pfdemod.core.inputs import as_labels, as_reals, usable
-from pfdemod.core.learner import Learner
+from pfdemod.core.learning.adaptive import AdaptiveLearner
+from pfdemod.core.learning.learner import Learner, LiteralLearner
 from pfdemod.core.rules.rule import NO_ROWS
 from pfdemod.core.score import Score
 from pfdemod.core.settings import Method, Settings
@@ -71,13 +72,16 @@ class Demodulator:
             frame=frame,
             blind=blind,
         )
-        self._tape, self._score = Tape(channels), Score()
+        self._tape, self._score = Tape(self.settings.channels), Score()
         self._teacher = BlindTeacher() if blind else Teacher()
         if frame is not None:
             self._teacher = SyncTeacher(
-                np.array(self.settings.sync_bits, np.uint8), int(frame), channels, self._score
+                np.array(self.settings.sync_bits, np.uint8), int(frame), int(channels), self._score
             )
-        self._learner = Learner(self.settings, self._score)
+        adaptive = method == "field" and alpha is None
+        self._learner: Learner = (
+            AdaptiveLearner(self.settings, self._score) if adaptive else LiteralLearner(self.settings)
+        )
         self._totals = Totals()
         self._status = Status(self._totals, self._tape, self._score, self._learner, self._teacher)
         self._plan()
@@ -109,8 +113,8 @@ class Demodulator:
 
     def skip(self, n: int) -> None:
         """n symbols were lost. It keeps its place in the frame."""
-        if n < 0:
-            raise DataError(f"cannot skip {n} symbols: the count must not be negative")
+        if not isinstance(n, int | np.integer) or n < 0:
+            raise DataError(f"cannot skip {n!r} symbols: give a whole number, 0 or more")
         if n and self.settings.sync:
             self._review()
             self._tape.position += int(n)
@@ -151,6 +155,8 @@ class Demodulator:
 
     def restore(self, training: Mapping[str, NDArray[Any]]) -> None:
         """Take up what `training` gave, perhaps in another process."""
+        if missing := {"samples", "bits"} - set(training):
+            raise DataError(f"the training has no {' and no '.join(sorted(missing))}")
         self.learn(training["samples"], training["bits"])
 
     def _decide(self, reals: NDArray[Any], given: Labels | None, llr: Floats) -> int:
@@ -167,9 +173,9 @@ class Demodulator:
         samples = tape.samples[rows]
         samples[:] = reals
 
-        voted = broken = self._learner.rule.decide(samples, labels, llr)
-        if len(voted):
-            broken = voted[~usable(samples.take(voted, 0))]
+        unanswered = self._learner.rule.decide(samples, labels, llr)
+        broken = unanswered[~usable(samples.take(unanswered, 0))] if len(unanswered) else NO_ROWS
+        if len(broken):
             llr[broken], labels[broken] = 0, -1
         tape.llr[rows] = llr
 
@@ -177,10 +183,10 @@ class Demodulator:
         used, last = self._score.add(labels, llr, self._learner.plane is not None)
         if last >= 0:
             self._totals.last_known = self._totals.symbols + last
-        if len(voted):
+        if len(unanswered):
             invalid = int(broken.searchsorted(used))
             self._totals.invalid += invalid
-            self._totals.fallback += int(voted.searchsorted(used)) - invalid
+            self._totals.fallback += int(unanswered.searchsorted(used)) - invalid
         self._totals.symbols += used
         self._symbols_left -= used
         tape.advance(used)
@@ -189,16 +195,17 @@ class Demodulator:
     def _review(self) -> None:
         stretch = self._tape.take()
         if len(stretch.llr):
-            self._learner.count(self._totals.symbols, self._totals.fallback)
             lesson = self._teacher.review(stretch)
             if lesson.afresh:
                 self._learner.start_afresh()
-            self._learn(lesson.known)
+            self._learn(lesson.known, len(stretch.llr))
+            if self._score.alarmed:  # on labels that the teacher then struck out
+                self._score.disarm()
         self._plan()
 
-    def _learn(self, known: Known) -> None:
+    def _learn(self, known: Known, symbols: int = 0) -> None:
         self._totals.learned += len(known.bits)
-        self._learner.learn(known)
+        self._learner.learn(known, symbols)
 
     def _plan(self) -> None:
         symbols, self._known_left = self._teacher.plan(self._tape.position, self._learner.quota)

@@ -6,6 +6,7 @@ import numpy as np
 
 from pfdemod.core.arrays import Bits, Doubles, Floats
 from pfdemod.core.fitting import metrics
+from pfdemod.core.fitting.space import Space
 from pfdemod.core.rules.rule import Rule
 from pfdemod.core.rules.shape import Shape
 from pfdemod.core.window import Known
@@ -29,16 +30,14 @@ def level_db(samples: Doubles) -> list[float]:
     return [_decibels(power) for power in np.einsum("ij,ij->j", samples, samples) / len(samples)]
 
 
-@np.errstate(over="ignore", invalid="ignore")
 def separation_db(known: Known) -> float | None:
     """The squared distance between the class means, in units of the noise."""
-    origin, axes, sane = metrics.standardise(known.samples)
-    bits = known.bits[sane]
-    if not len(axes) or not 0 < np.count_nonzero(bits) < len(bits):
+    space = Space(known)
+    if not (space.has_both_classes and space.points.any()):
         return None
-    scatter = metrics.pooled(axes @ (np.compress(sane, known.samples, 0) - origin).T, bits)
+    scatter = metrics.pooled(space.points, space.known.bits)
     signal = scatter.means[1] - scatter.means[0]
-    return _decibels(signal @ np.linalg.solve(scatter.covariance + 1e-9 * np.eye(len(axes)), signal))
+    return _decibels(signal @ np.linalg.solve(scatter.covariance + 1e-9 * np.eye(len(signal)), signal))
 
 
 def implied_accuracy(llr: Floats) -> float:

@@ -1,6 +1,5 @@
 """A demodulator's settings, checked once where they enter."""
 
-import math
 import re
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -44,11 +43,13 @@ class Settings:
         require_whole("k", self.k, 1, MAX_K)
         if self.k % 2 == 0:
             raise SettingsError(f"k = {self.k} is even, so a vote could tie. Use {self.k + 1}.")
-        if self.alpha is not None and not (isinstance(self.alpha, Real) and 0 < self.alpha < math.inf):
-            raise SettingsError(f"alpha = {self.alpha!r} is not a positive number. Leave it out to learn it.")
+        if self.alpha is not None and not (isinstance(self.alpha, Real) and 1e-300 < self.alpha < 1e300):
+            raise SettingsError(f"alpha = {self.alpha!r} is not a positive number of a usable size. Leave it out to learn it.")
         if self.blind not in (True, False):
             raise SettingsError(f"blind = {self.blind!r} is neither true nor false")
         self._check_sync()
+        for name in ("channels", "window", "k"):  # numpy's narrow integers would overflow in sums
+            object.__setattr__(self, name, int(getattr(self, name)))
 
     def _check_sync(self) -> None:
         if (self.sync is None) != (self.frame is None):

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from pfdemod.core import gauges
-from pfdemod.core.learner import Learner
+from pfdemod.core.learning.learner import Learner
 from pfdemod.core.score import Score, wilson_interval
 from pfdemod.core.tape import LENGTH, Tape
 from pfdemod.core.teachers.teacher import Teacher
 
 _RECENT = 1024  # symbols that the level and the state speak of
 _FEWEST_TO_JUDGE = 64
+_WIDE_OPEN = 0.998  # noise never leaves the boundary this empty, so a mere change of gain raises no alarm
 _UNLIKE = 0.2  # the distance from the window's fingerprint at which the signal is taken to be gone
 
 
@@ -89,14 +90,20 @@ class Status:
 
     def _has_signal(self) -> bool:
         """Fresh known symbols settle it. Without them, the samples must look like the window."""
+        samples, llr = self._tape.recent(_RECENT)
+        if len(llr) < _FEWEST_TO_JUDGE:
+            return self._totals.symbols < _RECENT
+        ones, window = int(np.count_nonzero(llr > 0)) / len(llr), self._learner.window
         count, age = min(self._score.count, _RECENT), self._totals.age
         if count >= _FEWEST_TO_JUDGE:
-            if wilson_interval(self._score.right(count), count, z=3)[0] <= 0.5:
+            # Lopsided labels and lopsided decisions agree more often than not by chance alone.
+            chance = max((ones * window.ones + (1 - ones) * window.zeros) / len(window), 0.5)
+            if wilson_interval(self._score.right(count), count, z=3)[0] <= min(chance, 0.9):
                 return False
             if age is not None and age < _RECENT:
                 return True
-        fingerprint, (samples, llr) = self._learner.fingerprint, self._tape.recent(_RECENT)
-        if fingerprint is None or len(llr) < _FEWEST_TO_JUDGE:
+        fingerprint = self._learner.fingerprint
+        if fingerprint is None or (0.2 < ones < 0.8 and gauges.implied_accuracy(llr) > _WIDE_OPEN):
             return True
-        decided_ones = int(np.count_nonzero(llr > 0)) / len(llr)  # idle data may be all of one bit
-        return any(fingerprint.distance_unlabelled(samples, ones) <= _UNLIKE for ones in (0.5, decided_ones))
+        # Idle data may be all of one bit.
+        return any(fingerprint.distance_unlabelled(samples, share) <= _UNLIKE for share in (0.5, ones))

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Bits, Doubles
 
@@ -41,25 +40,6 @@ class Scatter:
         whitener = self.whitener()
         values = np.linalg.eigvalsh(whitener @ other.covariance @ whitener.T)
         return bool(values[-1] < 1.3 * values[0])
-
-
-def standardise(samples: Doubles) -> tuple[Doubles, Doubles, NDArray[np.bool_]]:
-    """An origin, (rank, channels) axes that whiten the samples, and which samples are not absurdly far out.
-
-    Dead and duplicated channels lose their axes.
-    """
-    origin = np.median(samples[:: len(samples) // 512 + 1], 0)
-    offsets = np.ascontiguousarray((samples - origin).T)
-    sizes = np.abs(offsets)
-    rank = int(0.9 * (len(samples) - 1))
-    usual = np.partition(sizes, rank, 1)[:, rank]
-    usual = np.where(usual > 0, usual, np.maximum(sizes.max(1), 1e-300))[:, None]
-    sane = (sizes <= 3000 * usual).all(0)
-    scaled = np.compress(sane, offsets, 1) / usual
-    scaled -= scaled.mean(1, keepdims=True)
-    values, vectors = np.linalg.eigh(scaled @ scaled.T / scaled.shape[1])
-    alive = values > 1e-12 * values[-1]
-    return origin, vectors.T[alive] / np.sqrt(values[alive])[:, None] / usual.T, sane
 
 
 def pooled(points: Doubles, bits: Bits, weights: Doubles | float = 1.0) -> Scatter:

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,85 +12,56 @@ from pfdemod.core.arrays import Doubles
 from pfdemod.core.fitting import metrics
 from pfdemod.core.fitting.calibration import UNANSWERED
 from pfdemod.core.fitting.planes import candidate_planes, plane_of_clusters
+from pfdemod.core.fitting.space import Metric, Space
 from pfdemod.core.fitting.trials import Bench, Trial
 from pfdemod.core.fitting.two_layers import two_layers
-from pfdemod.core.rules.layer import Extent
 from pfdemod.core.rules.shape import Shape
-from pfdemod.core.window import Known
+from pfdemod.core.window import Window
 
-MOST_SYMBOLS = 12_000  # more would cost time, and change little
+_FEWEST_SYMBOLS = 8  # with fewer, k-NN decides
+_MOST_SYMBOLS = 12_000  # more would cost time, and change little
 _FEWEST_FOR_STRUCTURE = 48  # with fewer symbols, only the pooled metric is tried
 _FEWEST_FOR_TWO_LAYERS = 150
-_WIDEST = 1000.0
+_SKILL = 6.0  # nats saved on a coin toss, more than a search finds in noise
 _NOISE = 2.0  # nats: a smaller difference in loss says little
 
 
-@dataclass(frozen=True)
-class Metric:
-    """A shape of any width."""
-
-    widest: Shape  # as good as a linear rule
-    extent: Extent
-    area: float
-
-    def trial(self, bench: Bench, width: float) -> Trial:
-        return bench.run(replace(self.widest, width=width), self.extent, self.area)
+class Fit(NamedTuple):
+    shapes: list[Shape]  # one layer; or a fine one for where symbols are dense, then a coarse one
+    skilled: bool  # does it tell the classes apart?
 
 
-class Space:
-    """The known symbols, whitened as a whole, and the way back to the input's units."""
-
-    def __init__(self, known: Known) -> None:
-        self._origin, self._axes, sane = metrics.standardise(known.samples)
-        if len(self._axes) < 2:
-            self._axes = np.vstack([self._axes, np.zeros((2 - len(self._axes), len(self._origin)))])
-        self.known = Known(np.compress(sane, known.samples, 0), known.bits[sane])
-        self.has_both_classes = 0 < np.count_nonzero(self.known.bits) < len(self.known.bits)
-        self.points = self._axes @ (self.known.samples - self._origin).T
-
-    def metric(self, name: str, scatter: metrics.Scatter, plane: Doubles) -> Metric:
-        """`scatter` is measured in `plane`."""
-        whitener = scatter.whitener()
-        points = whitener @ plane @ self.points
-        # Along the cloud's own axes, the grid that covers it is smallest.
-        turn = np.linalg.eigh(points @ points.T)[1].T[::-1]
-        axes = turn @ whitener @ plane
-        if len(self.points) > 2:
-            axes = np.vstack([axes, np.linalg.svd(plane)[2][2:]])
-        separation = float(np.linalg.norm(whitener @ (scatter.means[1] - scatter.means[0])))
-        extent = Extent(turn @ points)
-        width = 1.5 * max(math.hypot(1, separation / 2), min(extent.spread, _WIDEST))
-        return Metric(Shape(name, self._origin, axes @ self._axes, width), extent, scatter.area)
-
-
-def linear_shapes(known: Known) -> list[Shape]:
-    """The widest kernel, calibrated for Gaussian clusters: for labels that can't vouch for themselves."""
-    space = Space(known)
+def fit(window: Window, blind: bool) -> Fit:
+    if len(window) < _FEWEST_SYMBOLS:
+        return Fit([], False)
+    space = Space(window.thinned(_MOST_SYMBOLS))
     if not space.has_both_classes:
-        return []
+        return Fit([], False)
+    return Fit([_linear_shape(space)], True) if blind else _best_fit(space)
+
+
+def _linear_shape(space: Space) -> Shape:
+    """The widest kernel, calibrated for Gaussian clusters: for labels that can't vouch for themselves."""
     points, bits = space.points, space.known.bits
     plane = np.eye(2) if len(points) == 2 else candidate_planes(points, bits, metrics.pooled(points, bits))[0]
     pooled = metrics.pooled(plane @ points, bits)
     robust = metrics.robust(plane @ points, bits, pooled)
     name, scatter = ("robust", robust) if robust.area < pooled.area / 4 else ("pooled", pooled)
     shape = space.metric(name, scatter, plane).widest
-    return [replace(shape, scale=1 + shape.width**2)]
+    return replace(shape, scale=1 + shape.width**2)
 
 
-def choose_shapes(known: Known) -> list[Shape]:
-    """One layer; or a fine one for where symbols are dense, then a coarse one for the rest."""
-    space = Space(known)
-    if not space.has_both_classes:
-        return []
+def _best_fit(space: Space) -> Fit:
     bench = Bench(space.known)
     candidates = _metrics(space, _plane(space, bench))
     ladders = [list(_ladder(bench, metric)) for metric in candidates]
     single = _choose_one(bench, candidates, ladders)
     # Gaussian noise, with its one metric and its linear rule, has no sparse places to treat apart.
     gaussian = len(ladders) == 1 and single is ladders[0][0]
-    if len(known.bits) >= _FEWEST_FOR_TWO_LAYERS and not gaussian:
-        return two_layers(bench, single, [*chain(*ladders)]) or [single.calibrated(single.calibration)]
-    return [single.calibrated(single.calibration)]
+    count, pair = len(space.known.bits), None
+    if count >= _FEWEST_FOR_TWO_LAYERS and not gaussian:
+        pair = two_layers(bench, single, [*chain(*ladders)])
+    return Fit(pair or [single.calibrated(single.calibration)], single.loss < count * math.log(2) - _SKILL)
 
 
 def _plane(space: Space, bench: Bench) -> Doubles:

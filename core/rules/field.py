@@ -25,14 +25,16 @@ class Field:
         rows = self._look_up(samples, llr)
         return self._fall_back(samples, rows, llr) if len(rows) else NO_ROWS
 
-    def slide(self, entered: Known, left: Known, votes: int) -> None:
+    def slide(self, entered: Known, left: Known) -> None:
+        if not len(entered.bits):
+            return
         for layer in self._layers:
             layer.stamp(*entered)
             layer.stamp(*left, -1.0)
             # When a run of one bit has pushed the other out, the last table is the best there is.
             if self._window.minority:
                 self._refresh(layer)
-        self._votes.slide(votes)
+        self._votes.slide()
 
     def sketch(self, samples: Doubles) -> Floats:
         llr = np.empty(len(samples), np.float32)

@@ -28,7 +28,7 @@ class Literal:
         ends = len(history.bits) - np.cumsum(known[::-1])[::-1]
         return self._decide(samples, history, ends, self._window.capacity, llr)
 
-    def slide(self, entered: Known, left: Known, votes: int) -> None:
+    def slide(self, entered: Known, left: Known) -> None:
         self._unlearned = []
 
     def sketch(self, samples: Doubles) -> Floats:

@@ -16,8 +16,8 @@ class Rule(Protocol):
     def decide(self, samples: Doubles, labels: Labels, llr: Floats) -> Indices:
         """Fill `llr`. Returns the rows that no potential answered, which those not finite are among."""
 
-    def slide(self, entered: Known, left: Known, votes: int) -> None:
-        """The window has moved, and `votes` symbols went to k-NN since it last did."""
+    def slide(self, entered: Known, left: Known) -> None:
+        """The window has moved."""
 
     def sketch(self, samples: Doubles) -> Floats:
         """Rough llr values for a picture. Changes nothing."""
@@ -33,7 +33,7 @@ class Guess:
         llr[:] = self.sketch(samples) if self._limit else 0
         return np.flatnonzero(~usable(samples))
 
-    def slide(self, entered: Known, left: Known, votes: int) -> None:
+    def slide(self, entered: Known, left: Known) -> None:
         pass
 
     def sketch(self, samples: Doubles) -> Floats:

@@ -10,7 +10,7 @@ from pfdemod.core.window import Window
 _UNANIMOUS_LLR = np.float32(0.5)  # with no known symbol near, even a unanimous vote is weak evidence
 _VOTERS = 2048  # the newest known symbols
 _CELLS = 96  # along each side of the table
-_SLIDES_PER_TABLE = 16  # votes are dear, so a table that is in use outlives a few refreshes
+_SLIDES_PER_TABLE = 16  # votes are dear, so a table outlives a few refreshes
 
 
 class Votes:
@@ -19,7 +19,7 @@ class Votes:
     def __init__(self, shape: Shape, window: Window, k: int) -> None:
         self._shape, self._window = shape, window
         self._k = min(k, window.minority // 4 | 1)  # a small class must be able to win
-        self._used, self._slides = False, 0
+        self._slides = 0
         self._table: Floats | None = None
         self._renew()
 
@@ -37,15 +37,13 @@ class Votes:
         )
         return votes * _UNANIMOUS_LLR
 
-    def slide(self, votes: int) -> None:
-        """The window has moved, and `votes` symbols were decided here since it last did."""
-        self._used |= votes > 0
+    def slide(self) -> None:
+        """The window has moved."""
         self._slides += 1
-        growing = len(self._bits) < min(_VOTERS, len(self._window))
-        if growing or not self._used or self._slides >= _SLIDES_PER_TABLE:
+        if self._slides >= _SLIDES_PER_TABLE or len(self._bits) < min(_VOTERS, len(self._window)):
             self._renew()
 
     def _renew(self) -> None:
         self._samples = self._window.samples[-_VOTERS:].copy()
         self._bits = self._window.bits[-_VOTERS:].copy()
-        self._table, self._used, self._slides = None, False, 0
+        self._table, self._slides = None, 0

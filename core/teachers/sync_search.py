@@ -33,7 +33,7 @@ class SyncSearch:
         centred = word - word.mean()
         self._word = centred / np.linalg.norm(centred)
         self._spectrum = np.conj(fft.rfft(self._word, frame)).astype(np.complex64)
-        self._frames = -(-_SHORTEST_BLOCK // frame)  # in the next block
+        self._fewest_frames = self._frames = -(-_SHORTEST_BLOCK // frame)  # in the next block
         self._samples = np.empty((max(frame, LENGTH), channels))
         self._llr = np.empty(len(self._samples), np.float32)
         self._end = self._held = self._looks = 0
@@ -41,9 +41,9 @@ class SyncSearch:
         self._long_weight = 0.0
 
     def awaited(self, position: int) -> int:
-        """Symbols until the next look. A gap before `position` starts the block again."""
+        """Symbols until the next look. A gap before `position` starts again with a short block."""
         if position != self._end:
-            self._end, self._held = position, 0
+            self._end, self._held, self._frames = position, 0, self._fewest_frames
         return self._frames * self._frame - self._held
 
     def add(self, samples: Doubles, llr: Floats) -> Find | None:
@@ -53,7 +53,7 @@ class SyncSearch:
         self._end, self._held = self._end + len(llr), rows.stop
         if self.awaited(self._end):
             return None
-        find = self._look(whitened(self._samples[: self._held]), self._end - self._held)
+        find = self._look(whitened(self._samples[: self._held]), (self._end - self._held) % self._frame)
         self._held = 0
         # Quick looks find a strong signal at once; long ones cost less for each symbol.
         self._looks += 1
@@ -62,32 +62,42 @@ class SyncSearch:
         return find
 
     def _look(self, rows: Doubles, start: int) -> Find | None:
+        whitener, sums, depths = self._accumulate(rows, start)
+        correlations = fft.irfft(fft.rfft(sums) * self._spectrum, self._frame)
+        strengths = (correlations**2).sum(1)
+        span, offset = divmod(int(np.argmax(strengths)), self._frame)
+        strength, direction = float(strengths[span, offset]), correlations[span, :, offset]
+        places = (offset + np.arange(len(self._word))) % self._frame
+        if not (
+            self._beyond_noise(strength, len(direction)) and self._fits(direction @ sums[span][:, places])
+        ):
+            return None
+
+        # The signal may have filled only part of the block: keep the words that show it.
+        words = (places - start) % self._frame + self._frame * np.arange(self._frames)[:, None]
+        features = fold(rows.take(words.ravel(), 1), words.size)[0]
+        matches = (direction @ whitener @ features).reshape(words.shape) @ self._word
+        kept = words[matches >= 0.5 * max(matches.max(), strength / depths[span])].ravel()
+        return Find(offset, self._samples[kept], self._llr[kept]) if len(kept) else None
+
+    def _accumulate(self, rows: Doubles, start: int) -> tuple[Doubles, Floats, list[float]]:
+        """The features' whitener; their sums over this block and over many, with unit variance in noise;
+        and what each sum was divided by for that.
+        """
         folded, moments = fold(rows, self._frame)
         means = folded.sum(1) / rows.shape[1]
         covariance = moments - np.outer(means, means) + 1e-3 * np.eye(len(means))
         whitener = np.linalg.inv(np.linalg.cholesky(covariance))
-        short_sum = np.roll(whitener @ (folded - self._frames * means[:, None]), start % self._frame, 1)
+        short_sum = np.roll(whitener @ (folded - self._frames * means[:, None]), start, 1)
         self._long_sum = _MEMORY * self._long_sum + short_sum
         self._long_weight = _MEMORY**2 * self._long_weight + self._frames
-        scaled = short_sum / math.sqrt(self._frames), self._long_sum / math.sqrt(self._long_weight)
-        sums = np.array(scaled, np.float32)
-        correlations = fft.irfft(fft.rfft(sums) * self._spectrum, self._frame)
+        depths = [math.sqrt(self._frames), math.sqrt(self._long_weight)]
+        return whitener, np.array([short_sum / depths[0], self._long_sum / depths[1]], np.float32), depths
 
-        # In noise each strength is chi-squared; this bound on its tail is Laurent and Massart's.
-        strengths, rarity = (correlations**2).sum(1), math.log(_ODDS_AGAINST_NOISE * self._frame)
-        which, offset = divmod(int(np.argmax(strengths)), self._frame)
-        strength = strengths[which, offset]
-        if strength < len(means) + 2 * math.sqrt(len(means) * rarity) + 2 * rarity:
-            return None
-        direction, places = correlations[which, :, offset], offset + np.arange(len(self._word))
-        seen = direction @ sums[which][:, places % self._frame]
-        if (seen @ self._word) ** 2 < _LEAST_FIT * len(seen) * seen.var():
-            return None
+    def _beyond_noise(self, strength: float, features: int) -> bool:
+        """In noise a strength is chi-squared; this bound on its tail is Laurent and Massart's."""
+        rarity = math.log(_ODDS_AGAINST_NOISE * self._frame)
+        return strength > features + 2 * math.sqrt(features * rarity) + 2 * rarity
 
-        # The signal may have filled only part of the block: keep the words that show it.
-        words = (places - start % self._frame) % self._frame + self._frame * np.arange(self._frames)[:, None]
-        features = fold(rows.take(words.ravel(), 1), words.size)[0]
-        matches = (direction @ whitener @ features).reshape(words.shape) @ self._word
-        usual = strength / math.sqrt(self._long_weight if which else self._frames)
-        kept = words[matches >= 0.5 * max(matches.max(), usual)].ravel()
-        return Find(offset, self._samples[kept], self._llr[kept]) if len(kept) else None
+    def _fits(self, seen: Floats) -> bool:
+        return bool((seen @ self._word) ** 2 >= _LEAST_FIT * len(seen) * seen.var())

@@ -5,7 +5,7 @@ import pytest
 from symbols import errors, noise, piloted, turned
 
 from pfdemod import Demodulator
-from pfdemod.core.simulation.channels import CHANNELS
+from pfdemod.core.simulation.channels import CHANNELS, Gaussian
 
 
 @pytest.mark.parametrize(
@@ -74,6 +74,39 @@ def test_a_signal_that_vanishes_and_returns_shows(pilots):
         states.append(demodulator.state)
     assert states == ["locked", "no-signal", "locked"]
     assert errors(decided, bits[40_000:], 10_000) < 0.003
+
+
+def test_a_signal_that_comes_in_bursts_is_decided_from_the_start_of_each():
+    samples, bits, labels = piloted("co-channel", 400_000)
+    on = (np.arange(400_000) % 20_000 < 5000) | (np.arange(400_000) < 20_000)
+    samples[~on] = 0.3 * noise(np.sum(~on))
+    assert errors(Demodulator().process(samples, labels).bits[on], bits[on], 20_000) < 0.003
+
+
+@pytest.mark.parametrize("other_channel", [0, 1])
+def test_a_dead_channel_that_comes_alive_is_learned(other_channel):
+    samples, bits, labels = piloted("gaussian", 60_000, train=12_000)
+    samples[:, 1] *= other_channel
+    samples[:30_000, 0] = 0
+    assert errors(Demodulator().process(samples, labels).bits, bits, 42_000) < 0.003
+
+
+def test_a_long_labelled_run_of_one_bit_leaves_the_other_its_training():
+    samples, bits, labels = piloted("tone", 100_000)
+    demodulator = Demodulator()
+    demodulator.process(samples[:10_000], labels[:10_000])
+    zeros = samples[bits == 0]
+    demodulator.process(zeros, (np.arange(len(zeros)) == 15_000).astype(int))
+    assert errors(demodulator.process(samples).bits, bits) < 0.04
+
+
+@pytest.mark.parametrize(("gain", "state"), [(1.3, "locked"), (np.nan, "no-signal")])
+def test_the_state_without_labels(gain, state):
+    samples, _, labels = piloted(Gaussian(ebn0_db=20), 20_000, pilots=0)
+    demodulator = Demodulator()
+    demodulator.process(samples, labels)
+    demodulator.process(gain * samples)
+    assert demodulator.stats()["state"] == state
 
 
 def test_idle_data_of_one_bit_is_still_a_signal():

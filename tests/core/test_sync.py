@@ -87,3 +87,20 @@ def test_one_lost_word_does_not_lose_the_lock():
     demodulator = Demodulator(**SYNC)
     demodulator.process(samples)
     assert (demodulator.stats()["sync_losses"], demodulator.stats()["changes"]) == (0, 0)
+
+
+@pytest.mark.parametrize("settings", [{"alpha": 2.0}, {"method": "knn", "window": 500}])
+def test_the_literal_rules_recover_from_a_flip_of_polarity(settings):
+    samples, bits = framed("gaussian", 50_000)
+    samples[25_000:] *= -1
+    assert errors(Demodulator(**settings, **SYNC).process(samples).bits, bits, 40_000) < 0.003
+
+
+def test_frequent_gaps_after_long_noise_do_not_stop_the_search():
+    samples, _ = framed("gaussian", 60_000)
+    demodulator = Demodulator(**SYNC)
+    demodulator.process(noise(100_000))
+    for part in np.split(samples, 10):
+        demodulator.skip(1)
+        demodulator.process(part[1:])
+    assert demodulator.state == "locked"

@@ -40,6 +40,10 @@ class Fingerprint:
         surprise, weight, count = _scan(cells, self._counts, fewest)
         return Difference(surprise, (surprise - _CHANCE) / (2 * weight), count)
 
+    def matches(self, known: Known) -> bool:
+        """Could these, taken together, have come from the same channel?"""
+        return self.compare(self.cells(known), len(known.bits)).surprise < 2.5 * _CHANCE
+
     def distance_unlabelled(self, samples: Doubles, ones: float) -> float:
         """The distance from a mixture of the classes in which this share are ones."""
         by_class = self._counts.reshape(GAUGES, 2, BINS)

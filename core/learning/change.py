@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pfdemod.core.fingerprint import GAUGES, Fingerprint
+from pfdemod.core.learning.fingerprint import GAUGES, Fingerprint
 from pfdemod.core.score import Score
 from pfdemod.core.window import Known
 
@@ -20,7 +20,8 @@ _SHOWN = 42.0
 
 class Verdict(NamedTuple):
     abrupt: bool  # a change; otherwise drift
-    keep: int  # how many of the newest known symbols still hold
+    surely_new: int  # how many of the newest known symbols came after it began
+    possibly_new: int
 
 
 class ChangeWatch:
@@ -28,36 +29,35 @@ class ChangeWatch:
         self._fingerprint, self._score = fingerprint, score
         self._cells = np.empty((GAUGES, 0), np.uint8)
         self.awaited = 0  # known symbols still needed to settle a suspicion; 0 without one
-        self._since_onset = 0
+        self._run = self._waited = 0
 
-    def review(self, known: Known, window_size: int) -> Verdict | None:
+    def review(self, known: Known) -> Verdict | None:
         newest = Known(known.samples[-_REMEMBERED:], known.bits[-_REMEMBERED:])
         older = self._cells[:, max(self._cells.shape[1] + len(newest.bits) - _REMEMBERED, 0) :]
         self._cells = np.concatenate([older, self._fingerprint.cells(newest)], 1)
 
         if self.awaited:
             self.awaited = max(self.awaited - len(known.bits), 0)
-            self._since_onset += len(known.bits)
+            self._waited += len(known.bits)
             return None if self.awaited else self._settle()
         if self._score.alarmed:
             self._suspect(self._score.run)
         elif (difference := self._fingerprint.compare(self._cells)).surprise < _SURE:
             self._score.arm()
         elif difference.distance < _ABRUPT:
-            return Verdict(abrupt=False, keep=max(window_size // 2, 2 * _LASTING))
+            return Verdict(False, max(difference.run // 2, _WITNESSES), difference.run)
         else:
             self._suspect(difference.run)
         return None
 
     def _suspect(self, run: int) -> None:
-        # The older half of the run may have come before the change.
-        self.awaited, self._since_onset = _LASTING, run // 2
+        self.awaited, self._run, self._waited = _LASTING, run, 0
         self._score.disarm()
 
     def _settle(self) -> Verdict | None:
         witnesses = self._fingerprint.compare(self._cells[:, -_WITNESSES:].copy(), _WITNESSES)
         if witnesses.surprise > _SHOWN or self._score.still_failing(_WITNESSES):
-            return Verdict(abrupt=True, keep=self._since_onset)
+            return Verdict(True, self._run // 2 + self._waited, 2 * self._run + self._waited)
         self._cells = self._cells[:, :0]
         self._score.disarm()
         self._score.arm()
