@@ -44,7 +44,9 @@ class Settings:
         if self.k % 2 == 0:
             raise SettingsError(f"k = {self.k} is even, so a vote could tie. Use {self.k + 1}.")
         if self.alpha is not None and not (isinstance(self.alpha, Real) and 1e-300 < self.alpha < 1e300):
-            raise SettingsError(f"alpha = {self.alpha!r} is not a positive number of a usable size. Leave it out to learn it.")
+            raise SettingsError(
+                f"alpha = {self.alpha!r} must be from 1e-300 to 1e300, or left out to learn it"
+            )
         if self.blind not in (True, False):
             raise SettingsError(f"blind = {self.blind!r} is neither true nor false")
         self._check_sync()

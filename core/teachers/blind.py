@@ -1,6 +1,7 @@
 """Learns from the demodulator's own decisions, as long as they fall into two clusters."""
 
 import math
+from heapq import nlargest
 from itertools import combinations
 
 import numpy as np
@@ -8,12 +9,12 @@ import numpy as np
 from pfdemod.core.arrays import Bits, Doubles, Labels
 from pfdemod.core.inputs import usable
 from pfdemod.core.tape import LENGTH, Stretch
-from pfdemod.core.teachers.clusters import two_means, whitened
+from pfdemod.core.teachers.clusters import openness, two_means, whitened
 from pfdemod.core.teachers.teacher import Lesson, Teacher
 from pfdemod.core.window import Known
 
 _BLOCK = 512  # the newest symbols of each stretch are examined, and learned
-_FEWEST = 48
+_PIECE, _LESS_OPEN = 64, 0.12  # pieces this much less open than the second best are left out
 _WHILE_SEARCHING = 1024
 
 # Cutting Gaussian noise in two explains 2/pi of its variance, give or take 0.34/sqrt(n).
@@ -39,15 +40,25 @@ class BlindTeacher(Teacher):
         samples, decided = stretch.samples[-_BLOCK:], (stretch.llr[-_BLOCK:] > 0).view(np.uint8)
         if not (good := usable(samples)).all():
             samples, decided = samples[good], decided[good]
+        odd = len(decided) % _PIECE
+        samples, decided = samples[odd:], decided[odd:]
         nothing = Lesson(Known(samples[:0], decided[:0]))
-        if len(decided) < _FEWEST:
+        if not len(decided):
             return nothing
 
-        bits = self._split(samples, decided)
-        self.state = "no-signal" if bits is None else "locked"
-        self._span = min(2 * self._span, _WHILE_SEARCHING if bits is None else LENGTH)
-        if bits is None:
+        along = self._split(samples, decided)
+        self.state = "no-signal" if along is None else "locked"
+        self._span = min(2 * self._span, _WHILE_SEARCHING if along is None else LENGTH)
+        if along is None:
             return nothing
+        bits = (along > 0).view(np.uint8)
+        # A block may hold the edge of a burst, and the noise beside it must not be learned.
+        shares = openness(along, _PIECE).tolist()
+        least = min(nlargest(2, shares)) - _LESS_OPEN
+        if min(shares) < least:
+            kept = np.repeat([share >= least for share in shares], _PIECE)
+            samples, bits, decided = samples[kept], bits[kept], decided[kept]
+
         agreement = int(np.count_nonzero(bits == decided)) / len(bits)
         if agreement < 0.5:
             bits ^= 1  # which class is 1 is arbitrary, but should not flip without need
@@ -56,18 +67,18 @@ class BlindTeacher(Teacher):
             self._span = _BLOCK
         return Lesson(Known(samples, bits), afresh)
 
-    def _split(self, samples: Doubles, decided: Bits) -> Bits | None:
+    def _split(self, samples: Doubles, decided: Bits) -> Doubles | None:
+        """How far each symbol lies on the side of the ones; None if there are no two clusters."""
         count, channels = samples.shape
-        rows = whitened(samples)
-        chance = _NOISE + channels / count
-        bits = decided.copy()
-        if self.state == "locked" and two_means(rows, bits, 2) > chance + _TO_GO_ON / math.sqrt(count):
-            return bits
+        rows, chance = whitened(samples), _NOISE + channels / count
+        explained, along = two_means(rows, decided, 3)
+        if self.state == "locked" and explained > chance + _TO_GO_ON / math.sqrt(count):
+            return along
 
         axes = rows[:8]
         diagonals = [a + sign * b for a, b in combinations(axes, 2) for sign in (1, -1)]
-        starts = [decided.copy(), *((direction > 0).view(np.uint8) for direction in (*axes, *diagonals))]
-        shares = [two_means(rows, start, 4) for start in starts]
-        shares[0] += 0.02  # of equally good splits, keep to the present one
-        best = int(np.argmax(shares))
-        return starts[best] if shares[best] > chance + _TO_BEGIN / math.sqrt(count) else None
+        splits = [two_means(rows, (direction > 0).view(np.uint8), 5) for direction in (*axes, *diagonals)]
+        best = max(splits, key=lambda split: split[0])
+        if best[0] > explained + 0.02:  # of equally good splits, keep to the present one
+            explained, along = best
+        return along if explained > chance + _TO_BEGIN / math.sqrt(count) else None

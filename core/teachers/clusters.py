@@ -90,24 +90,41 @@ def fold(rows: Doubles, period: int) -> tuple[Doubles, Doubles]:
 
 
 @summing_kernel
-def two_means(rows: Doubles, bits: Bits, steps: int) -> float:
-    """Refine a split of whitened rows in place. Returns the share of variance that it explains."""
+def two_means(rows: Doubles, start: Bits, steps: int) -> tuple[float, Doubles]:
+    """Refine a split of whitened rows.
+
+    Returns the share of the variance across it that it explains, and how far each symbol lies on the side
+    of the ones.
+    """
     d, n = rows.shape
     members, along, explained = np.empty(n), np.empty(n), 0.0
-    for step in range(steps + 1):
+    for i in range(n):
+        along[i] = start[i]
+    for _ in range(steps):
         ones = 0
         for i in range(n):
-            members[i], along[i] = bits[i], 0.0
-            ones += bits[i]
+            ones += along[i] > 0
+            members[i], along[i] = along[i] > 0, 0.0
         if not 0.08 * n < ones < 0.92 * n:
-            return 0.0
+            return 0.0, along
         share, squared_gap = ones / n, 0.0
         for r in range(d):
             gap = _dot(rows[r], members) / (ones * (1 - share))  # the ones' mean less the zeros'
             _add(along, gap, rows[r])
             squared_gap += gap * gap
+        for i in range(n):
+            along[i] -= squared_gap * (0.5 - share)
         explained = share * (1 - share) * squared_gap
-        if step < steps:
-            for i in range(n):
-                bits[i] = along[i] > squared_gap * (0.5 - share)
-    return explained
+    return explained, along
+
+
+@summing_kernel
+def openness(along: Doubles, length: int) -> Doubles:
+    """For each piece of this length, mean(|x|)^2 / mean(x^2): 1 for two sharp levels, 2/pi for noise."""
+    pieces = np.empty(len(along) // length)
+    for piece in range(len(pieces)):
+        total = squares = 0.0
+        for value in along[piece * length : (piece + 1) * length]:
+            total, squares = total + abs(value), squares + value * value
+        pieces[piece] = total * total / (length * squares + 1e-300)
+    return pieces

@@ -5,7 +5,7 @@ import pytest
 from symbols import errors, noise, piloted, turned
 
 from pfdemod import Demodulator
-from pfdemod.core.simulation.channels import CHANNELS
+from pfdemod.core.simulation.channels import CHANNELS, Gaussian
 from pfdemod.core.teachers.clusters import fold, whitened
 
 
@@ -50,3 +50,11 @@ def test_whitening_and_folding_match_numpy():
     sums, moments = fold(rows, 100)
     np.testing.assert_allclose(sums, features.reshape(5, 6, 100).sum(1), atol=1e-9)
     np.testing.assert_allclose(moments, features @ features.T / 600, atol=1e-9)
+
+
+def test_the_noise_beside_a_burst_is_not_learned():
+    samples = piloted(Gaussian(ebn0_db=15), 2000)[0]
+    samples[:640] = 0.6 * noise(640)
+    demodulator = Demodulator(blind=True)
+    demodulator.process(samples)
+    assert abs(demodulator.training()["samples"][:, 0]).min() > 0.4
