@@ -9,10 +9,10 @@ from pfdemod.core.errors import DataError
 
 SEPARATORS = ("\t", ";", "|", ",", " ")  # a comma comes late, since it may be a decimal mark
 LABEL_NAMES = {"label", "labels", "bit", "bits", "class"}
-COUNTER_NAMES = {"", "id", "index", "n", "t", "time", "timestamp", "unnamed: 0"}
 # What R, pandas and spreadsheets write for a missing value, and for the two bits.
 MISSING = ("", "na", "n/a", "null", "#n/a", "#value!", "#div/0!", "#num!", "#ref!", "#name?")
 WORDS = dict.fromkeys(MISSING, math.nan) | {"true": 1.0, "false": 0.0}
+_COUNTER_NAME = re.compile(r"|#|id|idx|index|n|no\.?|sample|unnamed: 0|t|t[ _(\[].*s\W?|time.*")
 _CHANNEL_NAME = re.compile(r"y[ _]?(\d{1,4})\b")
 
 Row = list[str]
@@ -126,7 +126,7 @@ def _assign_columns(names: Row, columns: list[Row], channels: int | None) -> tup
     numbered = {int(y[1]): column for column, name in enumerate(names) if (y := _CHANNEL_NAME.match(name))}
     if numbered:
         return [numbered[n] for n in sorted(numbered)], label
-    counters = {column for column, name in enumerate(names) if name in COUNTER_NAMES}
+    counters = {column for column, name in enumerate(names) if _COUNTER_NAME.fullmatch(name)}
     samples = [
         column
         for column, cells in enumerate(columns)
