@@ -14,10 +14,20 @@ from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import i0e, ndtr
+from scipy.special import ndtr
 
 from pfdemod.core.arrays import Bits, Doubles, Floats
 from pfdemod.core.errors import SettingsError
+from pfdemod.core.simulation.plane import (
+    add_antipodal,
+    amplitude_of,
+    carrier,
+    noise_deviation,
+    phasor,
+    ring_log_density,
+    squares,
+    white_noise,
+)
 
 MAX_DB = 120.0
 
@@ -78,8 +88,8 @@ class LinearChannel(Channel):
         return float(ndtr(math.sqrt(self.signal @ self._weights)))
 
     def transmit(self, bits: Bits, rng: Generator) -> Floats:
-        samples = _noise(len(bits), len(self.mixing), 1, rng) @ self.mixing.astype(np.float32)
-        return _add_antipodal(samples, bits, self.signal)
+        samples = white_noise(len(bits), len(self.mixing), 1, rng) @ self.mixing.astype(np.float32)
+        return add_antipodal(samples, bits, self.signal)
 
     def llr(self, samples: Floats) -> Doubles:
         return 2 * (samples @ self._weights)
@@ -130,11 +140,11 @@ class Gaussian(LinearChannel):
 
     @property
     def signal(self) -> Doubles:
-        return _phasor(0)
+        return phasor(0)
 
     @property
     def mixing(self) -> Doubles:
-        return _deviation(self.ebn0_db) * np.eye(2)
+        return noise_deviation(self.ebn0_db) * np.eye(2)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -151,13 +161,13 @@ class TwoAntennas(LinearChannel):
 
     @property
     def signal(self) -> Doubles:
-        return np.concatenate((_phasor(0), _phasor(0)))
+        return np.concatenate((phasor(0), phasor(0)))
 
     @property
     def mixing(self) -> Doubles:
-        jammer = [np.concatenate((_phasor(part), _phasor(part + self.phase_deg))) for part in (0, 90)]
-        strength = _amplitude(self.interference_db) / math.sqrt(2)
-        return np.vstack((_deviation(self.ebn0_db) * np.eye(4), strength * np.array(jammer)))
+        jammer = [np.concatenate((phasor(part), phasor(part + self.phase_deg))) for part in (0, 90)]
+        strength = amplitude_of(self.interference_db) / math.sqrt(2)
+        return np.vstack((noise_deviation(self.ebn0_db) * np.eye(4), strength * np.array(jammer)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -168,12 +178,12 @@ class Interfered(Channel):
     interference_db: float
 
     def transmit(self, bits: Bits, rng: Generator) -> Floats:
-        samples = _noise(len(bits), 2, _deviation(self.ebn0_db), rng)
+        samples = white_noise(len(bits), 2, noise_deviation(self.ebn0_db), rng)
         self._interfere(samples, rng)
-        return _add_antipodal(samples, bits, _phasor(0))
+        return add_antipodal(samples, bits, phasor(0))
 
     def llr(self, samples: Floats) -> Doubles:
-        return self._log_density(samples - _phasor(0)) - self._log_density(samples + _phasor(0))
+        return self._log_density(samples - phasor(0)) - self._log_density(samples + phasor(0))
 
     @abstractmethod
     def _interfere(self, samples: Floats, rng: Generator) -> None:
@@ -194,14 +204,14 @@ class CoChannel(Interfered):
 
     @property
     def _neighbour(self) -> Doubles:
-        return _amplitude(self.interference_db) * _phasor(self.phase_deg)
+        return amplitude_of(self.interference_db) * phasor(self.phase_deg)
 
     def _interfere(self, samples: Floats, rng: Generator) -> None:
-        _add_antipodal(samples, random_bits(len(samples), rng), self._neighbour)
+        add_antipodal(samples, random_bits(len(samples), rng), self._neighbour)
 
     def _log_density(self, x: Doubles) -> Doubles:
-        scale = -0.5 / _deviation(self.ebn0_db) ** 2
-        above, below = (scale * _squares(x + sign * self._neighbour) for sign in (-1, 1))
+        scale = -0.5 / noise_deviation(self.ebn0_db) ** 2
+        above, below = (scale * squares(x + sign * self._neighbour) for sign in (-1, 1))
         return np.asarray(np.logaddexp(above, below))
 
 
@@ -213,10 +223,10 @@ class Tone(Interfered):
     interference_db: float = 5.0
 
     def _interfere(self, samples: Floats, rng: Generator) -> None:
-        samples += _carrier(len(samples), _amplitude(self.interference_db), rng)
+        samples += carrier(len(samples), amplitude_of(self.interference_db), rng)
 
     def _log_density(self, x: Doubles) -> Doubles:
-        return _ring_log_density(x, _amplitude(self.interference_db), _deviation(self.ebn0_db))
+        return ring_log_density(x, amplitude_of(self.interference_db), noise_deviation(self.ebn0_db))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -234,12 +244,14 @@ class Impulses(Interfered):
 
     def _interfere(self, samples: Floats, rng: Generator) -> None:
         hit = np.flatnonzero(rng.random(len(samples), np.float32) < self.probability)
-        samples[hit] += _noise(len(hit), 1, _amplitude(self.interference_db), rng) * _phasor(self.phase_deg)
+        samples[hit] += white_noise(len(hit), 1, amplitude_of(self.interference_db), rng) * phasor(
+            self.phase_deg
+        )
 
     def _log_density(self, x: Doubles) -> Doubles:
-        along, across = x @ _phasor(self.phase_deg), x @ _phasor(self.phase_deg + 90)
-        calm = _deviation(self.ebn0_db) ** 2
-        loud = calm + _amplitude(self.interference_db) ** 2
+        along, across = x @ phasor(self.phase_deg), x @ phasor(self.phase_deg + 90)
+        calm = noise_deviation(self.ebn0_db) ** 2
+        loud = calm + amplitude_of(self.interference_db) ** 2
         spared, hit = (
             math.log(weight / math.sqrt(variance)) - along**2 / (2 * variance)
             for weight, variance in ((1 - self.probability, calm), (self.probability, loud))
@@ -255,52 +267,13 @@ class OnOffKeyed(Channel):
     _ON: ClassVar[float] = math.sqrt(2)
 
     def transmit(self, bits: Bits, rng: Generator) -> Floats:
-        samples = _noise(len(bits), 2, _deviation(self.ebn0_db), rng)
-        samples += _carrier(len(bits), self._ON, rng) * bits[:, None]
+        samples = white_noise(len(bits), 2, noise_deviation(self.ebn0_db), rng)
+        samples += carrier(len(bits), self._ON, rng) * bits[:, None]
         return samples
 
     def llr(self, samples: Floats) -> Doubles:
-        x, sigma = samples.astype(np.float64), _deviation(self.ebn0_db)
-        return _ring_log_density(x, self._ON, sigma) - _ring_log_density(x, 0, sigma)
-
-
-def _amplitude(db: float) -> float:
-    return math.pow(10, db / 20)
-
-
-def _deviation(ebn0_db: float) -> float:
-    """Of the noise in one real channel: √(N₀/2) at Eb = 1."""
-    return math.sqrt(0.5) / _amplitude(ebn0_db)
-
-
-def _phasor(degrees: float) -> Doubles:
-    return np.array([math.cos(math.radians(degrees)), math.sin(math.radians(degrees))])
-
-
-def _squares(x: Doubles) -> Doubles:
-    return np.asarray(np.einsum("ij,ij->i", x, x))
-
-
-def _noise(n: int, columns: int, deviation: float, rng: Generator) -> Floats:
-    noise = rng.standard_normal((n, columns), np.float32)
-    noise *= deviation
-    return noise
-
-
-def _carrier(n: int, amplitude: float, rng: Generator) -> Floats:
-    phase = rng.random(n, np.float32) * np.float32(2 * np.pi)
-    return np.column_stack((amplitude * np.cos(phase), amplitude * np.sin(phase)))
-
-
-def _add_antipodal(samples: Floats, bits: Bits, signal: Doubles) -> Floats:
-    samples += np.array([-signal, signal], np.float32).take(bits, axis=0)
-    return samples
-
-
-def _ring_log_density(x: Doubles, radius: float, sigma: float) -> Doubles:
-    """Rice's density in the plane, exp(-(ρ² + A²)/2σ²)·I₀(ρA/σ²), without its constant."""
-    rho = np.sqrt(_squares(x))
-    return np.asarray(np.log(i0e(rho * radius / sigma**2)) - (rho - radius) ** 2 / (2 * sigma**2))
+        x, sigma = samples.astype(np.float64), noise_deviation(self.ebn0_db)
+        return ring_log_density(x, self._ON, sigma) - ring_log_density(x, 0, sigma)
 
 
 CHANNELS: dict[str, Channel] = {
