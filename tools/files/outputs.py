@@ -31,7 +31,8 @@ def writing_to(path: Path) -> Iterator[None]:
     except (BrokenPipeError, WriteError):
         raise
     except OSError as error:
-        raise WriteError(f"cannot write {path}: {error.strerror or error}") from error
+        name = "the results" if path == STANDARD_OUTPUT else path
+        raise WriteError(f"cannot write {name}: {error.strerror or error}") from error
 
 
 class Output:

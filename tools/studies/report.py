@@ -1,6 +1,8 @@
 """What every study needs: parallel work behind a progress bar, tables and figures."""
 
 import csv
+import signal
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,7 +38,13 @@ def run_all(
     work: Callable[[Task], Result], tasks: Sequence[Task], title: str, jobs: int = -1
 ) -> list[Result]:
     """`work` on each task, in order, on every core, with a progress bar on standard error."""
-    results = Parallel(n_jobs=jobs, return_as="generator")(delayed(work)(task) for task in tasks)
+    # Ctrl-C is for this process, which then stops the workers. They inherit the deafness as they start.
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        results = Parallel(n_jobs=jobs, return_as="generator")(delayed(work)(task) for task in tasks)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    warnings.filterwarnings("ignore", ".*adjusting the input task iterator")  # joblib's advice after Ctrl-C
     return list(track(results, title, total=len(tasks), console=Console(stderr=True)))
 
 
