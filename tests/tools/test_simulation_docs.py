@@ -1,12 +1,18 @@
 """The examples of docs/simulation.md, as they are written there."""
 
 import json
+import logging
 import re
 import shlex
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
-from processes import PATIENCE, free_endpoint, run, start, wait_until
+from click.testing import CliRunner
+from processes import free_endpoint, free_port, run, start, wait_until
+
+from pfdemod.daemon.keys import generate
+from pfdemod.tools.cli import program
 
 PAGE = (Path(__file__).parents[2] / "docs/simulation.md").read_text(encoding="utf-8")
 
@@ -23,28 +29,38 @@ def commands(word):
     ("file", "expected"),
     [("ook.csv", "P* 0.99"), ("packets.wav", "N0CALL>CQ:pfdemod test frame 5"), ("jammed.wav", "P* 0.99")],
 )
-def test_what_gen_saves_decodes(file, expected, tmp_path):
+def test_what_gen_saves_decodes(file, expected, tmp_path, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
+    caplog.set_level(logging.INFO, "pfdemod")
     for arguments in commands(file):
-        done = run(*arguments, cwd=tmp_path)
-        assert done.returncode == 0, done.stderr
-    assert expected in done.stdout + done.stderr
+        done = CliRunner().invoke(program, arguments, catch_exceptions=False)
+        assert done.exit_code == 0, caplog.text
+    assert expected in done.stdout + caplog.text
 
 
-def test_what_gen_publishes_reaches_the_monitor_through_the_daemon():
-    samples, results = free_endpoint(), free_endpoint()
+def test_what_gen_publishes_reaches_the_monitor_and_the_dashboard_under_curve(tmp_path):
+    samples, results, port = free_endpoint(), free_endpoint(), free_port()
+    (daemon, daemon_secret), (client, client_secret) = (generate(tmp_path / name) for name in "ab")
+    keys = "--key", client_secret, "--server-key", daemon
+    expected = {"tone": 50_000, "impulses": 50_000, "published": 1_000_000}
 
-    def totals():
+    def in_the_monitor():
         records = map(json.loads, monitor.output.split("\n")[:-1])
         return {record["stream"]: record["symbols"] for record in records}
 
+    def on_the_dashboard():
+        with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}/api/streams") as answer:
+            return {each["name"]: each["stats"]["symbols"] for each in json.load(answer)["streams"]}
+
     with (
-        start("run", "--input", samples, "--output", results),
-        start("monitor", "--json", "--input", results) as monitor,
+        start("run", "--input", samples, "--output", results, "--key", daemon_secret, "--allow", client),
+        start("monitor", "--json", "--input", results, *keys) as monitor,
+        start("dashboard", "--port", port, "--input", results, *keys) as dashboard,
     ):
         for arguments in commands("--flat-out"):
-            with start(*arguments, "--output", samples) as gen:
-                assert gen.wait(PATIENCE) == 0
-        wait_until(lambda: totals() == {"tone": 50_000, "impulses": 50_000, "published": 1_000_000})
+            assert run(*arguments, "--output", samples, *keys).returncode == 0
+        dashboard.wait_for_log("ready")
+        wait_until(lambda: in_the_monitor() == on_the_dashboard() == expected)
 
 
 def test_the_python_example(capsys):
