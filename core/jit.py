@@ -1,6 +1,7 @@
 """The one way in which kernels are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 from numba import njit
@@ -8,7 +9,7 @@ from numba import njit
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # numpy's error model drops the zero check from each division, which would stop loops from vectorising.
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy"}
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
 
 
 def kernel(function: Function) -> Function:
@@ -16,14 +17,21 @@ def kernel(function: Function) -> Function:
 
     Keep kernels that call each other in one file: the cache misses an edit to a callee in another.
     """
-    return cast(Function, njit(**_OPTIONS)(function))
+    return cast(Function, _cached(njit(**_OPTIONS)(function)))
 
 
 def summing_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered and fused, so that they vectorise. NaN keeps its meaning."""
-    return cast(Function, njit(fastmath={"reassoc", "contract", "nsz"}, **_OPTIONS)(function))
+    return cast(Function, _cached(njit(fastmath={"reassoc", "contract", "nsz"}, **_OPTIONS)(function)))
 
 
 def inline_kernel(function: Function) -> Function:
     """A piece of other kernels, compiled into each of them."""
     return cast(Function, njit(forceinline=True, no_cpython_wrapper=True, error_model="numpy")(function))
+
+
+def _cached(dispatcher: Any) -> Any:
+    # With no writable folder anywhere, numba refuses; compiling at every start is better than not running.
+    with suppress(RuntimeError):
+        dispatcher.enable_caching()
+    return dispatcher
