@@ -18,8 +18,9 @@ import soundfile
 from benchmarks.timing import Row, show
 from pfdemod.core.frontend.stream import FrontEnd
 from pfdemod.core.simulation.waveforms import Waveform, modulate
-from pfdemod.daemon.receiver import Receiver, ReceiverSettings
-from pfdemod.daemon.receiver_output import Reception, joined
+from pfdemod.daemon.receiver.output import Reception, joined
+from pfdemod.daemon.receiver.receiver import Receiver
+from pfdemod.daemon.receiver.settings import ReceiverSettings
 from pfdemod.protocols.deframer import Deframer
 
 PEERS = {

@@ -14,7 +14,9 @@ from pfdemod.core.arrays import Labels
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon.bits_output import BitsOutput
 from pfdemod.daemon.outlet import Outlet
-from pfdemod.daemon.receiver import Receiver, ReceiverSettings, Reception, warm_up
+from pfdemod.daemon.receiver.output import Reception
+from pfdemod.daemon.receiver.receiver import Receiver, warm_up
+from pfdemod.daemon.receiver.settings import ReceiverSettings
 from pfdemod.daemon.service import compiling
 from pfdemod.daemon.service.logs import events
 from pfdemod.daemon.service.stream import Handler

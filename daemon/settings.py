@@ -7,7 +7,7 @@ from typing import Literal
 
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon.endpoints import is_local, is_loopback
-from pfdemod.daemon.receiver_settings import ReceiverSettings
+from pfdemod.daemon.receiver.settings import ReceiverSettings
 from pfdemod.daemon.service.settings import InputSettings, ServiceSettings
 from pfdemod.protocols.formats import Format, NativeFormat
 from pfdemod.protocols.gnuradio import GnuRadioFormat

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pfdemod.core.errors import SettingsError
-from pfdemod.daemon.receiver_settings import ReceiverSettings
+from pfdemod.daemon.receiver.settings import ReceiverSettings
 from pfdemod.daemon.service.logs import events
 
 log = logging.getLogger(__name__)

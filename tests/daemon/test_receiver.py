@@ -9,8 +9,9 @@ from transmissions import FRAMES
 
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.core.simulation.waveforms import Waveform, modulate
-from pfdemod.daemon.receiver import Receiver, ReceiverSettings
-from pfdemod.daemon.receiver_output import joined
+from pfdemod.daemon.receiver.output import joined
+from pfdemod.daemon.receiver.receiver import Receiver
+from pfdemod.daemon.receiver.settings import ReceiverSettings
 from pfdemod.protocols import hdlc, linecode
 
 RECORDINGS = Path(__file__).parents[2].parent / "shared" / "recordings"

@@ -7,7 +7,7 @@ from typing import Any, get_args
 import click
 
 from pfdemod.core.errors import DataError, SettingsError
-from pfdemod.daemon.receiver_settings import ReceiverSettings
+from pfdemod.daemon.receiver.settings import ReceiverSettings
 from pfdemod.daemon.settings import DaemonSettings, InputFormat, SampleInput
 from pfdemod.protocols.messages import check_stream_name
 from pfdemod.tools.options import ENDPOINT, RESULTS, SAMPLES

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from pfdemod.core.errors import SettingsError
-from pfdemod.daemon.receiver import Packet, Reception
+from pfdemod.daemon.receiver.output import Packet, Reception
 from pfdemod.protocols.ax25 import monitor_line
 from pfdemod.tools.files.outputs import STANDARD_OUTPUT, ArrayOutput, Format, Output
 

@@ -9,12 +9,10 @@ from pfdemod.core import demodulator
 from pfdemod.core.arrays import Labels
 from pfdemod.core.frontend import stream
 from pfdemod.core.settings import Settings
-from pfdemod.daemon.receiver_chains import SignalChain, SymbolChain
-from pfdemod.daemon.receiver_frames import Framer
-from pfdemod.daemon.receiver_output import Packet, Reception
-from pfdemod.daemon.receiver_settings import ReceiverSettings
-
-__all__ = ["Packet", "Receiver", "ReceiverSettings", "Reception", "warm_up"]
+from pfdemod.daemon.receiver.chains import SignalChain, SymbolChain
+from pfdemod.daemon.receiver.frames import Framer
+from pfdemod.daemon.receiver.output import Reception
+from pfdemod.daemon.receiver.settings import ReceiverSettings
 
 
 class Receiver:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from pfdemod.core.frontend.equaliser import closure
 from pfdemod.core.frontend.symbols import Symbols
-from pfdemod.daemon.receiver_settings import ReceiverSettings
+from pfdemod.daemon.receiver.settings import ReceiverSettings
 from pfdemod.protocols.idle_flags import IdleFlags
 
 GLIMPSE = 4096  # samples kept to judge the format by

@@ -12,10 +12,10 @@ from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.core.frontend.equaliser import slicer_llr
 from pfdemod.core.frontend.stream import FrontEnd
 from pfdemod.core.frontend.symbols import Symbols
-from pfdemod.daemon.receiver_frames import Framer
-from pfdemod.daemon.receiver_hints import Hints
-from pfdemod.daemon.receiver_output import Packet, Reception, joined, nothing
-from pfdemod.daemon.receiver_settings import ReceiverSettings
+from pfdemod.daemon.receiver.frames import Framer
+from pfdemod.daemon.receiver.hints import Hints
+from pfdemod.daemon.receiver.output import Packet, Reception, joined, nothing
+from pfdemod.daemon.receiver.settings import ReceiverSettings
 from pfdemod.protocols import hdlc
 
 BRIDGED_SYMBOLS = 32  # a gap this short is filled in, so that the clock and the carrier run on
