@@ -64,6 +64,14 @@ def robust(points: Doubles, bits: Bits, start: Scatter) -> Scatter:
     return scatter
 
 
+def outer(points: Doubles, bits: Bits, core: Scatter) -> Scatter | None:
+    """The covariance of the outliers alone, if there are enough of them."""
+    residuals = core.residuals(points, bits)
+    distances = ((core.whitener() @ residuals) ** 2).sum(0)
+    far = np.compress(distances > 20 * np.median(distances), residuals, 1)
+    return Scatter(core.means, far @ far.T / far.shape[1]) if far.shape[1] >= 30 else None
+
+
 def local(points: Doubles, bits: Bits, start: Scatter) -> Scatter:
     """The covariance within the clusters that a neighbouring transmitter splits each class into.
 

@@ -94,8 +94,9 @@ def _metrics(space: Space, plane: Doubles) -> list[Metric]:
     scatters = {"pooled": metrics.pooled(points, bits)}
     if len(bits) >= _FEWEST_FOR_STRUCTURE:
         robust = metrics.robust(points, bits, scatters["pooled"])
-        for name, scatter in ("robust", robust), ("local", metrics.local(points, bits, robust)):
-            if not scatter.collapsed and not any(scatter.resembles(other) for other in scatters.values()):
+        local, outer = metrics.local(points, bits, robust), metrics.outer(points, bits, robust)
+        for name, scatter in ("robust", robust), ("local", local), ("outer", outer):
+            if scatter and not scatter.collapsed and not any(map(scatter.resembles, scatters.values())):
                 scatters[name] = scatter
     return [space.metric(name, scatter, plane) for name, scatter in scatters.items()]
 

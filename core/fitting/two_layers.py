@@ -56,7 +56,9 @@ def two_layers(bench: Bench, single: Trial, trials: list[Trial]) -> list[Shape] 
     def cost(split: Split) -> float:
         if split.coarse.area <= split.fine.area:
             return math.inf
-        return loss(split) * (1 + _PRICE_PER_CELL * cells(split.fine, split.share))
+        # Sparse symbols are few, so a narrow kernel can win among them by luck: a nat for each halving.
+        narrowness = max(-math.log2(split.coarse.shape.width / _WIDEST_FINE), 0)
+        return loss(split) * (1 + _PRICE_PER_CELL * cells(split.fine, split.share)) + narrowness
 
     narrow = [trial for trial in trials if trial.shape.width <= _WIDEST_FINE]
     choices: dict[str, Sequence[Any]] = {"fine": narrow, "share": _SHARES, "coarse": trials}
