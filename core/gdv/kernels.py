@@ -70,8 +70,9 @@ def sample_rays(
     samples = np.empty((steps, rays), np.float32)
     corner = np.empty(rays, np.uint32)
     right, down = np.empty(rays, np.float32), np.empty(rays, np.float32)
-    near = np.empty((4, rays), pixels.dtype)
-    # Three loops, because the first and the last vectorise only with the loads kept apart.
+    near, one = np.empty(4 * rays, pixels.dtype), np.uint64(1)
+    # Three loops, because the first and the last vectorise only with the loads kept apart. A sample's four
+    # pixels lie side by side in `near`, so that they take two loads and one store.
     for step in range(steps):
         for ray in range(rays):
             x = starts[0, ray] + np.float32(step) * strides[0, ray]
@@ -83,11 +84,11 @@ def sample_rays(
         for ray in range(rays):
             upper = np.uint64(corner[ray])
             lower = upper + np.uint64(width)
-            near[0, ray], near[1, ray] = flat[upper], flat[upper + np.uint64(1)]
-            near[2, ray], near[3, ray] = flat[lower], flat[lower + np.uint64(1)]
+            square = flat[upper], flat[upper + one], flat[lower], flat[lower + one]
+            near[4 * ray], near[4 * ray + 1], near[4 * ray + 2], near[4 * ray + 3] = square
         for ray in range(rays):
-            a, b = np.float32(near[0, ray]), np.float32(near[1, ray])
-            c, d = np.float32(near[2, ray]), np.float32(near[3, ray])
+            a, b = np.float32(near[4 * ray]), np.float32(near[4 * ray + 1])
+            c, d = np.float32(near[4 * ray + 2]), np.float32(near[4 * ray + 3])
             above, below = a + right[ray] * (b - a), c + right[ray] * (d - c)
             value = above + down[ray] * (below - above)
             samples[step, ray] = value if right[ray] >= zero else np.float32(outside)
