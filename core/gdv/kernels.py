@@ -13,17 +13,18 @@ def cell_means(pixels: Pixels, side: int) -> Floats:
     """The mean of each whole `side` × `side` cell."""
     rows, columns = pixels.shape[0] // side, pixels.shape[1] // side
     means = np.empty((rows, columns), np.float32)
-    sums = np.empty(pixels.shape[1], np.uint32)
+    sums = np.empty(columns * side, np.uint32)
+    sums_by_cell = sums.reshape(columns, side)
     for row in range(rows):
         sums[:] = 0
         for y in range(row * side, (row + 1) * side):
             line = pixels[y]
-            for x in range(line.size):
+            for x in range(sums.size):
                 sums[x] += line[x]
         for column in range(columns):
             total = 0
-            for value in sums[column * side : (column + 1) * side]:
-                total += value
+            for x in range(side):
+                total += sums_by_cell[column, x]
             means[row, column] = total / side**2
     return means
 
