@@ -101,11 +101,13 @@ def ellipse(points, rays):
     scale = quantile(np.hypot(*points), 0.5)
     u, v = points / scale
     terms, kept = np.c_[u * u, u * v, v * v, u, v], np.hypot(u, v) < 2
-    roundness = np.sqrt(1e-3 * rays) * np.array([[1, 0, -1, 0, 0], [0, 1, 0, 0, 0]])
-    for _ in range(3):
+    roundness = np.sqrt(1e-5 * rays) * np.array([[1, 0, -1, 0, 0], [0, 1, 0, 0, 0]])
+    for _ in range(6):
         conic = np.linalg.lstsq(np.r_[terms[kept], roundness], np.r_[np.ones(kept.sum()), 0, 0])[0]
         misses = abs(terms @ conic - 1) / 2
-        kept = misses < max(2.5 * 1.48 * quantile(misses, 0.5), 0.02)
+        before, kept = kept, misses < max(2.5 * 1.48 * quantile(misses, 0.5), 0.02)
+        if np.array_equal(kept, before):
+            break
     a, b, c, d, e = conic
     form = np.array([[a, b / 2], [b / 2, c]])
     centre = np.linalg.solve(-2 * form, [d, e])

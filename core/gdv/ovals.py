@@ -12,8 +12,8 @@ from pfdemod.core.errors import DataError
 from pfdemod.core.jit import kernel, summing_kernel
 
 MAX_ELONGATION = 3.0
-ROUNDS = 3  # of fitting, and dropping the points that lie far from the fit
-PULL_TO_CIRCLE = 1e-3  # settles the shape when only a short arc is seen
+CIRCLE_ROUNDS, MAX_OVAL_ROUNDS = 3, 6  # of fitting, and dropping the points that lie far from the fit
+PULL_TO_CIRCLE = 1e-5  # settles the shape of a short arc; any stronger, and it would round half an oval
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def _circle_through(x: Doubles, y: Doubles, squares: Doubles, limit: float) -> t
     terms, kept = np.empty((3, x.size)), np.empty(x.size, np.bool_)
     for i in range(x.size):
         terms[0, i], terms[1, i], terms[2, i], kept[i] = x[i], y[i], 1.0, squares[i] <= limit
-    for _ in range(ROUNDS):
+    for _ in range(CIRCLE_ROUNDS):
         a, b, c = _least_squares(terms, squares, kept)
         radius_squared = c + (a * a + b * b) / 4
         for i in range(x.size):
@@ -121,14 +121,17 @@ def _conic_through(rays: Doubles, radii: Doubles) -> tuple[Doubles, NDArray[np.b
     terms[0, count], terms[2, count], terms[1, count + 1] = pull, -pull, pull
 
     misses = np.empty(count)
-    for _ in range(ROUNDS):
+    for _ in range(MAX_OVAL_ROUNDS):
         a, b, c, d, e = conic = _least_squares(terms, targets, kept)
         for i in range(count):
             value = a * terms[0, i] + b * terms[1, i] + c * terms[2, i] + d * terms[3, i] + e * terms[4, i]
             misses[i] = abs(value - 1) / 2
-        scatter = 1.48 * _ranked(misses, seen // 2)
+        scatter, changes = 1.48 * _ranked(misses, seen // 2), 0
         for i in range(count):
-            kept[i] = misses[i] < max(2.5 * scatter, 0.02)
+            near = misses[i] < max(2.5 * scatter, 0.02)
+            kept[i], changes = near, changes + (near != kept[i])
+        if not changes:
+            break
     return conic, kept[:count], scatter
 
 

@@ -132,6 +132,15 @@ def test_hard_coronas_are_found(shape, changes, spoil):
         assert_found(spoil(pixels) if spoil else pixels, scene)
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_half_an_oval_is_not_taken_for_part_of_a_circle(seed):
+    rng = np.random.default_rng(seed)
+    scene = replace(random_scene(rng), elongation=1.4)
+    found = measure(render(Shape(gaps=1, gap_degrees=180), scene, rng)).corona.inner
+    truth = scene.inner_oval((640, 480))
+    assert np.hypot(found.x - truth.x, found.y - truth.y) < 0.1 * truth.short
+
+
 @pytest.mark.parametrize("size", [(320, 240), (480, 640), (4000, 3000)])
 def test_any_size_will_do(size):
     assert_found(captioned(render(Shape(), Scene(), np.random.default_rng(0), size)), Scene())
