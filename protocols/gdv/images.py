@@ -5,14 +5,17 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
-from PIL import Image, ImageSequence, UnidentifiedImageError
+from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from pfdemod.core.errors import DataError
 from pfdemod.core.gdv.frames import MAX_PIXELS, Pixels, check_size
 from pfdemod.protocols.messages import Buffer
+
+if TYPE_CHECKING:
+    from av import VideoFrame
 
 IMAGE_FORMATS = ("BMP", "PNG", "JPEG", "TIFF")
 # Plain containers only: FFmpeg would also follow a playlist to other files.
@@ -21,6 +24,8 @@ SUFFIXES = {".bmp", ".png", ".jpg", ".jpeg", ".tif", ".tiff", ".avi", ".mp4", ".
 
 # `check_size` refuses these files first, and says why.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+# Pillow warns of damaged metadata. Damaged pixels are an error anyway.
+warnings.filterwarnings("ignore", category=UserWarning, module="PIL")
 
 
 def read_frames(path: Path) -> Iterator[tuple[int | None, Pixels]]:
@@ -51,12 +56,15 @@ def encode_png(pixels: Pixels) -> bytes:
 
 
 def _grey(image: Image.Image) -> Pixels:
+    """As a viewer shows it: upright, and on black where it is transparent."""
     check_size(*image.size)
+    ImageOps.exif_transpose(image, in_place=True)
     if image.mode == "F":
         return _sixteen_bits(np.asarray(image), 1)
     if image.mode.startswith("I"):
         return _sixteen_bits(np.asarray(image), 65_535)
-    image.info.pop("transparency", None)  # it says nothing of brightness
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
     return np.asarray(image if image.mode == "L" else image.convert("L"))
 
 
@@ -74,19 +82,25 @@ def _video_frames(file: BinaryIO) -> Iterator[Pixels]:
     try:
         video = av.open(file, "r", options={"format_whitelist": VIDEO_FORMATS}, metadata_errors="ignore")
     except (av.FFmpegError, OSError):
-        raise DataError("not a BMP, PNG, JPEG or TIFF image, nor an AVI, MP4 or MKV video") from None
+        raise DataError("damaged, or not a BMP, PNG, JPEG, TIFF, AVI, MP4, MOV or MKV file") from None
     with video:
         frame = None
-        for frame in video.decode(video=0) if video.streams.video else ():
-            check_size(frame.width, frame.height)
-            if frame.format.has_palette:  # FFmpeg's own conversion would round some greys down
-                yield _grey(Image.fromarray(frame.to_ndarray(format="rgb24")))
-            elif frame.format.components[0].bits > 8:
-                yield np.asarray(frame.to_ndarray(format="gray16le", dst_color_range="JPEG"), np.uint16)
-            else:
-                yield np.asarray(frame.to_ndarray(format="gray", dst_color_range="JPEG"), np.uint8)
+        for packet in video.demux(video=0) if video.streams.video else ():
+            if packet.is_corrupt:  # the decoder would make up the rest of the frame
+                raise DataError("the video is cut short or damaged")
+            for frame in packet.decode():
+                yield _grey_of_video(frame)
         if frame is None:
             raise DataError("the video has no frames")
+
+
+def _grey_of_video(frame: "VideoFrame") -> Pixels:
+    check_size(frame.width, frame.height)
+    if frame.format.has_palette:  # FFmpeg's own conversion would round some greys down
+        return _grey(Image.fromarray(frame.to_ndarray(format="rgb24")))
+    if frame.format.components[0].bits > 8:
+        return np.asarray(frame.to_ndarray(format="gray16le", dst_color_range="JPEG"), np.uint16)
+    return np.asarray(frame.to_ndarray(format="gray", dst_color_range="JPEG"), np.uint8)
 
 
 @contextmanager
@@ -96,7 +110,7 @@ def _as_data_error() -> Iterator[None]:
     except DataError:
         raise
     except UnidentifiedImageError:
-        raise DataError("not a BMP, PNG, JPEG or TIFF image") from None
+        raise DataError("damaged, or not a BMP, PNG, JPEG or TIFF file") from None
     except Image.DecompressionBombError:
         raise DataError(f"the image is over the limit of {MAX_PIXELS:,} pixels") from None
     except Exception as error:  # the decoders raise a dozen unrelated types for a damaged file

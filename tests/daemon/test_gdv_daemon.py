@@ -101,7 +101,7 @@ def test_feed_sends_a_folder_in_counting_order_and_goes_past_a_bad_file(daemon, 
     write_video(tmp_path / "10.avi", [frame("smooth"), frame("broken")])
     done = processes.run("gdv", "feed", tmp_path, "--output", daemon.fed, "--stream", "fed", "--flat-out")
     assert done.returncode == 1
-    assert "3.png: not a BMP" in done.stderr
+    assert "3.png: damaged, or not a BMP" in done.stderr
     answers = [receive(daemon, "gdv", "fed") for _ in range(3)]
     assert [(each["index"], each["label"]) for each in answers] == [
         (0, "ragged"),

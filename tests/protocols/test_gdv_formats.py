@@ -7,7 +7,7 @@ from gdv_frames import MODELS_V1, frame, write_video
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
-from PIL import Image
+from PIL import ExifTags, Image
 
 from pfdemod.core.errors import DataError
 from pfdemod.core.gdv.features import measure
@@ -32,6 +32,7 @@ IMAGES = {
     "palette.png": (with_reversed_palette(), GREY),
     "rgb.bmp": (Image.fromarray(GREY).convert("RGB"), GREY),
     "rgba.png": (Image.fromarray(GREY).convert("RGBA"), GREY),
+    "white-on-clear.png": (Image.fromarray(np.dstack([np.full_like(GREY, 255), GREY])), GREY),
     "grey.tif": (Image.fromarray(GREY), GREY),
     "deep.png": (Image.fromarray(DEEP), DEEP),
     "big-endian.tiff": (Image.fromarray(DEEP.astype(">u2")), DEEP),
@@ -49,6 +50,15 @@ def test_every_form_of_an_image_gives_the_same_frame(tmp_path, name):
     assert number is None
     assert_array_equal(pixels, expected, strict=True)
     assert_array_equal(decode_image(misnamed.read_bytes()), expected)
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.jpg", "a.tif"])
+def test_an_image_is_turned_as_its_exif_says(tmp_path, name):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    Image.fromarray(np.rot90(GREY)).save(tmp_path / name, exif=exif, quality=95)
+    [(_, pixels)] = read_frames(tmp_path / name)
+    assert np.mean(abs(pixels - GREY.astype(float))) < 1
 
 
 def test_a_jpeg_gives_nearly_the_same_frame(tmp_path):
@@ -76,6 +86,16 @@ def test_a_video_gives_its_frames_in_order(tmp_path, name, codec, pixel_format, 
     )
     assert numbers == (0, 1, 2)
     assert np.mean(abs(np.array(decoded, float) - frames)) <= error
+
+
+@pytest.mark.parametrize(("codec", "pixel_format"), [("rawvideo", "gray"), ("mjpeg", "yuvj420p")])
+def test_a_cut_video_gives_its_whole_frames_and_then_the_cause(tmp_path, codec, pixel_format):
+    path = write_video(tmp_path / "a.avi", [GREY] * 2, codec, pixel_format)
+    path.write_bytes(path.read_bytes()[:-500])
+    frames = read_frames(path)
+    assert next(frames)[0] == 0
+    with pytest.raises(DataError, match="cut short"):
+        next(frames)
 
 
 def test_a_tiff_of_several_pages_is_a_video(tmp_path):
