@@ -8,7 +8,7 @@ from pfdemod.core.arrays import Doubles, Indices
 from pfdemod.core.classifiers.metric import held_out_distances, pooled_covariance, whitener
 from pfdemod.core.jit import summing_kernel
 
-MARGIN = 1.5  # times the distance within which 90% of a class's frames find a neighbour
+MARGIN = 1.1  # times the distance within which 90% of a class's frames find a neighbour
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,9 @@ def fit_known_frames(inputs: Doubles, classes: Indices, groups: Indices) -> Know
     for index in range(usual.size):
         if (own := nearest[(classes[probes] == index) & np.isfinite(nearest)]).size:
             usual[index] = max(usual[index], np.quantile(own, 0.9))
-    return KnownFrames(metric, points, MARGIN * usual[classes])
+    # The metric was fitted to these frames, so new ones lie further out: the more so, the fewer these are.
+    margin = MARGIN + inputs.shape[1] / len(inputs)
+    return KnownFrames(metric, points, margin * usual[classes])
 
 
 @summing_kernel
