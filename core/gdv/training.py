@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Doubles, Indices
 from pfdemod.core.classifiers import CLASSIFIERS, Rule
@@ -33,7 +34,7 @@ class Training:
     model: Model
     recipe: Recipe
     accuracies: dict[Recipe, float]  # in cross-validation; the winner's is flattered by having won
-    confusion: Indices | None  # (true, given), in the outer folds; None if a class has only one source
+    confusion: Indices | None  # (true, given), in the outer folds; None if there are none
 
     @property
     def accuracy(self) -> float | None:
@@ -46,7 +47,7 @@ class _Frames:
     classes: Indices
     sources: Indices
 
-    def where(self, rows: Indices) -> "_Frames":
+    def where(self, rows: NDArray[np.bool_]) -> "_Frames":
         return _Frames(self.inputs[rows], self.classes[rows], self.sources[rows])
 
 
@@ -88,28 +89,26 @@ def check_amount(classes: int, frames: int) -> None:
 
 
 def balanced_accuracy(confusion: Indices) -> float:
-    """The mean over the classes of the share that was right, so that a large class does not dominate."""
-    return float(np.mean(confusion.diagonal() / confusion.sum(axis=1)))
+    """The mean over the tested classes of the share that was right, so that a large one does not dominate."""
+    tested = confusion.sum(axis=1)
+    return float(np.mean(confusion.diagonal()[tested > 0] / tested[tested > 0]))
 
 
 def _folds(frames: _Frames) -> list[Fold]:
     """Deals the sources out class by class, so that every class is left to train on in every fold.
 
-    scikit-learn's `StratifiedGroupKFold` does not promise that. There are none if a class has one source.
+    scikit-learn's `StratifiedGroupKFold` does not promise that. A class with one source is never tested, and
+    there are no folds unless two classes are.
     """
     _, firsts, source_of_frame = np.unique(frames.sources, return_index=True, return_inverse=True)
     source_classes = frames.classes[firsts]
-    if np.bincount(source_classes).min() < 2:
+    testable = np.bincount(source_classes) > 1
+    if testable.sum() < 2:
         return []
     order = np.lexsort((np.random.default_rng(0).random(firsts.size), source_classes))
     fold_of_frame = np.argsort(order)[source_of_frame] % FOLDS
-    return [
-        (
-            frames.where(np.flatnonzero(fold_of_frame != fold)),
-            frames.where(np.flatnonzero(fold_of_frame == fold)),
-        )
-        for fold in np.unique(fold_of_frame)
-    ]
+    tests = [(fold_of_frame == fold) & testable[frames.classes] for fold in range(FOLDS)]
+    return [(frames.where(~test), frames.where(test)) for test in tests if test.any()]
 
 
 def _choose(recipes: list[Recipe], frames: _Frames) -> tuple[Recipe, dict[Recipe, float]]:

@@ -39,11 +39,13 @@ def test_gen_train_and_classify_as_the_manual_shows(tmp_path):
     assert pfdemod("gdv", "gen", "--out", tmp_path / "unseen", "--count", 5, "--seed", 1).exit_code == 0
     (tmp_path / "frames/smooth/cut.png").write_bytes(b"\x89PNG")
     (tmp_path / "frames/smooth/Thumbs.db").touch()
+    (tmp_path / "frames/smooth/notes.txt").touch()
     save(BLANK, tmp_path / "frames/ragged/blank.bmp")
 
     trained = pfdemod("gdv", "train", tmp_path / "frames", "--out", tmp_path / "model.json")
     assert trained.exit_code == 0
-    assert all(name in trained.stderr for name in ("cut.png", "Thumbs.db", "blank.bmp: no corona"))
+    assert all(name in trained.stderr for name in ("cut.png", "notes.txt", "blank.bmp: no corona"))
+    assert "Thumbs.db" not in trained.stderr
     assert re.search(r"broken +ragged +smooth +sparking\n", trained.stdout)
     assert float(re.search(r"Accuracy: ([\d.]+)%.* on 48 frames", trained.stdout)[1]) > 85
 

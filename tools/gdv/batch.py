@@ -41,7 +41,7 @@ def files_under(folder: Path) -> list[str]:
     """Without hidden files, and in counting order: frame2 before frame10."""
     files = []
     for path in sorted(folder.rglob("*"), key=_counting_order):
-        if any(part.startswith(".") for part in path.relative_to(folder).parts):
+        if any(map(is_hidden, path.relative_to(folder).parts)):
             continue
         if path.is_dir():
             if path.is_symlink():
@@ -51,6 +51,11 @@ def files_under(folder: Path) -> list[str]:
         else:
             warn(Place(str(path)), "passed over, as it is not named as an image or a video")
     return files
+
+
+def is_hidden(name: str) -> bool:
+    """What macOS and Windows leave in a folder, and do not show."""
+    return name.startswith(".") or name.lower() in ("__macosx", "thumbs.db", "desktop.ini")
 
 
 def frames_of(file: str) -> Iterator[tuple[Place, Pixels | DataError]]:

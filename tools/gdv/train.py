@@ -6,13 +6,12 @@ import click
 
 from pfdemod.core.classifiers import CLASSIFIERS
 from pfdemod.core.gdv.names import FEATURE_SETS
-from pfdemod.tools.gdv.options import FOLDER
 from pfdemod.tools.options import FILE, config_option
 
 
 @click.command("train")
 @config_option
-@click.argument("folder", type=FOLDER)
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--out", type=FILE, required=True, help="The model file to write.")
 @click.option(
     "--classifier",

@@ -14,7 +14,7 @@ from pfdemod.core.gdv.model import check_label
 from pfdemod.core.gdv.names import FEATURE_SETS
 from pfdemod.core.gdv.training import Recipe, Training, check_amount, train
 from pfdemod.protocols.gdv.model_file import save_model
-from pfdemod.tools.gdv.batch import Place, files_under, warn, with_progress
+from pfdemod.tools.gdv.batch import Place, files_under, is_hidden, warn, with_progress
 from pfdemod.tools.gdv.results import Measured, measure_file
 
 log = logging.getLogger(__name__)
@@ -62,7 +62,7 @@ def train_folder(
 def _labelled_files(folder: Path) -> list[tuple[str, str]]:
     files = []
     for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or path.name == "__MACOSX":
+        if is_hidden(path.name):
             continue
         if found := files_under(path) if path.is_dir() else []:
             files += [(check_label(path.name), file) for file in found]
@@ -99,14 +99,16 @@ def _print_choice(training: Training, classifiers: Sequence[str], feature_sets: 
 
 def _print_accuracy(training: Training, lone_classes: Sequence[str]) -> None:
     confusion, labels = training.confusion, training.model.labels
+    names = ", ".join(map(repr, lone_classes))
     if confusion is None:
-        names = ", ".join(map(repr, lone_classes))
         print(f"Accuracy: not measured. That takes a second image or video of {names}.")
         return
     print("\nFrames that had no part in the choice or the training; a row for each true class:")
     rows = [[label, *map(str, row)] for label, row in zip(labels, confusion.tolist(), strict=True)]
     _print_table([["", *labels], *rows])
     print(f"Accuracy: {training.accuracy:.1%}, the mean over the classes, on {confusion.sum():,} frames")
+    if lone_classes:
+        print(f"It leaves out {names}: testing a class takes a second image or video.")
 
 
 def _print_table(rows: list[list[str]]) -> None:

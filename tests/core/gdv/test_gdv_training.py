@@ -67,6 +67,15 @@ def test_one_source_for_a_class_gives_a_model_but_no_accuracy():
     assert training.model.classify(values[15]).label == labels[15]
 
 
+def test_a_class_of_one_image_is_learned_and_the_others_are_still_tested():
+    values, labels = measured_classes(15)
+    training = train(values[:31], labels[:31], range(31), QUICK)
+    tested = dict(zip(training.model.labels, training.confusion.sum(axis=1), strict=True))
+    assert tested == {labels[0]: 15, labels[15]: 15, labels[30]: 0}
+    assert training.accuracy > 0.9
+    assert training.model.classify(values[30]).label == labels[30]
+
+
 def test_one_class_is_refused():
     with pytest.raises(DataError, match="from 2 to 100 classes"):
         train(np.ones((3, 12)), "aaa", range(3))
