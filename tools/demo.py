@@ -9,8 +9,6 @@ from contextlib import suppress
 
 import numpy as np
 from rich import box
-from rich.console import Console
-from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
@@ -21,6 +19,7 @@ from pfdemod.core.simulation.streams import Layout, SymbolStream
 from pfdemod.daemon.client import Subscriber
 from pfdemod.protocols.messages import Message
 from pfdemod.tools.children import Children, free_endpoint
+from pfdemod.tools.live import live_table
 from pfdemod.tools.watch.columns import NOTHING, STATE_STYLES, short
 
 log = logging.getLogger(__name__)
@@ -91,8 +90,7 @@ def _wait_for_results(children: Children, subscriber: Subscriber) -> None:
 
 
 def _show(children: Children, subscriber: Subscriber, scores: dict[str, Score], end: float) -> None:
-    """Off a terminal, only the last table is printed."""
-    with Live(console=Console(), auto_refresh=False) as live:
+    with live_table(auto_refresh=False) as live:
         while (now := time.monotonic()) < end:
             due = min(now + REFRESH_SECONDS, end)
             while (left := due - time.monotonic()) > 0 and (message := subscriber.receive(left)):

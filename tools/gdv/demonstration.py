@@ -10,14 +10,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from rich import box
-from rich.console import Console
-from rich.live import Live
 from rich.table import Table
 
 from pfdemod.daemon.client import Subscriber
 from pfdemod.tools.children import Children, free_endpoint
 from pfdemod.tools.gdv.samples import write_classes
 from pfdemod.tools.gdv.trainer import train_folder
+from pfdemod.tools.live import live_table
 
 log = logging.getLogger(__name__)
 
@@ -45,10 +44,9 @@ def run_demo(seed: int, seconds: float | None) -> None:
 
 
 def _watch(children: Children, subscriber: Subscriber, truths: Sequence[str], seconds: float) -> None:
-    """Off a terminal, only the last table is printed."""
     tallies: defaultdict[str, Counter[str]] = defaultdict(Counter)
     end = math.inf
-    with Live(console=Console()) as live:
+    with live_table() as live:
         while time.monotonic() < end:
             children.check()
             if (message := subscriber.receive(POLL_SECONDS)) is None:

@@ -70,7 +70,7 @@ export function facts(stream) {
     loss("Overload", "dropped"),
     fact("Restarts", "restarts"),
     fact("Frames", "frames"),
-    loss("Unreadable", "errors"),
+    loss("No result", "errors"),
     fact("Unknown", "unknown"),
     fact("Repaired", "repaired"),
     fact("Implied P", "p_implied", ratio),
