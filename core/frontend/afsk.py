@@ -6,14 +6,13 @@ from pfdemod.core.arrays import IQ, Doubles, Floats
 from pfdemod.core.frontend.clock import clock_line, sample_at, symbol_times
 from pfdemod.core.frontend.equaliser import (
     EYE_SPAN,
-    LEVEL_SPAN,
     SIGNAL_CLOSURE,
     clarity,
     closure,
     equalise,
-    midpoint,
-    normalised,
 )
+from pfdemod.core.frontend.eye import find_eye
+from pfdemod.core.frontend.levels import LEVEL_SPAN, two_levels
 from pfdemod.core.frontend.lines import turn_back
 from pfdemod.core.frontend.smoothing import level
 from pfdemod.core.frontend.spectrum import OVERSAMPLING, Spectrum
@@ -29,7 +28,9 @@ def recover(audio: Floats, samples_per_symbol: float, baud: float) -> Symbols:
     """Gives mark against space for each symbol: judged with its neighbours, and what they changed."""
     spectrum = Spectrum(audio, samples_per_symbol)
     centres = [spectrum.nearest(hertz / baud) for hertz in (SPACE_HZ, MARK_HZ)]
-    bands = [spectrum.band(centre, 0, TONE_WIDTH) for centre in centres]
+    bands = np.stack([spectrum.band(centre, 0, TONE_WIDTH) for centre in centres])
+    # An envelope's midpoint rises with the loudness, so the loudness is evened out first.
+    bands *= 1 / level((np.abs(bands) ** 2).sum(0), LEVEL_SPAN * OVERSAMPLING)
     space, mark = np.abs(bands)
 
     def refined(times: Doubles, alone: Floats) -> Symbols:
@@ -48,15 +49,15 @@ def recover(audio: Floats, samples_per_symbol: float, baud: float) -> Symbols:
 def _slice(envelope: Floats) -> tuple[Doubles, Floats]:
     spectrum = Spectrum(envelope, OVERSAMPLING)
     times = symbol_times(clock_line(spectrum)) * (spectrum.samples_per_symbol / OVERSAMPLING)
-    middles = sample_at(envelope, times)
-    return times, normalised(middles - midpoint(middles))
+    eye = find_eye(envelope, times, two_levels)
+    return eye.times, eye.middles
 
 
 def _refine(tones: IQ, alone: Floats) -> Floats:
-    tones = tones * (1 / level((np.abs(tones) ** 2).sum(0), LEVEL_SPAN))
     taps = [*np.abs(tones), np.ones_like(alone)]
     alone = equalise(alone, taps)
-    together = equalise(normalised(sequence_evidence(tones, alone)), taps)
+    evidence = sequence_evidence(tones, alone)
+    together = equalise(evidence / level(evidence * evidence, LEVEL_SPAN), taps)
     return np.stack([together, (alone - together) / 2], axis=1)
 
 

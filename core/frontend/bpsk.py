@@ -10,7 +10,6 @@ from pfdemod.core.frontend.carrier import carrier_turns, find_signal
 from pfdemod.core.frontend.clock import clock_line, sample_at, symbol_times
 from pfdemod.core.frontend.equaliser import (
     EYE_SPAN,
-    LEVEL_SPAN,
     SIGNAL_CLOSURE,
     clarity,
     closure,
@@ -19,6 +18,8 @@ from pfdemod.core.frontend.equaliser import (
     interference,
     neighbours,
 )
+from pfdemod.core.frontend.eye import find_eye
+from pfdemod.core.frontend.levels import LEVEL_SPAN, one_size
 from pfdemod.core.frontend.lines import turn_back
 from pfdemod.core.frontend.smoothing import level, smooth
 from pfdemod.core.frontend.spectrum import Spectrum
@@ -70,15 +71,10 @@ def recover(samples: NDArray[Any], samples_per_symbol: float, other_beam: IQ | N
 
 
 def _lock(spectrum: Spectrum, centre: float, clock: IQ) -> _Locked:
-    band = spectrum.band(centre, FLAT, STOP)
-    times = symbol_times(clock)
-    middles, edges = sample_at(band, times), sample_at(band, times + 0.5)
-    gain = np.reciprocal(level(np.abs(middles) ** 2, LEVEL_SPAN))
-    turns = carrier_turns(middles * gain)
+    times, gain, middles, edges = find_eye(spectrum.band(centre, FLAT, STOP), symbol_times(clock), one_size)
+    turns = carrier_turns(middles)
     edge_turns = np.append((turns[:-1] + turns[1:]) / 2, turns[-1])
-    return _Locked(
-        centre, times, turns, gain, turn_back(middles * gain, turns), turn_back(edges * gain, edge_turns)
-    )
+    return _Locked(centre, times, turns, gain, turn_back(middles, turns), turn_back(edges, edge_turns))
 
 
 def _mistuning(locked: _Locked) -> float:

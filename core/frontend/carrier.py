@@ -10,7 +10,9 @@ from pfdemod.core.frontend.smoothing import TINY, local_mean, smooth, unit
 from pfdemod.core.frontend.spectrum import POWER_STEPS, Spectrum
 
 MAX_OFFSET = 0.25  # bauds from the centre, beyond which the squared symbols alias
+HUMP_SPAN = POWER_STEPS * 3 // 4
 RIVALS = 2
+FLOOR = 0.03  # of the highest hump: how deep a filter's stop band lies is of no interest
 SURE = 16  # a prominence that noise does not reach
 HOP = 32  # symbols between measurements of the frequency
 PHASE_SPANS = (64, 16, 5)  # symbols
@@ -20,8 +22,9 @@ def find_signal(spectrum: Spectrum) -> tuple[float, IQ]:
     """The signal's centre and its clock line. A tone or a hill of noise may be louder, but has no clock."""
     loudest, *rivals = _humps(spectrum)
     best = loudest, clock_line(spectrum, loudest)
-    if not rivals or (to_beat := prominence(best[1])) > SURE:
-        return best
+    to_beat = prominence(best[1])
+    if to_beat > SURE:  # this is the signal, but a tilt may have drawn its highest point to one side
+        rivals = [centre for centre in rivals if abs(centre - loudest) < 1]
     for centre in rivals:
         line = clock_line(spectrum, centre)
         if (found := prominence(line)) > max(SURE, to_beat):
@@ -33,11 +36,14 @@ def _humps(spectrum: Spectrum) -> list[float]:
     """The middles of humps a baud wide: the highest, then those that stand out most."""
     frequencies, power = spectrum.power()
     amplitude = np.sqrt(power)  # in which a tone counts for little
-    height = smooth(amplitude, POWER_STEPS * 3 // 4)
-    relief = height / (local_mean(amplitude, np.ones_like(amplitude), 2 * POWER_STEPS) + TINY)
+    height = smooth(amplitude, HUMP_SPAN)
+    # In logarithms a tilt is a straight line, which both averages follow.
+    logs = np.log(amplitude + FLOOR * height.max() + TINY)
+    near, far = (local_mean(logs, np.ones_like(logs), span) for span in (HUMP_SPAN, 2 * HUMP_SPAN))
+    relief = near - far
     before, after = neighbours(relief, [-1, 1])
     tops = np.flatnonzero((relief >= before) & (relief >= after))
-    tops = tops[np.abs(tops - height.argmax()) > POWER_STEPS // 4]
+    tops = tops[np.abs(tops - height.argmax()) > POWER_STEPS // 8]
     chosen = [height.argmax(), *tops[np.argsort(-relief[tops])[:RIVALS]]]
     return [spectrum.nearest(frequency) for frequency in frequencies[chosen].tolist()]
 

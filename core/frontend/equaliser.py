@@ -1,18 +1,15 @@
-"""Opening a two-level eye without labels: offset, level, and an equaliser fitted to its own decisions."""
+"""Opening a two-level eye without labels: an equaliser fitted to its own decisions."""
 
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from pfdemod.core.arrays import Floats
-from pfdemod.core.frontend.smoothing import TINY, level, local_mean, local_power, smooth
+from pfdemod.core.frontend.smoothing import TINY, local_power, smooth
 
 # Spans, in symbols.
-ROUGHNESS_SPAN = 16
 IDLE_SPAN = 24
-LEVEL_SPAN = 48
 EYE_SPAN = 64
-OFFSET_SPAN = 96
 
 NOISE_CLOSURE = 1 - 2 / np.pi  # what `closure` gives for Gaussian noise
 SIGNAL_CLOSURE = 0.2  # below this, there is probably a signal
@@ -25,25 +22,6 @@ RIDGE = 0.003
 
 def decide(soft: Floats) -> Floats:
     return np.copysign(np.float32(1), soft)
-
-
-def normalised(x: Floats) -> Floats:
-    return x / level(x * x, LEVEL_SPAN)
-
-
-def midpoint(x: Floats) -> Floats:
-    """Halfway between the two levels: the mean, plus the third moment over twice the second.
-
-    The mean alone will not do: unscrambled flags stay at one level for seven symbols in eight.
-    """
-    rough = x - smooth(x, ROUGHNESS_SPAN)
-    swing = local_power(rough * rough, ROUGHNESS_SPAN)
-    # Neither the loud noise beside an FM burst nor the silence of a squelch says where the levels are.
-    weights = swing / (swing + 0.05 * smooth(swing, OFFSET_SPAN)) ** 2
-    mean = local_mean(x, weights, OFFSET_SPAN)
-    centred = x - mean
-    mean += local_mean(centred, centred * centred * weights, OFFSET_SPAN) / 2
-    return mean
 
 
 def closure(soft: Floats) -> Floats:

@@ -3,17 +3,17 @@
 import numpy as np
 
 from pfdemod.core.arrays import Floats
-from pfdemod.core.frontend.clock import clock_line, sample_at, symbol_times
+from pfdemod.core.frontend.clock import clock_line, symbol_times
 from pfdemod.core.frontend.equaliser import (
-    LEVEL_SPAN,
     decide,
     equalise,
     in_doubt,
     interference,
-    midpoint,
     neighbours,
 )
-from pfdemod.core.frontend.smoothing import level, smooth, smooth_others
+from pfdemod.core.frontend.eye import find_eye
+from pfdemod.core.frontend.levels import LEVEL_SPAN, two_levels
+from pfdemod.core.frontend.smoothing import smooth, smooth_others
 from pfdemod.core.frontend.spectrum import Spectrum
 from pfdemod.core.frontend.symbols import Symbols
 
@@ -24,12 +24,8 @@ WANDER_SPANS = (6, 24, 96)  # symbols
 def recover(audio: Floats, samples_per_symbol: float) -> Symbols:
     """Gives each symbol's equalised sample, and the slope that its neighbours lay across it."""
     spectrum = Spectrum(audio, samples_per_symbol)
-    wave = spectrum.low_band(FLAT, STOP)
-    times = symbol_times(clock_line(spectrum))
-    middles, edges = sample_at(wave, times), sample_at(wave, times + 0.5)
-    offset = midpoint(middles)
-    gain = 1 / level((middles - offset) ** 2, LEVEL_SPAN)
-    middles, edges = (middles - offset) * gain, (edges - offset) * gain
+    eye = find_eye(spectrum.low_band(FLAT, STOP), symbol_times(clock_line(spectrum)), two_levels)
+    times, middles, edges = eye.times, eye.middles, eye.edges
 
     taps = neighbours(middles, [-1, 1]) + neighbours(edges, [-1, 0])
     soft = equalise(middles, taps + _wander(middles, middles, WANDER_SPANS[1:2]))

@@ -10,7 +10,7 @@ from pfdemod.core.arrays import IQ, Doubles, Floats
 from pfdemod.core.frontend.smoothing import TINY, smooth, unit
 from pfdemod.core.jit import kernel
 
-# Where the line fades, as at the edge of a burst, the rest of the segment says where it was.
+# Where the line fades, as at the edge of a burst, the segment's strongest stretch says where it was.
 SEGMENT_WEIGHT = 0.5
 
 # A shorter span is noisier, so near each sample it must foretell the line this much better to be chosen.
@@ -27,7 +27,7 @@ def follow(line: IQ, limit: float, hop: int, spans: Sequence[int]) -> Doubles:
     turns = _rough_turns(line, limit, hop)
     line = turn_back(line, turns)
     steady = smooth(line, spans[0]) if len(spans) == 1 else _best_smoothing(line, spans)
-    return turns + _unwrapped_turns(steady)
+    return turns + unwrapped_turns(steady)
 
 
 def _best_smoothing(line: IQ, spans: Sequence[int]) -> IQ:
@@ -59,7 +59,7 @@ def _integrate_peaks(spectra: Floats, reach: int, hop: int, length: int) -> Doub
     for row in range(count):
         for k in range(len(usual)):
             power[row + 1, k] = spectra[row, k - reach] ** 2
-            usual[k] += power[row + 1, k] * (SEGMENT_WEIGHT / count)
+            usual[k] = max(usual[k], SEGMENT_WEIGHT * power[row + 1, k])
 
     turns = np.empty(count * hop)
     total = previous = 0.0
@@ -88,7 +88,7 @@ def turn_back(z: IQ, turns: Doubles) -> IQ:
     return z * phasor
 
 
-def _unwrapped_turns(z: IQ) -> Doubles:
+def unwrapped_turns(z: IQ) -> Doubles:
     turns = np.angle(z).astype(np.float64) / (2 * np.pi)
     turns[1:] -= np.rint(turns[1:] - turns[:-1]).cumsum()
     return turns

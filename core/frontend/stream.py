@@ -5,6 +5,7 @@ to lock, and nothing that went wrong in one segment can reach the next.
 """
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ MIN_SAMPLES_PER_SYMBOL, MAX_SAMPLES_PER_SYMBOL = 6, 256  # in the band that is s
 PIECE = 1 << 15  # samples taken at a time, so that their copies stay in the cache
 LOUDEST = 1e30  # beyond this a sample is damage, like a NaN, and would overflow the filters
 PEAK_LIMIT = 30  # times the level that one sample in a hundred reaches
+DITHER = 1e-3  # of that level
 
 
 class FrontEnd:
@@ -107,7 +109,7 @@ class FrontEnd:
 
     def _recover(self, samples: Floats) -> Symbols:
         if self._channels == 1:
-            return self._from_audio(samples[:, 0], self._period)
+            return self._from_audio(samples[:, 0] + _dither(len(samples)), self._period)
         iq = samples.view(np.complex64)
         if self._carrier:
             iq = turn_back(iq.T, np.arange(len(iq), dtype=np.float64) * (self._carrier * self._factor)).T
@@ -142,6 +144,12 @@ def _rate_needed(modulation: str, baud: float, channels: int) -> float:
     if channels == 1 and modulation != "bpsk":
         return 3 * (afsk.SPACE_HZ + baud if modulation == "afsk" else 2 * baud)
     return min(max(3 * SEARCH_HZ, MIN_SAMPLES_PER_SYMBOL * baud), MAX_SAMPLES_PER_SYMBOL * baud)
+
+
+@lru_cache(maxsize=8)
+def _dither(length: int) -> Floats:
+    """Faint noise to bury the filters' ringing, which in a squelch's silence would pass for a signal."""
+    return DITHER * np.random.default_rng(0).standard_normal(length, np.float32)
 
 
 def _scaled(samples: Floats) -> Floats:

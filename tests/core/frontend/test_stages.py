@@ -6,7 +6,8 @@ from scipy import signal
 from pfdemod.core.frontend.antennas import whiten
 from pfdemod.core.frontend.clock import sample_at
 from pfdemod.core.frontend.decimator import Decimator
-from pfdemod.core.frontend.equaliser import closure, equalise, midpoint, neighbours, slicer_llr
+from pfdemod.core.frontend.equaliser import closure, equalise, neighbours, slicer_llr
+from pfdemod.core.frontend.levels import two_levels
 from pfdemod.core.frontend.lines import follow
 from pfdemod.core.frontend.segments import Segmenter
 from pfdemod.core.frontend.smoothing import smooth
@@ -88,7 +89,14 @@ def test_a_line_is_followed_through_a_sweep_and_a_jump():
 
 def test_the_midpoint_is_not_drawn_to_the_commoner_level():
     flags = np.tile(np.float32([5, 5, 5, 5, 5, 5, 5, 3]), 100)
-    assert_allclose(midpoint(flags)[200:-200], 4, atol=0.02)
+    assert_allclose(two_levels(flags)[0][200:-200], 4, atol=0.02)
+
+
+def test_the_levels_hold_up_to_the_ends_of_a_mistuned_burst():
+    sent = np.sign(noise(600))
+    heard = np.concatenate([3 * noise(500, seed=1), sent + 5, 3 * noise(500, seed=2)])
+    offset, gain = two_levels(heard)
+    assert_allclose(((heard - offset) * gain)[500:-500][16:-16], sent[16:-16], atol=0.3)
 
 
 def test_the_equaliser_opens_an_eye():

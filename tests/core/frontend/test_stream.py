@@ -73,6 +73,29 @@ def test_tilted_afsk_costs_little(emphasis):
     assert error_rate(wave, through=lambda audio: signal.lfilter(*emphasis, audio, axis=0)) < 1e-3
 
 
+@pytest.mark.parametrize("modulation", ["afsk", "fsk", "bpsk"])
+def test_a_jittering_clock_is_followed(modulation):
+    wave = Waveform(modulation=modulation, audio=modulation != "bpsk", snr_db=18)
+
+    def jittered(samples):
+        n, period = np.arange(len(samples)), wave.samples_per_symbol
+        wandering = n + 0.45 * period * np.sin(2 * np.pi * n / (200 * period))
+        return np.stack([np.interp(wandering, n, channel) for channel in samples.T], axis=1)
+
+    assert error_rate(wave, through=jittered) == 0
+
+
+@pytest.mark.parametrize("db_per_baud", [-12, 12])
+def test_tilted_bpsk_is_found_at_its_true_centre(db_per_baud):
+    wave = Waveform(baud=9600, audio=True, offset_hz=12_000, rolloff=1, snr_db=15)
+
+    def tilted(audio):
+        bauds = (np.fft.rfftfreq(len(audio), 1 / wave.sample_rate)[:, None] - wave.offset_hz) / wave.baud
+        return np.fft.irfft(np.fft.rfft(audio, axis=0) * 10 ** (db_per_baud * bauds / 20), axis=0)
+
+    assert error_rate(wave, through=tilted) == 0
+
+
 def test_a_tone_does_not_pass_for_the_signal():
     def with_tone(direction):
         return lambda iq: iq + (np.exp(1j * np.arange(len(iq)))[:, None] * direction).view(float)
