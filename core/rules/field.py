@@ -3,6 +3,7 @@
 import numpy as np
 
 from pfdemod.core.arrays import Doubles, Floats, Indices, Labels
+from pfdemod.core.rules.grid import unanswered_rows
 from pfdemod.core.rules.layer import Extent, Layer
 from pfdemod.core.rules.literal import decide_by_sum
 from pfdemod.core.rules.rule import NO_ROWS
@@ -14,7 +15,7 @@ _SURVEYED = 16_384  # the newest known symbols show where a grid should lie
 
 
 class Field:
-    """Asks each layer in turn, then the vote. `plane` is where the vote measures distance."""
+    """Asks the fine layer, then any coarse one, then the vote, which measures distance in `plane`."""
 
     def __init__(self, shapes: list[Shape], plane: Shape, window: Window, k: int) -> None:
         self._window = window
@@ -44,14 +45,13 @@ class Field:
     def _look_up(self, samples: Doubles, llr: Floats) -> Indices:
         if not self._layers:
             return np.arange(len(llr))
-        if not self._layers[0].look_up(samples, llr):
-            return NO_ROWS
-        rows = np.isnan(llr).nonzero()[0]
-        for layer in self._layers[1:]:
-            answers = np.empty(len(rows), np.float32)
-            unanswered = layer.look_up(samples.take(rows, 0), answers)
+        unanswered = self._layers[0].look_up(samples, llr)
+        rows = unanswered_rows(llr, unanswered) if unanswered else NO_ROWS
+        if unanswered and len(self._layers) > 1:
+            answers = np.empty(unanswered, np.float32)
+            unanswered = self._layers[1].look_up(samples.take(rows, 0), answers)
             llr[rows] = answers
-            rows = rows[np.isnan(answers)] if unanswered else NO_ROWS
+            rows = rows[unanswered_rows(answers, unanswered)] if unanswered else NO_ROWS
         return rows
 
     def _fall_back(self, samples: Doubles, rows: Indices, llr: Floats) -> Indices:

@@ -7,7 +7,7 @@ as one long loop, with no edges to test for.
 
 import numpy as np
 
-from pfdemod.core.arrays import Bits, Doubles, Floats
+from pfdemod.core.arrays import Bits, Doubles, Floats, Indices
 from pfdemod.core.jit import inline_kernel, kernel, summing_kernel
 
 CELLS_PER_WIDTH = 1.25
@@ -62,9 +62,9 @@ def _inside(u: float, v: float, columns: int, rows: int) -> bool:
 @inline_kernel
 def _spline(position: float) -> tuple[int, tuple[float, float, float]]:
     """The first of the three cells that a stamp covers, and their shares."""
-    nearest = int(position + 0.5)
-    t = np.float64(position) - nearest
-    return nearest - 1, (0.5 * (0.5 - t) ** 2, 0.75 - t * t, 0.5 * (0.5 + t) ** 2)
+    nearest = np.floor(np.float64(position) + 0.5)
+    t = position - nearest
+    return int(nearest) - 1, (0.5 * (0.5 - t) * (0.5 - t), 0.75 - t * t, 0.5 * (0.5 + t) * (0.5 + t))
 
 
 @kernel
@@ -75,13 +75,17 @@ def stamp(charges: Doubles, columns: int, chart: Doubles, samples: Doubles, bits
     """
     u, v = locate(samples, chart)
     rows = charges.shape[1] // columns
+    flat, cells = charges.reshape(-1), charges.shape[1]
     for i in range(len(bits)):
         if _inside(u[i], v[i], columns, rows):
-            column, across = _spline(u[i])
-            row, up = _spline(v[i])
-            for r in range(3):
-                for c in range(3):
-                    charges[bits[i], np.uint64((row + r) * columns + column + c)] += sign * up[r] * across[c]
+            column, (left, middle, right) = _spline(u[i])
+            row, shares = _spline(v[i])
+            cell = np.uint64(bits[i] * cells + row * columns + column)
+            for share in (sign * shares[0], sign * shares[1], sign * shares[2]):
+                flat[cell] += share * left
+                flat[cell + ONE] += share * middle
+                flat[cell + ONE + ONE] += share * right
+                cell += np.uint64(columns)
 
 
 @summing_kernel
@@ -148,6 +152,16 @@ def look_up(
         llr[i] = -top if value < -top else value
         unanswered += value != value
     return unanswered
+
+
+@kernel
+def unanswered_rows(llr: Floats, count: int) -> Indices:
+    """Where the `count` NaNs are. It has no branch to mispredict, so it is far quicker than numpy's."""
+    rows, found = np.empty(count + 1, np.int64), 0
+    for i in range(len(llr)):
+        rows[np.uint64(found)] = i
+        found += llr[i] != llr[i]
+    return rows[:count]
 
 
 @inline_kernel

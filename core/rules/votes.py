@@ -9,8 +9,7 @@ from pfdemod.core.window import Window
 
 _UNANIMOUS_LLR = np.float32(0.5)  # with no known symbol near, even a unanimous vote is weak evidence
 _VOTERS = 2048  # the newest known symbols
-_CELLS = 96  # along each side of the table
-_SLIDES_PER_TABLE = 16  # votes are dear, so a table outlives a few refreshes
+_CELLS = 64  # along each side of the table
 
 
 class Votes:
@@ -19,7 +18,6 @@ class Votes:
     def __init__(self, shape: Shape, window: Window, k: int) -> None:
         self._shape, self._window = shape, window
         self._k = min(k, window.minority // 4 | 1)  # a small class must be able to win
-        self._slides = 0
         self._table: Floats | None = None
         self._renew()
 
@@ -38,12 +36,13 @@ class Votes:
         return votes * _UNANIMOUS_LLR
 
     def slide(self) -> None:
-        """The window has moved."""
-        self._slides += 1
-        if self._slides >= _SLIDES_PER_TABLE or len(self._bits) < min(_VOTERS, len(self._window)):
+        """The window has moved. Once there are voters enough, their votes stand: they are dear, and a
+        change of channel brings a new field, with new votes.
+        """
+        if len(self._bits) < min(_VOTERS, len(self._window)):
             self._renew()
 
     def _renew(self) -> None:
         self._samples = self._window.samples[-_VOTERS:].copy()
         self._bits = self._window.bits[-_VOTERS:].copy()
-        self._table, self._slides = None, 0
+        self._table = None
