@@ -7,14 +7,14 @@ from pfdemod.core.frontend.clock import clock_line, sample_at, symbol_times
 from pfdemod.core.frontend.equaliser import (
     EYE_SPAN,
     SIGNAL_CLOSURE,
-    clarity,
     closure,
     equalise,
+    trust,
 )
 from pfdemod.core.frontend.eye import find_eye
 from pfdemod.core.frontend.levels import LEVEL_SPAN, two_levels
 from pfdemod.core.frontend.lines import turn_back
-from pfdemod.core.frontend.smoothing import level
+from pfdemod.core.frontend.smoothing import level, local_power
 from pfdemod.core.frontend.spectrum import OVERSAMPLING, Spectrum
 from pfdemod.core.frontend.symbols import Symbols
 from pfdemod.core.frontend.tone_sequence import sequence_evidence
@@ -29,21 +29,30 @@ def recover(audio: Floats, samples_per_symbol: float, baud: float) -> Symbols:
     spectrum = Spectrum(audio, samples_per_symbol)
     centres = [spectrum.nearest(hertz / baud) for hertz in (SPACE_HZ, MARK_HZ)]
     bands = np.stack([spectrum.band(centre, 0, TONE_WIDTH) for centre in centres])
-    # An envelope's midpoint rises with the loudness, so the loudness is evened out first.
-    bands *= 1 / level((np.abs(bands) ** 2).sum(0), LEVEL_SPAN * OVERSAMPLING)
+    bands *= 1 / _loudness(bands)  # with which an envelope's midpoint would rise and fall
     space, mark = np.abs(bands)
 
     def refined(times: Doubles, alone: Floats) -> Symbols:
         tones = [turn_back(sample_at(z, times), -f * times) for z, f in zip(bands, centres, strict=True)]
         return Symbols(times * spectrum.samples_per_symbol, _refine(np.stack(tones), alone))
 
-    best = refined(*_slice(mark - space))
+    times, both = _slice(mark - space)
+    best = refined(times, both)
     # Steep emphasis or a harmonic can leave one tone useless, so each is also tried alone.
     for envelope in mark, -space:
         times, alone = _slice(envelope)
-        if _clearer_somewhere(alone, best.soft):
-            best = max(best, refined(times, alone), key=lambda symbols: clarity(symbols.soft))
+        if _clearer_somewhere(alone, both):
+            best = max(best, refined(times, alone), key=_clear_changes)
     return best
+
+
+def _loudness(bands: IQ) -> Floats:
+    """Silence has no say, or the last symbols of a burst would swell."""
+    span = LEVEL_SPAN * OVERSAMPLING
+    power = (np.abs(bands) ** 2).sum(0)
+    sounding = power / (power + local_power(power, span))
+    loudness: Floats = np.sqrt(local_power(power * sounding, span) / local_power(sounding, span))
+    return loudness
 
 
 def _slice(envelope: Floats) -> tuple[Doubles, Floats]:
@@ -59,6 +68,12 @@ def _refine(tones: IQ, alone: Floats) -> Floats:
     evidence = sequence_evidence(tones, alone)
     together = equalise(evidence / level(evidence * evidence, LEVEL_SPAN), taps)
     return np.stack([together, (alone - together) / 2], axis=1)
+
+
+def _clear_changes(symbols: Symbols) -> float:
+    """Clarity alone will not do: a harmonic can give an eye that is wide open but misses lone symbols."""
+    soft = symbols.soft
+    return float(trust(soft)[1:] @ (soft[1:] * soft[:-1] < 0))
 
 
 def _clearer_somewhere(soft: Floats, than: Floats) -> bool:
