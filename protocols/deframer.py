@@ -51,15 +51,13 @@ class Deframer:
         self._first += last_flag - HISTORY
         return frames
 
-    def _scan(self, symbols: Bits) -> tuple[Bits, list[list[int]], int | None]:
+    def _scan(self, symbols: Bits) -> tuple[Bits, list[tuple[int, int]], int | None]:
         """The bits, the gaps between flags that could hold a frame, and where the last flag starts."""
         bits = linecode.decode(symbols, self._scrambled)
         flags = hdlc.find_flags(bits[HISTORY:]) + HISTORY
         starts, stops = flags[:-1] + FLAG_BITS, flags[1:]
         fits = (stops - starts >= hdlc.MIN_BITS) & (stops - starts <= hdlc.MAX_BITS)
-        gaps = [
-            [start, stop] for start, stop in zip(starts[fits].tolist(), stops[fits].tolist(), strict=True)
-        ]
+        gaps = list(zip(starts[fits].tolist(), stops[fits].tolist(), strict=True))
         return bits, gaps, int(flags[-1]) if len(flags) else None
 
     def _mend(self, llr: Floats, first: int) -> list[Frame]:

@@ -18,6 +18,7 @@ LEVEL_SPAN = 32  # symbols
 SPAN = 240  # symbols
 HOP = 256  # symbols between measurements of the baud
 EDGE_WIDTH = 0.2  # bauds
+EDGE_RATE = 0.5  # samples a symbol, so two to a group
 
 
 def clock_line(spectrum: Spectrum, centre: float = 0) -> IQ:
@@ -25,10 +26,11 @@ def clock_line(spectrum: Spectrum, centre: float = 0) -> IQ:
 
     It is divided by their level, or the loud noise beside an FM burst would rule.
     """
-    upper = spectrum.band(centre + 0.5, 0, EDGE_WIDTH, oversampling=1)
+    upper = spectrum.band(centre + 0.5, 0, EDGE_WIDTH, EDGE_RATE)
     mirrored = spectrum.is_real and centre == 0
-    lower = upper.conj() if mirrored else spectrum.band(centre - 0.5, 0, EDGE_WIDTH, oversampling=1)
-    beat = _grouped(upper * lower.conj())
+    lower = upper.conj() if mirrored else spectrum.band(centre - 0.5, 0, EDGE_WIDTH, EDGE_RATE)
+    beat = upper * lower.conj()
+    beat = beat[:-1:2] + beat[1::2]
     return beat / local_power(np.abs(beat), LEVEL_SPAN // GROUP)
 
 
@@ -43,15 +45,11 @@ def symbol_times(line: IQ) -> Doubles:
     turns = follow(line, MAX_CLOCK_ERROR * GROUP, HOP // GROUP, [SPAN // GROUP])
     # A point beyond each end carries the clock on to the first and last symbol.
     turns = np.concatenate(([2 * turns[0] - turns[1]], turns, [3 * turns[-1] - 2 * turns[-2]]))
-    times = np.arange(-1, len(line) + 1) * GROUP + (GROUP - 1) / 2
+    times = np.arange(-1, len(line) + 1) * GROUP + (GROUP - 1 / EDGE_RATE) / 2
     times[-1] += GROUP
     count = times + turns
     middles: Doubles = np.interp(np.arange(np.ceil(count[0]), count[-1]), count, times)
     return middles
-
-
-def _grouped(x: IQ) -> IQ:
-    return x[: len(x) - len(x) % GROUP].reshape(-1, GROUP) @ np.ones(GROUP, np.complex64)
 
 
 @summing_kernel

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from pfdemod.core.arrays import Floats
+from pfdemod.core.arrays import Doubles, Floats
 from pfdemod.core.frontend.smoothing import TINY, local_power, smooth
+from pfdemod.core.jit import summing_kernel
 
 # Spans, in symbols.
 IDLE_SPAN = 24
@@ -75,13 +76,25 @@ def equalise(soft: Floats, taps: Sequence[Floats]) -> Floats:
     weights = trust(soft) * _variety(decisions)
     fitted = np.flatnonzero(weights > weights.max() / 16)
     fitted = fitted[:: len(fitted) // ENOUGH_TO_FIT | 1]  # an odd step favours no part of a pattern
-    weighted = rows.take(fitted, axis=1) * np.sqrt(weights[fitted])
-    products = (weighted @ weighted.T).astype(np.float64)
+    products = _products(rows.take(fitted, axis=1) * np.sqrt(weights[fitted]))
     products.flat[:: len(rows) + 1] = (1 + RIDGE) * products.diagonal() + TINY
     covariance, wanted = products[:-1, :-1], products[:-1, -1]
     correction = np.linalg.solve(covariance, wanted).astype(np.float32)
     equalised: Floats = soft + correction @ rows[:-1]
     return equalised
+
+
+@summing_kernel
+def _products(rows: Floats) -> Doubles:
+    """rows @ rows.T, at which BLAS is slow for so few and such long rows."""
+    products = np.empty((len(rows), len(rows)))
+    for a in range(len(rows)):
+        for b in range(a + 1):
+            total = np.float32(0)
+            for n in range(rows.shape[1]):
+                total += rows[a, n] * rows[b, n]
+            products[a, b] = products[b, a] = total
+    return products
 
 
 def _variety(decisions: Floats) -> Floats:

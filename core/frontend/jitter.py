@@ -15,8 +15,9 @@ from pfdemod.core.frontend.spectrum import OVERSAMPLING
 from pfdemod.core.jit import summing_kernel
 
 SPAN, JUDGING_SPAN = 16, 128  # symbols
-# Depths of the dips, which are about 0.4 in clean data and 0.1 in noise.
-STRONG = 0.17
+# Depths of the dips, which are about 0.4 in clean data and 0.13 in noise.
+ABOVE_NOISE, STRONG = 0.17, 0.25
+SURELY_LOST = 0.05
 WORTH_FOLLOWING = 0.06
 
 
@@ -24,10 +25,10 @@ def retimed(band: NDArray[Any], times: Doubles, offset: Floats, gain: Floats) ->
     """Better times, if there are any. At each symbol, (band - offset)·gain has a size of about 1."""
     dips = smooth(_dips(band, times, offset, gain), SPAN)
     depth = np.abs(dips)
-    astray = smooth(depth - dips.real, JUDGING_SPAN) > WORTH_FOLLOWING
-    astray &= smooth(depth, JUDGING_SPAN) > STRONG
-    if not astray.any():
+    lost = depth - dips.real
+    if smooth(lost * (depth > STRONG), 2 * JUDGING_SPAN).max() < SURELY_LOST:
         return None
+    astray = (smooth(lost, JUDGING_SPAN) > WORTH_FOLLOWING) & (smooth(depth, JUDGING_SPAN) > ABOVE_NOISE)
     count = np.arange(len(times)) - unwrapped_turns(np.where(astray, dips, 1))
     better: Doubles = np.interp(np.arange(np.ceil(count[0]), count[-1]), count, times)
     return better

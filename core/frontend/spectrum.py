@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from pfdemod.core.arrays import IQ, Doubles, Floats
+from pfdemod.core.frontend.transform import HANDS, rfft
 
 OVERSAMPLING = 4  # samples a symbol in a band, unless it asks for fewer
 GUARD = 16  # symbols of padding, so that filters do not wrap one end onto the other
@@ -26,7 +27,7 @@ class Spectrum:
         padded = np.zeros(size, samples.dtype)
         np.subtract(samples, 0 if keep_offset else samples.mean(), out=padded[: len(samples)])
         if self.is_real:
-            self._bins, self._zero = fft.rfft(padded), 0
+            self._bins, self._zero = rfft(padded), 0
         else:
             self._bins, self._zero = fft.fftshift(fft.fft(padded, overwrite_x=True)), size // 2
 
@@ -42,17 +43,17 @@ class Spectrum:
         """The frequency that `band` really moves to zero."""
         return round(frequency * self._symbols) / self._symbols
 
-    def band(self, centre: float, flat: float, stop: float, oversampling: int = OVERSAMPLING) -> IQ:
+    def band(self, centre: float, flat: float, stop: float, oversampling: float = OVERSAMPLING) -> IQ:
         """The band about `centre`, moved to zero. Its gain falls as a cosine from ±`flat` to ±`stop`."""
         middle = min(max(self._zero + round(centre * self._symbols), 0), len(self._bins))
         reach = int(min(stop, oversampling / 2) * self._symbols)
         gain = _gain(self._symbols, flat, stop)
         above, below = self._bins[middle:][:reach], self._bins[:middle][::-1][: reach - 1]
-        bins = np.zeros(oversampling * self._symbols, np.complex64)
+        bins = np.zeros(int(oversampling * self._symbols), np.complex64)
         bins[: len(above)] = above * gain[: len(above)]
         bins[::-1][: len(below)] = below * gain[1 : len(below) + 1]
         band: IQ = fft.ifft(bins, overwrite_x=True)
-        return band[: oversampling * self.duration]
+        return band[: int(oversampling * self.duration)]
 
     def low_band(self, flat: float, stop: float) -> Floats:
         """`band` about zero, for real samples."""
@@ -76,6 +77,8 @@ def _sizes(length: int, samples_per_symbol: float) -> tuple[int, int]:
         symbols = 2 * fft.next_fast_len(symbols // 2 + 1, real=True)
         ideal = symbols * samples_per_symbol
         for only_2_3_and_5 in True, False:
-            size = fft.next_fast_len(int(ideal * (1 - BAUD_TOLERANCE)) + 1, real=only_2_3_and_5)
+            size = HANDS * fft.next_fast_len(
+                int(ideal * (1 - BAUD_TOLERANCE) / HANDS) + 1, real=only_2_3_and_5
+            )
             if length < size <= ideal * (1 + BAUD_TOLERANCE):
                 return size, symbols

@@ -109,7 +109,8 @@ class FrontEnd:
 
     def _recover(self, samples: Floats) -> Symbols:
         if self._channels == 1:
-            return self._from_audio(samples[:, 0] + _dither(len(samples)), self._period)
+            samples[:, 0] += _dither(len(samples))
+            return self._from_audio(samples[:, 0], self._period)
         iq = samples.view(np.complex64)
         if self._carrier:
             iq = turn_back(iq.T, np.arange(len(iq), dtype=np.float64) * (self._carrier * self._factor)).T

@@ -12,6 +12,7 @@ from pfdemod.core.frontend.lines import follow
 from pfdemod.core.frontend.segments import Segmenter
 from pfdemod.core.frontend.smoothing import smooth
 from pfdemod.core.frontend.spectrum import OVERSAMPLING, Spectrum
+from pfdemod.core.frontend.transform import rfft
 
 
 def noise(shape, seed=0):
@@ -31,6 +32,11 @@ def tone(n, frequency):
 def test_smoothing_is_a_centred_triangle(x, span):
     triangle = np.convolve(np.ones(span), np.ones(span)) / span**2
     assert_allclose(smooth(x, span), signal.convolve(x, triangle, "same", "direct"), atol=1e-6)
+
+
+@pytest.mark.parametrize("length", [4, 60, 64, 1000])
+def test_the_transform_matches_numpy(length):
+    assert_allclose(rfft(noise(length)), np.fft.rfft(noise(length)), atol=1e-4)
 
 
 def test_interpolation_follows_a_tone():
