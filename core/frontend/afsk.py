@@ -4,17 +4,11 @@ import numpy as np
 
 from pfdemod.core.arrays import IQ, Doubles, Floats
 from pfdemod.core.frontend.clock import clock_line, sample_at, symbol_times
-from pfdemod.core.frontend.equaliser import (
-    EYE_SPAN,
-    SIGNAL_CLOSURE,
-    closure,
-    equalise,
-    trust,
-)
+from pfdemod.core.frontend.equaliser import EYE_SPAN, SIGNAL_CLOSURE, closure, equalise, trust
 from pfdemod.core.frontend.eye import find_eye
 from pfdemod.core.frontend.levels import LEVEL_SPAN, two_levels
 from pfdemod.core.frontend.lines import turn_back
-from pfdemod.core.frontend.smoothing import level, local_power
+from pfdemod.core.frontend.smoothing import level, local_power, smooth
 from pfdemod.core.frontend.spectrum import OVERSAMPLING, Spectrum
 from pfdemod.core.frontend.symbols import Symbols
 from pfdemod.core.frontend.tone_sequence import sequence_evidence
@@ -42,7 +36,7 @@ def recover(audio: Floats, samples_per_symbol: float, baud: float) -> Symbols:
     for envelope in mark, -space:
         times, alone = _slice(envelope)
         if _clearer_somewhere(alone, both):
-            best = max(best, refined(times, alone), key=_clear_changes)
+            best = max(best, refined(times, alone), key=_clear_data)
     return best
 
 
@@ -70,10 +64,14 @@ def _refine(tones: IQ, alone: Floats) -> Floats:
     return np.stack([together, (alone - together) / 2], axis=1)
 
 
-def _clear_changes(symbols: Symbols) -> float:
-    """Clarity alone will not do: a harmonic can give an eye that is wide open but misses lone symbols."""
+def _clear_data(symbols: Symbols) -> float:
+    """An open eye counts as far as it changes at every other symbol, as data does.
+
+    A harmonic can give one that is wide open but drops lone symbols, and a stray tone one that alternates.
+    """
     soft = symbols.soft
-    return float(trust(soft)[1:] @ (soft[1:] * soft[:-1] < 0))
+    changes = smooth((soft[1:] * soft[:-1] < 0).astype(np.float32), EYE_SPAN)
+    return float(trust(soft)[1:] @ np.minimum(changes, 1 - changes))
 
 
 def _clearer_somewhere(soft: Floats, than: Floats) -> bool:

@@ -76,9 +76,8 @@ def _sizes(length: int, samples_per_symbol: float) -> tuple[int, int]:
     while True:
         symbols = 2 * fft.next_fast_len(symbols // 2 + 1, real=True)
         ideal = symbols * samples_per_symbol
+        shortest_hand = int(ideal * (1 - BAUD_TOLERANCE) / HANDS) + 1
         for only_2_3_and_5 in True, False:
-            size = HANDS * fft.next_fast_len(
-                int(ideal * (1 - BAUD_TOLERANCE) / HANDS) + 1, real=only_2_3_and_5
-            )
+            size = HANDS * fft.next_fast_len(shortest_hand, real=only_2_3_and_5)
             if length < size <= ideal * (1 + BAUD_TOLERANCE):
                 return size, symbols

@@ -21,7 +21,9 @@ def rfft(x: Floats) -> IQ:
 
 @lru_cache(maxsize=8)
 def _twiddles(length: int) -> IQ:
-    return np.exp(-2j * np.pi / length * np.arange(length // HANDS // 2 + 1)).astype(np.complex64)
+    turns = np.arange(length // HANDS // 2 + 1) / length
+    twiddles: IQ = np.exp(-2j * np.pi * turns).astype(np.complex64)
+    return twiddles
 
 
 @summing_kernel
