@@ -1,5 +1,6 @@
 """BPSK, on an audio carrier or as I/Q."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import NDArray
 
 from pfdemod.core.arrays import IQ, Doubles, Floats
 from pfdemod.core.frontend.carrier import carrier_turns, find_signal
-from pfdemod.core.frontend.clock import clock_line, sample_at, symbol_times
+from pfdemod.core.frontend.clock import clock_line, prominence, sample_at, symbol_times
 from pfdemod.core.frontend.equaliser import (
     EYE_SPAN,
     SIGNAL_CLOSURE,
@@ -21,12 +22,13 @@ from pfdemod.core.frontend.equaliser import (
 from pfdemod.core.frontend.eye import find_eye
 from pfdemod.core.frontend.levels import LEVEL_SPAN, one_size
 from pfdemod.core.frontend.lines import turn_back
-from pfdemod.core.frontend.smoothing import level, smooth
+from pfdemod.core.frontend.smoothing import level
 from pfdemod.core.frontend.spectrum import Spectrum
 from pfdemod.core.frontend.symbols import Symbols
 
 FLAT, STOP = 0.3, 0.85  # bauds
 OFF_CENTRE = 0.08  # bauds
+AS_CLEAR = 0.9  # as the first eye, for the retuned one to be taken
 
 
 class _Locked(NamedTuple):
@@ -47,9 +49,9 @@ def recover(samples: NDArray[Any], samples_per_symbol: float, other_beam: IQ | N
     spectrum = Spectrum(samples, samples_per_symbol)
     locked = _lock(spectrum, *find_signal(spectrum))
     if abs(miss := _mistuning(locked)) > OFF_CENTRE:
-        centre = spectrum.nearest(locked.centre + miss)
-        retuned = _lock(spectrum, centre, clock_line(spectrum, centre))
-        locked = max(locked, retuned, key=lambda each: clarity(each.in_phase))
+        retuned = _retuned(spectrum, locked.centre, miss)
+        if clarity(retuned.in_phase) > AS_CLEAR * clarity(locked.in_phase):
+            locked = retuned
     centre, times, turns, gain, middles, edges = locked
 
     taps = neighbours(middles.real, [-1, 1]) + neighbours(edges.real, [-1, 0])
@@ -82,7 +84,11 @@ def _mistuning(locked: _Locked) -> float:
     present = closure(locked.in_phase)[1:] < SIGNAL_CLOSURE
     if np.count_nonzero(present) < EYE_SPAN:
         return 0
-    steps = np.diff(locked.turns)
-    # A carrier that is out by half the baud suits the middles as well, but turns the edges into Q.
-    aliased = smooth((locked.edges[1:] ** 2).real.copy(), EYE_SPAN) < 0
-    return float(np.where(aliased, steps - np.copysign(0.5, steps), steps)[present].mean())
+    return float(np.diff(locked.turns)[present].mean())
+
+
+def _retuned(spectrum: Spectrum, centre: float, miss: float) -> _Locked:
+    """A carrier that is out by half the baud opens the eye as well, but has the weaker clock."""
+    centres = [spectrum.nearest(centre + step) for step in (miss, miss - math.copysign(0.5, miss))]
+    clocks = {each: clock_line(spectrum, each) for each in centres}
+    return _lock(spectrum, *max(clocks.items(), key=lambda pair: prominence(pair[1])))

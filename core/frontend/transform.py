@@ -1,4 +1,4 @@
-"""The FFT of one long real signal, about twice as quick as scipy's.
+"""The FFT of one long real signal, quicker than scipy's.
 
 scipy vectorises across transforms but not within one, so the signal is dealt into four that run together.
 """

@@ -85,7 +85,7 @@ def test_a_jittering_clock_is_followed(modulation):
     assert error_rate(wave, through=jittered) == 0
 
 
-@pytest.mark.parametrize("db_per_baud", [-12, 12])
+@pytest.mark.parametrize("db_per_baud", [-18, 12])
 def test_tilted_bpsk_is_found_at_its_true_centre(db_per_baud):
     wave = Waveform(baud=9600, audio=True, offset_hz=12_000, rolloff=1, snr_db=15)
 
