@@ -1,8 +1,9 @@
-"""One stream in the demodulator daemon: samples messages in; decisions, soft values and packets out."""
+"""One stream in the demodulator daemon: checks its messages, and takes them through its receiver."""
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
@@ -12,9 +13,7 @@ from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Labels
 from pfdemod.core.errors import DataError, SettingsError
-from pfdemod.daemon.bits_output import BitsOutput
-from pfdemod.daemon.outlet import Outlet
-from pfdemod.daemon.receiver.output import Reception
+from pfdemod.daemon.answers import Answers, Outputs
 from pfdemod.daemon.receiver.receiver import Receiver, warm_up
 from pfdemod.daemon.receiver.settings import ReceiverSettings
 from pfdemod.daemon.service import compiling
@@ -29,10 +28,9 @@ from pfdemod.protocols.messages import Buffer, Samples
 TURN_SYMBOLS = 32_768
 TURN_DISTANCES = 10_000_000  # for the literal rules, whose cost grows with the window
 
-_NOTHING_YET = {"state": "untrained", "symbols": 0, "known": 0, "p_star": None, "p_star_n": 0}
-
-# Messages that agree in these are decided in one call, and answered as one.
-_likeness = attrgetter("time_ns", "dtype", "sample_rate")
+# Messages that agree in these are decided in one call. Signal and frames take their time from one stamp.
+_ALIKE = attrgetter("dtype", "sample_rate")
+_ALIKE_IN_TIME = attrgetter("dtype", "sample_rate", "time_ns")
 
 
 @dataclass
@@ -40,36 +38,32 @@ class Surroundings:
     """What all streams share."""
 
     settings: Callable[[], DaemonSettings]  # as they are now: a reload changes them
-    outlet: Outlet
+    outputs: Outputs
     state: StateFolder | None = None
-    bits_output: BitsOutput | None = None
-    send_frame: Callable[[bytes], None] | None = None
 
 
 class Demodulating(Handler[Samples]):
     def __init__(self, stream: str, around: Surroundings) -> None:
         self._stream, self._around = stream, around
-        self._soft_topic = messages.topic("soft", stream)
+        self._answers = Answers(stream, around.outputs)
         self._receiver: Receiver | None = None
-        self._checked: tuple[int, float | None] | None = None  # the channels and rate of the last arrival
-        self._made_for: tuple[DaemonSettings, int, float | None] | None = None
-        self._latest: Samples | None = None  # only its header is used
+        self._channels: int | None = None  # of the last arrival
+        self._settings = ReceiverSettings()
+        self._settings_from: tuple[DaemonSettings, int, float | None] | None = None
         self._flushed = self.unsaved = False
         self._picture: list[Buffer] | None = None
 
-    def check(self, item: Samples, restart: bool) -> None:
-        if (item.channels, item.sample_rate) == self._checked:
-            return
-        if self._checked and item.channels != self._checked[0] and not restart:
+    def check(self, item: Samples, may_restart: bool) -> bool:
+        other_channels = item.channels != self._channels
+        if other_channels and not may_restart:
             raise DataError(
-                f"it has {item.channels} channels, and the stream has {self._checked[0]}. "
+                f"it has {item.channels} channels, and the stream has {self._channels}. "
                 "To change, send a new session or start again from index 0."
             )
-        try:
-            self._around.settings().receiver_for(self._stream, item.channels, item.sample_rate)
-        except SettingsError as error:
-            raise DataError(str(error)) from None
-        self._checked = item.channels, item.sample_rate
+        if self._settings_for(item).modulation and item.labels and bytes(item.labels).strip(b"\xff"):
+            raise DataError("labels belong to symbols, but with a modulation the input is samples")
+        self._channels = item.channels
+        return other_channels
 
     async def restart(self, item: Samples) -> None:
         self.flush()
@@ -80,13 +74,12 @@ class Demodulating(Handler[Samples]):
             self._receiver.skip(lost)
 
     async def process(self, items: list[Samples]) -> None:
-        self._around.outlet.read_subscriptions()
-        for _, group in groupby(items, _likeness):
+        settings = self._settings_for(items[0])
+        for _, group in groupby(items, _ALIKE_IN_TIME if settings.modulation or settings.framing else _ALIKE):
             alike = list(group)
-            first = alike[0]
-            receiver = await self._receiver_for(first)
+            receiver = await self._receiver_for(alike[0])
+            self._answers.expect(alike)
             samples, labels = _join(alike)
-            self._latest = Samples(first.index, 0, first.dtype, first.channels, b"", time_ns=first.time_ns)
             turn = _turn(receiver.settings)
             for start in range(0, max(len(samples), 1), turn):
                 if start:
@@ -94,22 +87,21 @@ class Demodulating(Handler[Samples]):
                 part = slice(start, start + turn)
                 reception = receiver.process(samples[part], None if labels is None else labels[part])
                 self.unsaved, self._picture = True, None
-                self._answer(receiver, reception, even_if_empty=not len(samples))
+                self._answers.send(receiver, reception)
 
     def flush(self) -> None:
-        """Symbols are answered at once, but a front end holds the last few."""
+        """Symbols are answered at once, but a front end holds its last ones."""
         receiver = self._receiver
         if receiver and receiver.settings.modulation and not self._flushed:
             self._flushed = True
-            self._answer(receiver, receiver.flush())
+            self._answers.send(receiver, receiver.flush())
 
     def close(self) -> None:
         self.save()
-        if self._around.bits_output:
-            self._around.bits_output.release(self._stream)
+        self._answers.close()
 
     def stats(self) -> dict[str, Any]:
-        return self._receiver.stats() if self._receiver else _NOTHING_YET
+        return (self._receiver or _unused_receiver()).stats()
 
     def save(self) -> None:
         if self._around.state and self._receiver and self.unsaved:
@@ -123,22 +115,30 @@ class Demodulating(Handler[Samples]):
             self._picture = messages.encode_picture(self._stream, picture)
         return self._picture
 
+    def _settings_for(self, item: Samples) -> ReceiverSettings:
+        """Worked out again only when a reload or the sender has changed something."""
+        sources = self._around.settings(), item.channels, item.sample_rate
+        if sources != self._settings_from:
+            try:
+                self._settings = sources[0].receiver_for(self._stream, item.channels, item.sample_rate)
+            except SettingsError as error:
+                raise DataError(str(error)) from None
+        self._settings_from = sources  # even if equal: the same object compares at once
+        return self._settings
+
     async def _receiver_for(self, item: Samples) -> Receiver:
-        """The receiver, ready for this item. A reload or the sender may have changed what it must be."""
-        made_for = self._around.settings(), item.channels, item.sample_rate
-        if self._receiver is None or made_for != self._made_for:
-            settings = made_for[0].receiver_for(self._stream, item.channels, item.sample_rate)
-            if self._receiver is None or settings != self._receiver.settings:
-                self.flush()
-                self._receiver, self._flushed = await self._new_receiver(settings, item.index), False
-            self._made_for = made_for
-        if self._flushed:
+        """The receiver, ready for this item."""
+        settings = self._settings_for(item)
+        if self._receiver is None or settings != self._receiver.settings:
+            self.flush()
+            self._receiver = await self._new_receiver(settings, item.index)
+        elif self._flushed:
             self._receiver.restart(item.index)
-            self._flushed = False
+        self._flushed = False
         return self._receiver
 
     async def _new_receiver(self, settings: ReceiverSettings, index: int) -> Receiver:
-        if settings not in _warm:
+        if _kind(settings) not in _warm:
             await compiling.in_background(lambda: prepare(settings))
         receiver = Receiver(settings, index)
         if training := await self._training_for(settings):
@@ -155,53 +155,26 @@ class Demodulating(Handler[Samples]):
             return old.demodulator.training() if meaning_of(old.settings) == meaning_of(settings) else None
         return await self._around.state.load(self._stream, settings) if self._around.state else None
 
-    def _answer(self, receiver: Receiver, reception: Reception, even_if_empty: bool = False) -> None:
-        around, stream = self._around, self._stream
-        if len(reception.bits) or even_if_empty:
-            fields = self._fields(receiver, reception)
-            around.outlet.send(messages.encode_decisions(stream, reception.index, reception.bits, fields))
-            if around.outlet.wants(self._soft_topic):
-                around.outlet.send(messages.encode_soft(stream, reception.index, reception.llr))
-        if len(reception.bits) and around.bits_output:
-            around.bits_output.send(stream, reception.bits)
-        for packet in reception.packets:
-            time_ns = self._time_of(packet.input_index, receiver.settings.sample_rate)
-            frames = messages.encode_packet(
-                stream, packet.frame, packet.input_index, packet.repaired, time_ns
-            )
-            around.outlet.send(frames)
-            if around.send_frame:
-                around.send_frame(packet.frame)
-
-    def _fields(self, receiver: Receiver, reception: Reception) -> dict[str, Any]:
-        fields: dict[str, Any] = {"state": receiver.demodulator.state, "p_star": receiver.p_star}
-        if self._latest and self._latest.time_ns is not None:
-            fields["time_ns"] = self._latest.time_ns
-        if receiver.settings.modulation:
-            fields["input_index"] = reception.input_index
-        if len(reception.frame_starts):
-            fields["frame_starts"] = reception.frame_starts.tolist()
-        return fields
-
-    def _time_of(self, input_index: int, sample_rate: float | None) -> int | None:
-        """When a sample was taken, counted from the latest message's time stamp."""
-        if self._latest is None or self._latest.time_ns is None:
-            return None
-        seconds = (input_index - self._latest.index) / sample_rate if sample_rate else 0
-        return max(0, min(self._latest.time_ns + round(1e9 * seconds), 2**64 - 1))
-
 
 _warm: set[ReceiverSettings] = set()
-_MAX_WARM = 1024  # senders choose channels and sample_rate, so the set must not grow for ever
 
 
 def prepare(settings: ReceiverSettings) -> None:
     """Compile or load the kernels for these settings."""
-    if settings not in _warm:
-        warm_up(settings)
-        if len(_warm) >= _MAX_WARM:
-            _warm.clear()
-        _warm.add(settings)
+    if (kind := _kind(settings)) not in _warm:
+        warm_up(kind)
+        _warm.add(kind)
+
+
+def _kind(settings: ReceiverSettings) -> ReceiverSettings:
+    """Kernels are the same at any rate."""
+    return replace(settings, sample_rate=None)
+
+
+@cache
+def _unused_receiver() -> Receiver:
+    """Its stats, with every key, stand for a stream that has had no sound message yet."""
+    return Receiver(ReceiverSettings())
 
 
 def _turn(settings: ReceiverSettings) -> int:

@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack
 from typing import Any, cast
 
 from pfdemod.daemon import demodulating
+from pfdemod.daemon.answers import Outputs
 from pfdemod.daemon.bits_output import BitsOutput
 from pfdemod.daemon.demodulating import Demodulating, Surroundings
 from pfdemod.daemon.kiss_server import KissServer
@@ -20,8 +21,6 @@ from pfdemod.protocols.messages import Samples
 
 PICTURE_SECONDS = 0.5
 PICTURE_SHARE = 0.05  # of the time, however many streams there are
-# Kernels are the same at any rate. This one serves to compile them where the sender will give the real one.
-TRIAL_SAMPLES_PER_SYMBOL = 40
 
 
 class DemodulatorService(Service[DaemonSettings, Samples]):
@@ -30,7 +29,7 @@ class DemodulatorService(Service[DaemonSettings, Samples]):
 
     def __init__(self, load_settings: Callable[[], DaemonSettings]) -> None:
         super().__init__(load_settings)
-        self._around = Surroundings(lambda: self.settings, self.outlet)
+        self._around = Surroundings(lambda: self.settings, Outputs(self.outlet))
 
     def format_of(self, source: InputSettings) -> Format[Samples]:
         return cast(SampleInput, source).message_format()
@@ -39,11 +38,8 @@ class DemodulatorService(Service[DaemonSettings, Samples]):
         return Demodulating(stream, self._around)
 
     def prepare(self, settings: DaemonSettings) -> None:
-        for stream, receiver in [("", settings.receiver), *settings.streams.items()]:
-            rate = receiver.sample_rate
-            if rate is None and receiver.baud:
-                rate = max(TRIAL_SAMPLES_PER_SYMBOL * receiver.baud, 4 * abs(receiver.carrier or 0))
-            demodulating.prepare(settings.receiver_for(stream, receiver.channels, rate))
+        for receiver in settings.receiver, *settings.streams.values():
+            demodulating.prepare(receiver)
 
     async def open(self, closing: AsyncExitStack) -> None:
         settings, around = self.settings, self._around
@@ -52,11 +48,11 @@ class DemodulatorService(Service[DaemonSettings, Samples]):
             closing.callback(around.state.close)
             self.spawn(self._save_now_and_then(around.state))
         if settings.bits_output:
-            around.bits_output = BitsOutput(self.context, settings.bits_output, settings.insecure)
-            closing.callback(around.bits_output.outlet.close)
+            around.outputs.bits = BitsOutput(self.context, settings.bits_output, settings.insecure)
+            closing.callback(around.outputs.bits.outlet.close)
         if settings.kiss_port:
             kiss = await closing.enter_async_context(KissServer(settings.kiss_port, settings.kiss_host))
-            around.send_frame = kiss.send
+            around.outputs.send_frame = kiss.send
         self.spawn(self._publish_pictures())
 
     def summary(self, stats: Mapping[str, Any]) -> str:

@@ -6,7 +6,6 @@ import json
 import logging
 import os
 import re
-import zipfile
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -74,15 +73,7 @@ class StateFolder:
             meaning, training = read_state(path)
         except FileNotFoundError:
             return None
-        except (
-            OSError,
-            ValueError,
-            KeyError,
-            TypeError,
-            EOFError,
-            RuntimeError,
-            zipfile.BadZipFile,
-        ) as error:
+        except Exception as error:  # zipfile, zlib, numpy and json each have their own for damage
             self._set_aside(path, error)
             return None
         if meaning != meaning_of(settings):

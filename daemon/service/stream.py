@@ -35,8 +35,9 @@ Item = TypeVar("Item", bound=Numbered)
 class Handler(ABC, Generic[Item]):
     """A service's own work for one stream. Only `process` and `stats` must be given."""
 
-    def check(self, item: Item, restart: bool) -> None:
-        """Called on arrival. Raise DataError to reject the message."""
+    def check(self, item: Item, may_restart: bool) -> bool:
+        """Called on arrival. Raise DataError to reject the item. Returns whether it takes a restart."""
+        return False
 
     async def restart(self, item: Item) -> None:
         """The stream begins, or its sender began again, with this item. `process` gets it next."""
@@ -160,7 +161,8 @@ class Stream(Generic[Item]):
         expected = self._next_index
         new_session = item.session is not None and item.session != self._session
         restart = expected is None or item.index < expected or new_session
-        self.handler.check(item, restart)
+        # A new sender's first messages are often missed, so its index need not fall back.
+        restart |= self.handler.check(item, may_restart=restart or self.owner is None or self.stalled)
         if restart:
             self._restart_due, self._lost_due, self._session = True, 0, item.session
             if expected is not None:

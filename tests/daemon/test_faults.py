@@ -15,6 +15,7 @@ from numpy.testing import assert_array_equal
 from rig import running, symbols
 
 from pfdemod import Demodulator, Publisher
+from pfdemod.protocols.messages import encode_samples
 
 SAMPLES, BITS, LABELS = symbols(10_000)
 
@@ -99,6 +100,16 @@ def test_a_publisher_that_starts_late_and_restarts_from_0_loses_nothing(rig):
     with Publisher(rig.late, lossless=True) as publisher:
         assert np.mean(rig.decide("late", SAMPLES, publisher=publisher) == BITS) > 0.9
     assert rig.stats("late", restarts=1)["gaps"] == 0
+
+
+def test_a_new_sender_may_change_the_channels_although_its_start_was_missed(rig):
+    for index, channels in (0, 2), (500, 4):
+        rig.publisher.send_frames(encode_samples("reused", index, np.zeros((10, channels))))
+        rig.bits("reused", index, 10)
+        if channels == 2:
+            rig.stats("reused", state="stalled")
+    stats = rig.stats("reused", restarts=1)
+    assert (stats["gaps"], stats["rejected"]) == (0, 0)
 
 
 def test_a_lossless_sender_is_held_back_and_loses_nothing(rig):

@@ -49,11 +49,19 @@ def test_messages_of_every_dtype_and_without_labels_mix_in_one_stream(rig):
     assert_array_equal(rig.bits("dtypes", 0, len(whole)), Demodulator().process(whole, labels).bits)
 
 
-def test_each_time_stamp_comes_back_with_its_own_symbols(rig):
-    for number in range(50):
-        rig.publisher.send("timed", SAMPLES[:10], time_ns=number)
-    headers = [rig.next("decisions", "timed").header for _ in range(50)]
-    assert [(h["index"], h["count"], h["time_ns"]) for h in headers] == [(10 * n, 10, n) for n in range(50)]
+def test_each_time_stamp_comes_back_with_its_own_symbols(rig, library):
+    spans = list(itertools.pairwise([0, 0, *range(37, 7400, 37), 7400, 7400]))
+    for stamp, (start, stop) in enumerate(spans):
+        rig.publisher.send("timed", SAMPLES[start:stop], LABELS[start:stop], time_ns=stamp)
+    for stamp, (start, stop) in enumerate(spans):
+        answer = rig.next("decisions", "timed")
+        assert (answer.header["index"], answer.header["time_ns"]) == (start, stamp)
+        assert_array_equal(answer.bits, library.bits[start:stop])
+
+
+def test_stats_have_every_key_before_the_first_sound_message(rig):
+    rig.publisher.send_frames([b"samples/unborn/"])
+    assert rig.stats("unborn", rejected=1).keys() >= Demodulator().stats().keys()
 
 
 def test_an_empty_message_is_answered(rig):

@@ -89,7 +89,7 @@ logs.log.warning("careful")"""
 
 
 @pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("setpriv"), reason="needs root, to change user")
-def test_it_runs_as_an_unprivileged_user_with_a_read_only_install_and_no_home():
+def test_it_runs_as_an_unprivileged_user_with_a_read_only_install_and_no_home_or_cache():
     # The capability lets it read an interpreter that lives under /root. It can write only its own folder.
     nobody = "--reuid=65534", "--regid=65534", "--clear-groups", "--no-new-privs"
     reading = "--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"
@@ -98,14 +98,13 @@ def test_it_runs_as_an_unprivileged_user_with_a_read_only_install_and_no_home():
     samples, _, labels = symbols(3000)
     with tempfile.TemporaryDirectory() as own:
         os.chown(own, 65534, 65534)
-        env = {"HOME": "/nonexistent", "NUMBA_CACHE_DIR": f"{own}/cache"}
+        env = {"HOME": "/nonexistent", "XDG_CACHE_HOME": "/nonexistent", "NUMBA_CACHE_DIR": ""}
         with running(
             "--state", f"{own}/state", env=env, cwd="/", under=["setpriv", *nobody, *reading]
         ) as rig:
             rig.decide("a", samples, labels)
             assert rig.process.stop() == 0
         assert list(Path(own).glob("state/*.npz"))
-        assert list(Path(own).glob("cache/*/*.nbi"))
 
 
 @pytest.mark.parametrize("unit", UNITS, ids=lambda unit: unit.name)

@@ -83,6 +83,7 @@ def test_a_file_from_windows_reads_the_same(load):
         ("window = 5".encode("utf-16"), "not UTF-8"),
         ("[streams.a]\nblnd = true", "in [streams.a], there is no setting 'blnd'. Did you mean 'blind'?"),
         ("[streams.a]\nframe = 100", "in [streams.a], sync and frame go together"),
+        ("[streams.a]\nchannels = 4", "Set it in the stream's [[inputs]] table"),
         ('[streams."a/b"]', "cannot name a stream"),
         ("[stream.a]\nblind = true", "Did you mean 'streams'?"),
         ('[[input]]\nendpoint = "tcp://127.0.0.1:1"', "Did you mean 'inputs'?"),

@@ -86,6 +86,8 @@ def _streams(options: Options) -> dict[str, ReceiverSettings]:
     for name, table in tables.items():
         values = options.within(table, f"[streams.{name}]", _RECEIVER_NAMES)
         try:
+            if values["channels"] != options["channels"]:
+                raise SettingsError("channels would have no effect. Set it in the stream's [[inputs]] table.")
             streams[check_stream_name(name)] = _receiver(values)
         except (SettingsError, DataError) as error:
             raise SettingsError(f"in [streams.{name}], {error}") from None
