@@ -40,11 +40,12 @@ class Input(Generic[Item]):
         self.backlog = Backlog(service.limits.max_queue_mib * MIB)
         self._format, self._streams, self._on_reject = message_format, streams, on_reject
         self._max_bytes = service.limits.max_message_mib * MIB
+        self._keys = None if settings.plain else service.keys
         self._inlet = Inlet(
             context,
             settings.endpoint,
             message_format.subscriptions(settings.prefixes),
-            None if settings.plain else service.keys,
+            self._keys,
             queue_messages=SOCKET_QUEUE_MESSAGES,
             max_frame_bytes=HANG_UP_FACTOR * self._max_bytes,
             on_break=self._connection_broke,
@@ -127,9 +128,9 @@ class Input(Generic[Item]):
 
     def _connection_broke(self) -> None:
         events.warning(
-            "input %s: the connection ended (the sender left, its keys do not fit, or it sent over %d MiB "
-            "at once); reconnecting",
+            "input %s: the connection ended (the sender left%s, or sent over %d MiB at once); reconnecting",
             self.settings.endpoint,
+            ", has keys that do not fit" if self._keys else "",
             HANG_UP_FACTOR * self._max_bytes // MIB,
         )
         self._format.reset()
