@@ -139,7 +139,7 @@ def encode_samples(
     if values.ndim not in (1, 2) or values.dtype.kind not in "iufc":
         raise DataError(f"samples must be numbers of shape (n, channels), not {values.dtype} {values.shape}")
     if values.dtype.str not in REAL_DTYPES:
-        values = values.astype("<c8" if values.dtype.kind == "c" else "<f4")
+        values = values.astype("<c16" if values.dtype.kind == "c" else "<f8")  # single precision would round
     columns = values.shape[1] if values.ndim == 2 else 1
     header = {
         "index": index,

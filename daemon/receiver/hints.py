@@ -9,6 +9,7 @@ from pfdemod.core.frontend.equaliser import closure
 from pfdemod.core.frontend.symbols import Symbols
 from pfdemod.daemon.receiver.settings import ReceiverSettings
 from pfdemod.protocols.idle_flags import IdleFlags
+from pfdemod.protocols.recordings.format_hint import format_hint
 
 GLIMPSE = 4096  # samples kept to judge the format by
 OPEN_EYE = 0.1  # a closure that noise does not reach, and that frames need
@@ -46,7 +47,7 @@ class Hints:
             return "the signal has scrambled flags. Add --scrambler g3ruh."
         if saw_flags:
             return "there are flags but no whole frame: the signal is idle, or too weak."
-        if wrong_format := _format_hint(self._glimpse):
+        if wrong_format := format_hint(self._glimpse.tobytes(), self._glimpse.dtype):
             return wrong_format
         if self.saw_signal:
             return (
@@ -59,19 +60,3 @@ class Hints:
             f"no {settings.modulation} signal near {settings.baud:g} baud. "
             f"If there is one, check --modulation, --baud{checks}."
         )
-
-
-def _format_hint(samples: NDArray[Any]) -> str | None:
-    if samples.dtype.kind == "f":
-        sizes = np.abs(samples[samples != 0])
-        if len(sizes) and np.mean(~((sizes > 1e-15) & (sizes < 1e15))) > 0.2:
-            return "the samples' sizes are absurd, as when integers are read as floats. Try cu8, cs8 or cs16."
-        return None
-    limits = np.iinfo(samples.dtype)
-    scaled = (samples - (limits.max + limits.min) / 2) / ((limits.max - limits.min) / 2)
-    # The low bits of a wider format are evenly spread, whatever the signal.
-    if (np.abs(np.abs(scaled).mean(0) - 0.5) < 0.02).any():
-        return "a channel is evenly spread over its range, as when a wider format is read. Try cs16 or cf32."
-    if np.mean(np.abs(scaled) > 0.6) > 0.7:
-        return "the samples crowd at full scale: cu8 and cs8 are mixed up, or the radio clips."
-    return None

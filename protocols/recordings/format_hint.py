@@ -15,17 +15,29 @@ _NAMES = {"u1": "cu8 (or u8)", "i1": "cs8 (or s8)", "i2": "cs16 (or s16)", "f4":
 
 def with_format_hint(chunks: Iterable[bytes], dtype: Dtype) -> Iterator[bytes]:
     """Pass the bytes on; warn if the first that are not silence look like another format."""
-    declared = dtype.str[1:]
-    undecided = declared in _NAMES and dtype.isnative
+    undecided = True
     for chunk in chunks:
-        if undecided and len(chunk) >= ENOUGH_BYTES and any(chunk[:ENOUGH_BYTES]):
+        if undecided and _telling(chunk):
             undecided = False
-            if (likely := likely_format(chunk)) not in (None, declared):
-                log.warning(
-                    "Hint: these bytes look like %s, not %s. Check --dtype.", _NAMES[likely], _NAMES[declared]
-                )
+            if hint := format_hint(chunk, dtype):
+                log.warning("Hint: %s", hint)
         undecided &= len(chunk) % 4 == 0  # or the next chunk would start inside a sample
         yield chunk
+
+
+def format_hint(chunk: bytes, dtype: Dtype) -> str | None:
+    """What to say if these bytes, read as this type, look like another."""
+    declared = dtype.str[1:]
+    if declared not in _NAMES or not dtype.isnative or not _telling(chunk):
+        return None
+    likely = likely_format(chunk)
+    if likely is None or likely == declared:
+        return None
+    return f"these bytes look like {_NAMES[likely]}, not {_NAMES[declared]}. Check --dtype."
+
+
+def _telling(chunk: bytes) -> bool:
+    return len(chunk) >= ENOUGH_BYTES and any(chunk[:ENOUGH_BYTES])
 
 
 def likely_format(chunk: bytes) -> str | None:

@@ -191,9 +191,9 @@ def hiss(dtype, read_as):
         (lambda: modulate(FSK, symbols([], flags=500)), {}, "idle"),
         (lambda: modulate(FSK, np.random.default_rng(0).integers(0, 2, 5000)), {}, "not AX.25"),
         (lambda: np.zeros((20_000, 1)), {}, "silent"),
-        (lambda: cu8().view(np.int8), {"channels": 2}, "cu8 and cs8"),
-        (lambda: hiss("<i2", "u1"), {"channels": 2}, "cs16"),
-        (lambda: hiss("<i2", "<f4"), {"channels": 2}, "integers are read as floats"),
+        (lambda: cu8().view(np.int8), {"channels": 2}, "look like cu8 (or u8), not cs8"),
+        (lambda: hiss("<i2", "u1"), {"channels": 2}, "look like cs16 (or s16), not cu8"),
+        (lambda: hiss("<i2", "<f4"), {"channels": 2}, "look like cs16 (or s16), not cf32"),
     ],
 )
 def test_a_wrong_setting_or_format_gets_a_hint(make, changes, hint):
