@@ -15,7 +15,7 @@ from pfdemod.core.window import Known
 
 _BLOCK = 512  # the newest symbols of each stretch are examined, and learned
 _PIECE, _LESS_OPEN = 64, 0.12  # pieces this much less open than the second best are left out
-_WHILE_SEARCHING = 1024
+_WHILE_SEARCHING = 2048
 
 # Cutting Gaussian noise in two explains 2/pi of its variance, give or take 0.34/sqrt(n).
 _NOISE = 2 / math.pi
