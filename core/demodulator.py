@@ -107,9 +107,9 @@ class Demodulator:
         reals = as_reals(samples, self.settings.channels).astype(np.float64, order="C")
         labels = as_labels(bits, len(reals))
         known = (labels >= 0) & usable(reals)
-        self._review()
+        if self.settings.method != "field":
+            self._review()  # these rules go by the exact order of known symbols
         self._learn(Known(reals[known], labels[known].view(np.uint8)))
-        self._plan()
 
     def skip(self, n: int) -> None:
         """n symbols were lost. It keeps its place in the frame."""
