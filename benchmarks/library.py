@@ -33,7 +33,7 @@ def steady_rate(samples, labels, chunk=16_384, training=None, **settings):
     """Once the window is full."""
     demodulator = Demodulator(channels=samples.shape[1], **settings)
     feed(demodulator, samples, labels if training is None else training)
-    return best_rate(lambda: feed(demodulator, samples, labels, chunk), len(samples), 5)
+    return best_rate(lambda: feed(demodulator, samples, labels, chunk), len(samples), 15)
 
 
 def rate_from_start(samples, labels, **settings):

@@ -16,7 +16,7 @@ class Row:
     theirs: float | None = None
 
 
-def best_rate(run: Callable[[], object], items: int, repeats: int = 3) -> float:
+def best_rate(run: Callable[[], object], items: int, repeats: int = 5) -> float:
     """Items a second in the quickest run: other work on the machine only ever slows one down."""
     seconds = []
     for _ in range(repeats):
