@@ -7,6 +7,10 @@ MAX_ADDRESSES = 10  # destination, source and eight repeaters
 LAST_ADDRESS, REPEATED = 0x01, 0x80  # bits of an address's seventh byte
 UI, POLL = 0x03, 0x10  # of the control byte
 
+_IN_TEXT = [chr(byte) if 0x20 <= byte < 0x7F else f"<0x{byte:02x}>" for byte in range(256)]
+# The line's own punctuation is spelled out too, so that no address can pass for another.
+_IN_CALLSIGNS = [f"<0x{ord(text):02x}>" if text in (">", ",", ":", "*") else text for text in _IN_TEXT]
+
 
 def monitor_line(frame: bytes) -> str:
     """One line of printable ASCII for any bytes; whatever else they hold is spelled `<0x0d>`.
@@ -15,13 +19,13 @@ def monitor_line(frame: bytes) -> str:
     """
     addresses = _addresses(frame)
     if not addresses:
-        return "?>?:" + _printable(frame)
+        return "?>?:" + _spelled(frame)
     destination, source, *path = map(_callsign, addresses)
     used = [hop for hop, address in enumerate(addresses[2:]) if address[-1] & REPEATED]
     if used:
         path[used[-1]] += "*"
     text = _information(frame[len(addresses) * ADDRESS_BYTES :])
-    return f"{source}>{','.join([destination, *path])}:{_printable(text)}"
+    return f"{source}>{','.join([destination, *path])}:{_spelled(text)}"
 
 
 def _addresses(frame: bytes) -> list[bytes]:
@@ -41,8 +45,7 @@ def _letters(address: bytes) -> bytes:
 
 
 def _callsign(address: bytes) -> str:
-    # The line's own punctuation is spelled out too, so that no address can pass for another.
-    name = _spell_out(rb"[^ -~]|[>,:*]", _letters(address).rstrip(b" \0"))
+    name = _spelled(_letters(address).rstrip(b" \0"), _IN_CALLSIGNS)
     ssid = address[-1] >> 1 & 0x0F
     return f"{name}-{ssid}" if ssid else name
 
@@ -53,9 +56,5 @@ def _information(body: bytes) -> bytes:
     return body[2:] if has_protocol else body
 
 
-def _printable(text: bytes) -> str:
-    return _spell_out(rb"[^ -~]", text)
-
-
-def _spell_out(unwanted: bytes, text: bytes) -> str:
-    return re.sub(unwanted, lambda match: b"<0x%02x>" % match[0][0], text).decode("ascii")
+def _spelled(text: bytes, spellings: list[str] = _IN_TEXT) -> str:
+    return text.decode("latin-1").translate(spellings)
