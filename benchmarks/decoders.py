@@ -22,7 +22,7 @@ from pfdemod.protocols import hdlc, linecode
 
 MINUTES = 60
 WIDE_SECONDS = 120
-REPEATS = 2
+REPEATS = 3
 ADDRESSES = bytes.fromhex("86a240404040609c60868298986f03f0")
 
 # Each is strong enough for the peer to get most frames, but no stronger: clean signals cost us less.

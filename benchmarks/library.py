@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -29,69 +30,72 @@ def feed(demodulator, samples, labels, chunk=16_384):
         )
 
 
-def steady_rate(samples, labels, chunk=16_384, training=None, **settings):
-    """Once the window is full."""
+def steady(samples, labels, chunk=16_384, training=None, **settings):
+    """Gives a function that measures the rate once the window is full."""
     demodulator = Demodulator(channels=samples.shape[1], **settings)
     feed(demodulator, samples, labels if training is None else training)
-    return best_rate(lambda: feed(demodulator, samples, labels, chunk), len(samples), 15)
+    return lambda: best_rate(lambda: feed(demodulator, samples, labels, chunk), len(samples), 2)
 
 
-def rate_from_start(samples, labels, **settings):
-    """Every fit included."""
-    return best_rate(lambda: feed(Demodulator(**settings), samples, labels), len(samples))
+def from_start(samples, labels, **settings):
+    """The same with every fit included."""
+    return lambda: best_rate(lambda: feed(Demodulator(**settings), samples, labels), len(samples), 1)
+
+
+def beside(what, ours, peer, theirs, rounds=5):
+    """The two take turns, so that a slow spell of the machine falls on both."""
+    rates = [(ours(), theirs()) for _ in range(rounds)]
+    return Row(what, max(rate for rate, _ in rates), UNIT, peer, max(rate or 0 for _, rate in rates) or None)
 
 
 def rows() -> Iterator[Row]:
     samples, labels, bits = stream()
+    usual, every = steady(samples, labels), bits.view(np.int8)
     peer = peers.fastest_learner(samples, bits)
-    usual = steady_rate(samples, labels)
-    yield Row("Tone, 64 pilots in 1,024 (the usual case)", usual, UNIT, *peer)
-    yield Row("The same", usual, UNIT, "pykdtree k-NN", peers.tree_vote(samples, bits))
-    yield Row("The same", usual, UNIT, "GNU Radio LMS equaliser", peers.gnuradio_lms(samples))
-    yield Row("The same", usual, UNIT, "the literal sum, `exact`", _literal_rate(samples, labels, "exact"))
-    yield Row("The same", usual, UNIT, "a fixed linear slicer, the limit", peers.fixed_slicer(samples))
-    for channel in ("gaussian", "jammer", "co-channel", "impulses", "ook"):
-        yield Row(f"Channel `{channel}`", steady_rate(*stream(channel)[:2]), UNIT, *peer)
-    yield Row("Every symbol known", steady_rate(samples, bits.view(np.int8)), UNIT, *peer)
-    yield Row("256 symbols a call", steady_rate(samples, labels, 256), UNIT, *peer)
-    yield Row(
-        "20,000 symbols from a new start", rate_from_start(samples[:20_000], labels[:20_000]), UNIT, *peer
+    yield beside("Channel `tone`, the usual case", usual, *peer)
+    yield beside("The same", usual, "pykdtree k-NN", lambda: peers.tree_vote(samples, bits))
+    yield beside("The same", usual, "GNU Radio LMS equaliser", lambda: peers.gnuradio_lms(samples), 3)
+    yield beside(
+        "The same", usual, "the literal sum, `exact`", lambda: _literal_rate(samples, labels, "exact")
     )
-
-    yield from _bad_channels(peer)
-    yield from _other_settings(samples, labels, bits, usual)
-    few = samples[:14_096], labels[:14_096]
+    yield beside("The same", usual, "a fixed linear slicer, the limit", lambda: peers.fixed_slicer(samples))
+    for channel in ("gaussian", "jammer", "co-channel", "impulses", "ook"):
+        yield beside(f"Channel `{channel}`", steady(*stream(channel)[:2]), *peer)
+    yield beside("Every symbol known", steady(samples, every), *peer)
+    yield beside("256 symbols a call", steady(samples, labels, 256), *peer)
+    yield beside("20,000 symbols from a new start", from_start(samples[:20_000], labels[:20_000]), *peer)
+    for what, ours in _bad_channels():
+        yield beside(what, ours, *peer)
+    for what, ours in _other_settings(samples, labels, bits):
+        yield beside(what, ours, "the usual case", usual, 10)
     for method, name, decide in (
         ("exact", "scipy cdist", peers.cdist_sum),
         ("knn", "scipy cKDTree, rebuilt", peers.rebuilt_tree),
     ):
-        yield Row(
-            f"`{method}`", _literal_rate(samples, labels, method), UNIT, name, peers.sliding(decide, *few)
+        ours = partial(_literal_rate, samples, labels, method)
+        yield beside(
+            f"`{method}`", ours, name, partial(peers.sliding, decide, samples[:14_096], labels[:14_096]), 2
         )
 
 
-def _bad_channels(peer):
+def _bad_channels():
     samples, labels, _ = stream("gaussian")
     early = np.arange(SYMBOLS) < 20_000
     jumped = np.where(early[:, None], samples, 100 * samples)
-    yield Row(
-        "40 dB jump, no pilots", rate_from_start(jumped, np.where(early, labels, np.int8(-1))), UNIT, *peer
-    )
+    yield "40 dB jump, no pilots", from_start(jumped, np.where(early, labels, np.int8(-1)))
     turning = samples.view(np.complex64)[:, 0] * np.exp(0.5j * np.pi * np.arange(SYMBOLS) / 100_000)
-    yield Row("Steady drift", rate_from_start(turning.astype(np.complex64), labels), UNIT, *peer)
-    yield Row("A sync word that never comes", rate_from_start(samples, None, **SYNC), UNIT, *peer)
+    yield "Steady drift", from_start(turning.astype(np.complex64), labels)
+    yield "A sync word that never comes", from_start(samples, None, **SYNC)
 
 
-def _other_settings(samples, labels, bits, usual):
-    baseline = "the usual case", usual
+def _other_settings(samples, labels, bits):
     for window in (1000, 1_000_000):
-        rate = steady_rate(samples, labels, training=bits.view(np.int8), window=window)
-        yield Row(f"Window of {window:,}", rate, UNIT, *baseline)
-    yield Row("Four channels", steady_rate(*stream("two-antennas")[:2]), UNIT, *baseline)
+        yield f"Window of {window:,}", steady(samples, labels, training=bits.view(np.int8), window=window)
+    yield "Four channels", steady(*stream("two-antennas")[:2])
     framed = with_sync(bits, Settings(**SYNC).sync_bits, SYNC["frame"])
     framed = CHANNELS["tone"].transmit(framed, np.random.default_rng(2))
-    yield Row("Locked to a sync word", steady_rate(framed, None, **SYNC), UNIT, *baseline)
-    yield Row("Blind", steady_rate(stream("gaussian")[0], None, blind=True), UNIT, *baseline)
+    yield "Locked to a sync word", steady(framed, None, **SYNC)
+    yield "Blind", steady(stream("gaussian")[0], None, blind=True)
 
 
 def _literal_rate(samples, labels, method, count=4096):

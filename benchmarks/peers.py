@@ -40,9 +40,10 @@ def fft_density(samples, bits, cells=128):
 
 
 def fastest_learner(samples, bits):
-    """The name and rate of the fastest library that learns the same window."""
-    rates = {"pykdtree k-NN": tree_vote(samples, bits), "KDEpy FFT density": fft_density(samples, bits)}
-    return max(rates.items(), key=lambda item: item[1])
+    """The name of the fastest library that learns the same window, and a function that times it."""
+    learners = {"pykdtree k-NN": tree_vote, "KDEpy FFT density": fft_density}
+    name = max(learners, key=lambda name: learners[name](samples, bits))
+    return name, lambda: learners[name](samples, bits)
 
 
 def sliding(decide, samples, labels):
