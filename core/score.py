@@ -53,9 +53,9 @@ class Score:
         """Right decisions among the newest ones."""
         if newest >= self.count:
             return self._right
-        end, count = self._total % MEMORY, newest
-        wrapped = self._hits[MEMORY - max(count - end, 0) :]
-        return int(np.count_nonzero(self._hits[max(end - count, 0) : end]) + np.count_nonzero(wrapped))
+        end = self._total % MEMORY
+        wrapped = self._hits[MEMORY - max(newest - end, 0) :]
+        return int(np.count_nonzero(self._hits[max(end - newest, 0) : end]) + np.count_nonzero(wrapped))
 
     def add(self, labels: Labels, llr: Floats, trained: bool) -> tuple[int, int]:
         """Score known symbols, up to the alarm. Returns the symbols gone through, and the last known one."""
