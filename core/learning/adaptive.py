@@ -14,7 +14,7 @@ from pfdemod.core.score import Score
 from pfdemod.core.settings import Settings
 from pfdemod.core.window import Known, Window, joined
 
-_QUOTA_IN_NOISE = 512  # so that a signal is noticed soon
+_QUOTA_IN_NOISE = 1024  # as many as the watch looks back, so that no burst passes unseen
 _LEAST_SHARE = 1 / 16  # of the window, that a run of one bit leaves to the other
 
 
