@@ -33,7 +33,13 @@ class Scatter:
         return bool(np.linalg.eigvalsh(self.covariance)[0] < 100 * _RIDGE)
 
     def residuals(self, points: Doubles, bits: Bits) -> Doubles:
-        return points - self.means[0, :, None] - np.outer(self.means[1] - self.means[0], bits)
+        return _less_class_means(points, bits, self.means)
+
+    def squared_lengths(self, vectors: Doubles) -> Doubles:
+        """Of (dimensions, n) vectors, in deviations."""
+        whitened = self.whitener() @ vectors
+        lengths: Doubles = np.einsum("ij,ij->j", whitened, whitened)
+        return lengths
 
     def resembles(self, other: "Scatter") -> bool:
         """Alike in shape, whatever their sizes."""
@@ -46,7 +52,7 @@ def pooled(points: Doubles, bits: Bits, weights: Doubles | float = 1.0) -> Scatt
     """The within-class covariance of (dimensions, n) points: best in Gaussian noise."""
     members = np.stack([1.0 - bits, 1.0 * bits]) * weights
     means = members @ points.T / np.maximum(members.sum(1, keepdims=True), 1e-300)
-    residuals = Scatter(means, means).residuals(points, bits)
+    residuals = _less_class_means(points, bits, means)
     return Scatter(means, (residuals * weights) @ residuals.T / len(bits))
 
 
@@ -54,7 +60,7 @@ def robust(points: Doubles, bits: Bits, start: Scatter) -> Scatter:
     """The scatter of a Student-t with two degrees of freedom, which impulses hardly move."""
     scatter, previous = start, np.inf
     for _ in range(25):
-        distances = ((scatter.whitener() @ scatter.residuals(points, bits)) ** 2).sum(0)
+        distances = scatter.squared_lengths(scatter.residuals(points, bits))
         weights = 1 / (2 + distances)
         scatter = pooled(points, bits, weights / weights.mean())
         # Dividing by the weights' mean finds the same fixed point in fewer steps.
@@ -67,7 +73,7 @@ def robust(points: Doubles, bits: Bits, start: Scatter) -> Scatter:
 def outer(points: Doubles, bits: Bits, core: Scatter) -> Scatter | None:
     """The covariance of the outliers alone, if there are enough of them."""
     residuals = core.residuals(points, bits)
-    distances = ((core.whitener() @ residuals) ** 2).sum(0)
+    distances = core.squared_lengths(residuals)
     far = np.compress(distances > 20 * np.median(distances), residuals, 1)
     return Scatter(core.means, far @ far.T / far.shape[1]) if far.shape[1] >= 30 else None
 
@@ -90,8 +96,7 @@ def local(points: Doubles, bits: Bits, start: Scatter) -> Scatter:
 
 def nearness(differences: Doubles, scatter: Scatter) -> Doubles:
     """A Gaussian of twice this covariance."""
-    whitened = scatter.whitener() @ differences
-    weights: Doubles = np.exp(-0.25 * np.minimum(np.einsum("ij,ij->j", whitened, whitened), 200))
+    weights: Doubles = np.exp(-0.25 * np.minimum(scatter.squared_lengths(differences), 200))
     return weights
 
 
@@ -104,3 +109,7 @@ def pair_differences(points: Doubles, bits: Bits) -> Doubles:
         lags = range(1, min(count, _PAIRS // (2 * count + 1) + 2, 16))
         parts += [members[:, lag:] - members[:, :-lag] for lag in lags]
     return np.hstack(parts)
+
+
+def _less_class_means(points: Doubles, bits: Bits, means: Doubles) -> Doubles:
+    return points - means[0, :, None] - np.outer(means[1] - means[0], bits)

@@ -43,7 +43,7 @@ class Bench:
         self._signed_weights = self._signs * self.weights
         self._point = 2 / count
 
-    def run(self, shape: Shape, extent: Extent, area: float = 1.0) -> Trial:
+    def run(self, shape: Shape, extent: Extent, area: float) -> Trial:
         margins, potentials = Layer(shape, extent).leave_one_out(self.known)
         unanswered = np.isnan(margins)
         margins[unanswered] = 0
