@@ -17,8 +17,9 @@ import numpy as np
 import soundfile
 
 from benchmarks.timing import Row, show
+from pfdemod.core.coding import linecode
 from pfdemod.core.simulation.waveforms import LEVEL, Waveform, modulate
-from pfdemod.protocols import hdlc, linecode
+from pfdemod.protocols.framings.ax25 import hdlc
 
 MINUTES = 60
 WIDE_SECONDS = 120

@@ -16,12 +16,12 @@ import numpy as np
 import soundfile
 
 from benchmarks.timing import Row, show
-from pfdemod.core.frontend.stream import FrontEnd
 from pfdemod.core.simulation.waveforms import Waveform, modulate
-from pfdemod.daemon.receiver.output import Reception, joined
-from pfdemod.daemon.receiver.receiver import Receiver
-from pfdemod.daemon.receiver.settings import ReceiverSettings
-from pfdemod.protocols.deframer import Deframer
+from pfdemod.protocols.framings.ax25.deframer import Deframer
+from pfdemod.receiver.front_end import FrontEnd
+from pfdemod.receiver.output import Reception, joined
+from pfdemod.receiver.receiver import Receiver
+from pfdemod.receiver.settings import ReceiverSettings
 
 PEERS = {
     "direwolf": ("direwolf", "direwolf_best"),

@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks import peers
 from benchmarks.timing import Row, best_rate, show
 from pfdemod import Demodulator
-from pfdemod.core.settings import Settings
+from pfdemod.core.decision.settings import Settings
 from pfdemod.core.simulation.channels import CHANNELS
 from pfdemod.core.simulation.pilots import pilot_labels, with_sync
 

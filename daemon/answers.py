@@ -7,10 +7,10 @@ from itertools import pairwise
 
 from pfdemod.daemon.bits_output import BitsOutput
 from pfdemod.daemon.outlet import Outlet
-from pfdemod.daemon.receiver.output import Reception
-from pfdemod.daemon.receiver.receiver import Receiver
 from pfdemod.protocols import messages
 from pfdemod.protocols.messages import Samples
+from pfdemod.receiver.output import Reception
+from pfdemod.receiver.receiver import Receiver
 
 
 @dataclass

@@ -14,8 +14,6 @@ from numpy.typing import NDArray
 from pfdemod.core.arrays import Labels
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon.answers import Answers, Outputs
-from pfdemod.daemon.receiver.receiver import Receiver, warm_up
-from pfdemod.daemon.receiver.settings import ReceiverSettings
 from pfdemod.daemon.service import compiling
 from pfdemod.daemon.service.logs import events
 from pfdemod.daemon.service.stream import Handler
@@ -23,6 +21,8 @@ from pfdemod.daemon.settings import DaemonSettings
 from pfdemod.daemon.state import StateFolder, Training, meaning_of
 from pfdemod.protocols import messages
 from pfdemod.protocols.messages import Buffer, Samples
+from pfdemod.receiver.receiver import Receiver, warm_up
+from pfdemod.receiver.settings import ReceiverSettings
 
 # A turn is what one stream decides before the others get theirs.
 TURN_SYMBOLS = 32_768

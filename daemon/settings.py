@@ -7,11 +7,11 @@ from typing import Literal
 
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon.endpoints import is_local, is_loopback
-from pfdemod.daemon.receiver.settings import ReceiverSettings
 from pfdemod.daemon.service.settings import InputSettings, ServiceSettings
 from pfdemod.protocols.formats import Format, NativeFormat
 from pfdemod.protocols.gnuradio import GnuRadioFormat
 from pfdemod.protocols.messages import Samples, check_stream_name, decode_samples
+from pfdemod.receiver.settings import ReceiverSettings
 
 InputFormat = Literal["pfdemod", "gnuradio"]
 

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pfdemod.core.errors import SettingsError
-from pfdemod.daemon.receiver.settings import ReceiverSettings
 from pfdemod.daemon.service.logs import events
+from pfdemod.receiver.settings import ReceiverSettings
 
 log = logging.getLogger(__name__)
 

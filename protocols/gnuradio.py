@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pfdemod.core.decision.settings import MAX_CHANNELS, require_whole
 from pfdemod.core.errors import DataError, SettingsError
-from pfdemod.core.settings import MAX_CHANNELS, require_whole
 from pfdemod.protocols.gnuradio_tags import split_header
 from pfdemod.protocols.messages import MAX_INDEX, REAL_DTYPES, Buffer, Samples, check_stream_name
 

@@ -16,11 +16,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pfdemod.core.arrays import Bits, Floats
+from pfdemod.core.decision.settings import MAX_CHANNELS
 from pfdemod.core.errors import DataError
-from pfdemod.core.settings import MAX_CHANNELS
 
 if TYPE_CHECKING:
-    from pfdemod.core.demodulator import Picture
+    from pfdemod.core.decision.demodulator import Picture
 
 Buffer: TypeAlias = bytes | bytearray | memoryview
 Header: TypeAlias = dict[str, Any]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pfdemod.core.settings import Settings
+from pfdemod.core.decision.settings import Settings
 from pfdemod.core.simulation.channels import CHANNELS, random_bits
 from pfdemod.core.simulation.pilots import pilot_labels, with_sync
 

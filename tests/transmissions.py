@@ -7,8 +7,9 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from pfdemod.core.coding import linecode
 from pfdemod.core.simulation.waveforms import Waveform, modulate
-from pfdemod.protocols import hdlc, linecode
+from pfdemod.protocols.framings.ax25 import hdlc
 
 ADDRESSES = bytes.fromhex("86a240404040609c60868298986f03f0")  # N0CALL-7>CQ
 FRAMES = [ADDRESSES + b"frame %d of the pass" % n for n in range(10)]

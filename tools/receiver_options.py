@@ -7,8 +7,8 @@ from typing import Any, get_args
 
 import click
 
-from pfdemod.core.settings import Method
-from pfdemod.daemon.receiver.settings import Framing, Modulation, ReceiverSettings, Scrambler
+from pfdemod.core.decision.settings import Method
+from pfdemod.receiver.settings import Framing, Modulation, ReceiverSettings, Scrambler
 
 _FLAGS: dict[str, tuple[Any, str]] = {
     "modulation": (Modulation, "Take oversampled signal, and find carrier and timing. Without it: symbols."),

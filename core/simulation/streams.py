@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from pfdemod.core.arrays import Bits, Floats, Labels
+from pfdemod.core.decision.settings import MAX_FRAME, Settings, require_whole
 from pfdemod.core.errors import SettingsError
-from pfdemod.core.settings import MAX_FRAME, Settings, require_whole
 from pfdemod.core.simulation.channels import Channel, random_bits
 from pfdemod.core.simulation.pilots import pilot_labels, with_sync
 

@@ -7,8 +7,8 @@ from tokenize import TokenError
 import numpy as np
 from numpy.lib import format as npy_format
 
+from pfdemod.core.decision.settings import MAX_CHANNELS
 from pfdemod.core.errors import DataError
-from pfdemod.core.settings import MAX_CHANNELS
 from pfdemod.protocols.recordings import raw
 from pfdemod.protocols.recordings.recording import BLOCK_BYTES, Recording
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from pfdemod.core.decision.settings import MAX_CHANNELS, require_whole
 from pfdemod.core.errors import SettingsError
-from pfdemod.core.settings import MAX_CHANNELS, require_whole
 
 
 @dataclass(frozen=True, kw_only=True)

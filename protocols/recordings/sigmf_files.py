@@ -10,8 +10,8 @@ from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
+from pfdemod.core.decision.settings import MAX_CHANNELS
 from pfdemod.core.errors import DataError, SettingsError
-from pfdemod.core.settings import MAX_CHANNELS
 from pfdemod.protocols.recordings import raw
 from pfdemod.protocols.recordings.recording import Block, Recording
 

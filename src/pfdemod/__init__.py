@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pfdemod.core.demodulator import Decisions, Demodulator
+    from pfdemod.core.decision.demodulator import Decisions, Demodulator
     from pfdemod.core.errors import DataError, SettingsError
     from pfdemod.daemon.client import Publisher, Subscriber
     from pfdemod.daemon.keys import ClientKeys
@@ -15,8 +15,8 @@ __all__ = ["ClientKeys", "DataError", "Decisions", "Demodulator", "Publisher", "
 _HOMES = {
     "ClientKeys": "daemon.keys",
     "DataError": "core.errors",
-    "Decisions": "core.demodulator",
-    "Demodulator": "core.demodulator",
+    "Decisions": "core.decision.demodulator",
+    "Demodulator": "core.decision.demodulator",
     "Publisher": "daemon.client",
     "SettingsError": "core.errors",
     "Subscriber": "daemon.client",

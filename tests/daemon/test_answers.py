@@ -5,10 +5,10 @@ from types import SimpleNamespace
 import numpy as np
 
 from pfdemod.daemon.answers import Answers, Outputs
-from pfdemod.daemon.receiver.output import Reception
-from pfdemod.daemon.receiver.receiver import Receiver
-from pfdemod.daemon.receiver.settings import ReceiverSettings
 from pfdemod.protocols import messages
+from pfdemod.receiver.output import Reception
+from pfdemod.receiver.receiver import Receiver
+from pfdemod.receiver.settings import ReceiverSettings
 
 
 def test_stamps_soft_values_and_frame_starts_stay_with_their_symbols_across_turns():

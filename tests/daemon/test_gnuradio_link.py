@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 from rig import running
 
 from pfdemod import Demodulator
-from pfdemod.core.settings import Settings
+from pfdemod.core.decision.settings import Settings
 from pfdemod.core.simulation.channels import Gaussian, random_bits
 from pfdemod.core.simulation.pilots import with_sync
 

@@ -8,8 +8,10 @@ import pytest
 from rig import running
 
 from pfdemod import Publisher
+from pfdemod.core.coding import linecode
 from pfdemod.core.simulation.waveforms import Waveform, modulate
-from pfdemod.protocols import hdlc, kiss, linecode
+from pfdemod.protocols import kiss
+from pfdemod.protocols.framings.ax25 import hdlc
 
 FRAMES = [bytes([2 * ord("A")] * 13 + [0x61, 0x03, 0xF0]) + b"frame %d" % number for number in range(4)]
 WAVEFORM = Waveform(modulation="fsk", baud=9600, sample_rate=48_000, audio=True, snr_db=25)

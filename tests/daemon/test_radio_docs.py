@@ -9,7 +9,7 @@ import pytest
 from rig import running
 
 from pfdemod import Publisher
-from pfdemod.core.settings import Settings
+from pfdemod.core.decision.settings import Settings
 from pfdemod.core.simulation.waveforms import Waveform, modulate
 
 PAGE = (Path(__file__).parents[2] / "docs/radio.md").read_text(encoding="utf-8")

@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 from rig import running, symbols
 
 from pfdemod.daemon import state
-from pfdemod.daemon.receiver.settings import ReceiverSettings
+from pfdemod.receiver.settings import ReceiverSettings
 
 SAMPLES, BITS, LABELS = symbols(5000)
 TRAINING = {"samples": SAMPLES[:50], "bits": BITS[:50]}

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pfdemod.protocols import kiss
-from pfdemod.protocols.ax25 import monitor_line
+from pfdemod.protocols.framings.ax25.monitor import monitor_line
 
 
 def address(name, ssid=0, last=False, repeated=False):

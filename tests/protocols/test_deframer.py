@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from pfdemod.protocols import hdlc, linecode
-from pfdemod.protocols.deframer import Deframer
-from pfdemod.protocols.idle_flags import IdleFlags
+from pfdemod.core.coding import linecode
+from pfdemod.protocols.framings.ax25 import hdlc
+from pfdemod.protocols.framings.ax25.deframer import Deframer
+from pfdemod.protocols.framings.ax25.idle_flags import IdleFlags
 
 FRAMES = [np.random.default_rng(seed).bytes(60) for seed in range(300)]
 either_coding = pytest.mark.parametrize("scrambled", [False, True])

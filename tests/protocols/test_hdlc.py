@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pfdemod.protocols import hdlc, linecode
+from pfdemod.core.coding import linecode
+from pfdemod.protocols.framings.ax25 import hdlc
 
 quick = settings(derandomize=True, deadline=None, max_examples=50)
 

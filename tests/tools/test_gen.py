@@ -10,10 +10,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from processes import PATIENCE, free_endpoint, start, wait_until
 
 from pfdemod import SettingsError, Subscriber
+from pfdemod.core.coding import linecode
 from pfdemod.core.simulation.channels import CHANNELS, Published, Tone
 from pfdemod.core.simulation.streams import PAGE, Layout, SymbolStream
-from pfdemod.protocols import hdlc, linecode
-from pfdemod.protocols.ax25 import monitor_line
+from pfdemod.protocols.framings.ax25 import hdlc
+from pfdemod.protocols.framings.ax25.monitor import monitor_line
 from pfdemod.tools.commands import decode
 from pfdemod.tools.commands.gen import CHANNEL_NAMES, command
 from pfdemod.tools.generator.signals import packet_bits

@@ -7,9 +7,9 @@ from typing import Any, get_args
 import click
 
 from pfdemod.core.errors import DataError, SettingsError
-from pfdemod.daemon.receiver.settings import ReceiverSettings
 from pfdemod.daemon.settings import DaemonSettings, InputFormat, SampleInput
 from pfdemod.protocols.messages import check_stream_name
+from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.tools.options import ENDPOINT, RESULTS, SAMPLES
 from pfdemod.tools.receiver_options import receiver_options
 from pfdemod.tools.service_options import (

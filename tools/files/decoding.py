@@ -12,12 +12,12 @@ from typing import Any
 import click
 
 from pfdemod.core.errors import DataError, SettingsError
-from pfdemod.daemon.receiver.output import Reception
-from pfdemod.daemon.receiver.receiver import Receiver
-from pfdemod.daemon.receiver.settings import ReceiverSettings
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.protocols.recordings.recording import Block, Recording
 from pfdemod.protocols.recordings.sources import files_of, open_recording
+from pfdemod.receiver.output import Reception
+from pfdemod.receiver.receiver import Receiver
+from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.tools.files.outputs import WriteError
 from pfdemod.tools.files.results import Results, Wanted
 

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from pfdemod.core.errors import SettingsError
-from pfdemod.daemon.receiver.output import Packet, Reception
-from pfdemod.protocols.ax25 import monitor_line
+from pfdemod.protocols.framings.ax25.monitor import monitor_line
+from pfdemod.receiver.output import Packet, Reception
 from pfdemod.tools.files.outputs import STANDARD_OUTPUT, ArrayOutput, Format, Output
 
 log = logging.getLogger(__name__)

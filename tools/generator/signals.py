@@ -8,10 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from pfdemod.core.arrays import Bits
+from pfdemod.core.coding import linecode
 from pfdemod.core.simulation.channels import Channel
 from pfdemod.core.simulation.streams import PAGE, Block, Layout, SymbolStream
 from pfdemod.core.simulation.waveforms import Transmitter, Waveform
-from pfdemod.protocols import hdlc, linecode
+from pfdemod.protocols.framings.ax25 import hdlc
 
 ENDLESS = sys.maxsize
 _UI = b"\x03\xf0"  # an unnumbered information frame, with no layer 3

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from scipy.stats import binomtest
 
-from pfdemod.core.demodulator import Demodulator
+from pfdemod.core.decision.demodulator import Demodulator
+from pfdemod.core.decision.settings import Settings
 from pfdemod.core.errors import SettingsError
-from pfdemod.core.settings import Settings
 from pfdemod.core.simulation.channels import Published
 
 Row = dict[str, Any]

@@ -12,7 +12,7 @@ from rich.live import Live
 from rich.text import Text
 
 from pfdemod.daemon.client import Subscriber
-from pfdemod.protocols.ax25 import monitor_line
+from pfdemod.protocols.framings.ax25.monitor import monitor_line
 from pfdemod.protocols.messages import Message
 from pfdemod.tools.watch.columns import as_line, as_table, describe, printable
 from pfdemod.tools.watch.streams import STALE_SECONDS, Streams, plain

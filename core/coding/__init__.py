@@ -1,0 +1,1 @@
+"""Codes that lie between a frame's bits and the symbols on the line."""

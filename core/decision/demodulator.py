@@ -1,0 +1,233 @@
+"""The demodulator: symbols in, bits out, learning as it goes.
+
+Deciding and learning take turns. Symbols are decided by a fixed rule and written to a tape; at the
+end of each stretch a teacher says which of them are known, and the learner brings the rule up to
+date. Where a stretch ends follows from the stream alone, so calls can be cut anywhere.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pfdemod.core.arrays import Bits, Floats, Indices, Labels
+from pfdemod.core.decision.gauges import Picture
+from pfdemod.core.decision.inputs import as_labels, as_reals, usable
+from pfdemod.core.decision.learning.adaptive import AdaptiveLearner
+from pfdemod.core.decision.learning.learner import Learner, LiteralLearner
+from pfdemod.core.decision.rules.rule import NO_ROWS
+from pfdemod.core.decision.score import Score
+from pfdemod.core.decision.settings import Method, Settings
+from pfdemod.core.decision.status import Status, Totals
+from pfdemod.core.decision.tape import LENGTH, Tape, up_to_quota
+from pfdemod.core.decision.teachers.blind import BlindTeacher
+from pfdemod.core.decision.teachers.sync import SyncTeacher
+from pfdemod.core.decision.teachers.teacher import Teacher
+from pfdemod.core.decision.window import Known, joined
+from pfdemod.core.errors import DataError
+
+__all__ = ["Decisions", "Demodulator", "Picture", "warm_up"]
+
+
+@dataclass(slots=True)
+class Decisions:
+    bits: Bits
+    llr: Floats  # ln P(1)/P(0); the bit is llr > 0
+    frame_starts: Indices  # where in this call each sync word begins, while locked
+
+
+class Demodulator:
+    """Decides bits with a potential function learned from a sliding window of known symbols.
+
+    channels: real values in each symbol; a complex channel counts as two
+    window:   the most known symbols that it remembers
+    method:   "field", the fast potential; "exact", the literal sum; "knn", the vote alone
+    alpha:    a number gives the literal rule, exp(-alpha d^2); None learns the metric and the width
+    k:        neighbours in a vote; odd
+    sync:     a hex word, most significant bit first, that starts every `frame` symbols
+    blind:    learn from its own decisions; which class is 1 is then arbitrary
+    """
+
+    def __init__(
+        self,
+        *,
+        channels: int = Settings.channels,
+        window: int = Settings.window,
+        method: Method = Settings.method,
+        alpha: float | None = None,
+        k: int = Settings.k,
+        sync: str | None = None,
+        frame: int | None = None,
+        blind: bool = False,
+    ) -> None:
+        self.settings = Settings(
+            channels=channels,
+            window=window,
+            method=method,
+            alpha=alpha,
+            k=k,
+            sync=sync,
+            frame=frame,
+            blind=blind,
+        )
+        self._tape, self._score = Tape(self.settings.channels), Score()
+        self._teacher = BlindTeacher() if blind else Teacher()
+        if frame is not None:
+            self._teacher = SyncTeacher(
+                np.array(self.settings.sync_bits, np.uint8), int(frame), int(channels), self._score
+            )
+        adaptive = method == "field" and alpha is None
+        self._learner: Learner = (
+            AdaptiveLearner(self.settings, self._score) if adaptive else LiteralLearner(self.settings)
+        )
+        self._totals = Totals()
+        self._status = Status(self._totals, self._tape, self._score, self._learner, self._teacher)
+        self._plan()
+
+    def process(self, samples: ArrayLike, labels: ArrayLike | None = None) -> Decisions:
+        """Decide (n, channels) samples. A label is 0 or 1 where the bit is known, and -1 elsewhere."""
+        reals = as_reals(samples, self.settings.channels)
+        count = len(reals)
+        given = None if labels is None else as_labels(labels, count)
+        llr, starts, done = np.empty(count, np.float32), [], 0
+        while done < count:
+            end, position = done + self._symbols_left, self._tape.position
+            used = self._decide(reals[done:end], None if given is None else given[done:end], llr[done:end])
+            if self.settings.sync:
+                starts.append(done + self._teacher.frame_starts(position, used))
+            done += used
+            if not (self._symbols_left and self._known_left) or self._score.alarmed:
+                self._review()
+        return Decisions((llr > 0).view(np.uint8), llr, np.concatenate(starts) if starts else NO_ROWS)
+
+    def learn(self, samples: ArrayLike, bits: ArrayLike) -> None:
+        """Learn symbols that were decided earlier and have since become known. They never count in P*."""
+        reals = as_reals(samples, self.settings.channels).astype(np.float64, order="C")
+        labels = as_labels(bits, len(reals))
+        known = (labels >= 0) & usable(reals)
+        if self.settings.method != "field":
+            self._review()  # these rules go by the exact order of known symbols
+        self._learn(Known(reals[known], labels[known].view(np.uint8)))
+
+    def skip(self, n: int) -> None:
+        """n symbols were lost. It keeps its place in the frame."""
+        if not isinstance(n, int | np.integer) or n < 0:
+            raise DataError(f"cannot skip {n!r} symbols: give a whole number, 0 or more")
+        if n and self.settings.sync:
+            self._review()
+            self._tape.position += int(n)
+            self._plan()
+
+    def restart(self) -> None:
+        """The sender began again: the place in the frame is unknown, and the training stands."""
+        if self.settings.sync:
+            self._review()
+            self._teacher.restart()
+            self._plan()
+
+    @property
+    def state(self) -> str:
+        """As in `stats`, but cheap enough for every message: it may be a few thousand symbols old."""
+        return self._status.state()
+
+    @property
+    def p_star(self) -> float | None:
+        return self._score.p_star
+
+    def stats(self) -> dict[str, Any]:
+        """The map that a stats message carries."""
+        return self._status.stats()
+
+    def picture(self) -> Picture | None:
+        """The field with the newest symbols on it; None while untrained."""
+        return self._status.picture()
+
+    def training(self) -> dict[str, NDArray[Any]]:
+        """A copy of the window, oldest first: `samples` (n, channels) float64 and `bits` (n,) uint8."""
+        window = self._learner.window
+        parts = [window.newest()]
+        if self._teacher.labels_are_certain:
+            parts.append(self._tape.unread().known())
+        samples, bits = joined(parts)
+        return {"samples": samples[-window.capacity :], "bits": bits[-window.capacity :]}
+
+    def restore(self, training: Mapping[str, NDArray[Any]]) -> None:
+        """Take up what `training` gave, perhaps in another process."""
+        if missing := {"samples", "bits"} - set(training):
+            raise DataError(f"the training has no {' and no '.join(sorted(missing))}")
+        self.learn(training["samples"], training["bits"])
+
+    def _decide(self, reals: NDArray[Any], given: Labels | None, llr: Floats) -> int:
+        """Decide symbols up to the end of the stretch. Returns how many those were."""
+        tape, count = self._tape, len(reals)
+        labels = tape.labels[tape.head : tape.head + count]
+        self._teacher.label(tape.position, given, labels)
+        if self._quota_binds:
+            span, known = up_to_quota(labels, self._known_left)
+            self._known_left -= known
+            if span < count:
+                count, reals, labels, llr = span, reals[:span], labels[:span], llr[:span]
+        rows = slice(tape.head, tape.head + count)
+        samples = tape.samples[rows]
+        samples[:] = reals
+
+        unanswered = self._learner.rule.decide(samples, labels, llr)
+        broken = unanswered[~usable(samples.take(unanswered, 0))] if len(unanswered) else NO_ROWS
+        if len(broken):
+            llr[broken], labels[broken] = 0, -1
+        tape.llr[rows] = llr
+
+        # An alarm ends the stretch at once. The symbols after it are decided again.
+        used, last = self._score.add(labels, llr, self._learner.plane is not None)
+        if last >= 0:
+            self._totals.last_known = self._totals.symbols + last
+        if len(unanswered):
+            invalid = int(broken.searchsorted(used))
+            self._totals.invalid += invalid
+            self._totals.fallback += int(unanswered.searchsorted(used)) - invalid
+        self._totals.symbols += used
+        self._symbols_left -= used
+        tape.advance(used)
+        return used
+
+    def _review(self) -> None:
+        stretch = self._tape.take()
+        if len(stretch.llr):
+            lesson = self._teacher.review(stretch)
+            if lesson.afresh:
+                self._learner.start_afresh()
+            self._learn(lesson.known, len(stretch.llr))
+            if self._score.alarmed:  # on labels that the teacher then struck out
+                self._score.disarm()
+        self._plan()
+
+    def _learn(self, known: Known, symbols: int = 0) -> None:
+        self._totals.learned += len(known.bits)
+        self._learner.learn(known, symbols)
+
+    def _plan(self) -> None:
+        symbols, self._known_left = self._teacher.plan(self._tape.position, self._learner.quota)
+        self._symbols_left = min(symbols, LENGTH - self._tape.head)
+        self._quota_binds = self._known_left < self._symbols_left
+
+
+def warm_up(settings: Settings | None = None) -> None:
+    """Compile, or load from the cache, every kernel that a stream with these settings will call."""
+    settings = settings or Settings()
+    rng = np.random.default_rng(0)
+    bits = rng.integers(0, 2, 1024).astype(np.int8)
+    sync = frame = None
+    if settings.sync:
+        sync, frame = "1ACFFC1D", 64
+        word = np.array(Settings(sync=sync, frame=frame).sync_bits)
+        bits.reshape(-1, frame)[:, : len(word)] = word
+    samples = rng.normal(size=(len(bits), 2)) + 8 * bits[:, None]
+    samples[-1] = 1e3
+    demodulator = Demodulator(
+        window=128, method=settings.method, alpha=settings.alpha, sync=sync, frame=frame, blind=settings.blind
+    )
+    demodulator.process(samples, None if sync else bits)
+    demodulator.stats()
+    demodulator.picture()

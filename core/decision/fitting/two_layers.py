@@ -1,0 +1,72 @@
+"""A dense core and sparse outliers want different kernels. This finds the pair, and where they meet."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pfdemod.core.arrays import Indices
+from pfdemod.core.decision.fitting.calibration import Calibration, calibrate
+from pfdemod.core.decision.fitting.trials import Bench, Trial
+from pfdemod.core.decision.rules.grid import CELLS_PER_WIDTH
+from pfdemod.core.decision.rules.layer import MAX_CELLS
+from pfdemod.core.decision.rules.shape import Shape
+
+_SHARES = 0.01, 0.025, 0.05, 0.075, 0.1, 0.13, 0.17, 0.21, 0.25, 0.3, 0.36, 0.45
+_SURVEYED = 2000
+_WIDEST_FINE = 2.0  # under a wider kernel the potential is too flat to mark out a core
+_PRICE_OF_A_LAYER = 4.0  # nats; a search this wide finds a little by luck
+_PRICE_PER_CELL = 0.1 / MAX_CELLS  # as a share of the loss: the largest table takes thrice the time
+
+
+class Split(NamedTuple):
+    fine: Trial
+    share: float  # of the symbols, those in the sparsest places, that go to the coarse kernel
+    coarse: Trial
+
+
+def two_layers(bench: Bench, single: Trial, trials: list[Trial]) -> list[Shape] | None:
+    """The best pair that a search finds, if it is clearly better than `single`."""
+
+    @cache
+    def inner(fine: Trial, share: float) -> tuple[float, Indices, Calibration]:
+        rank = int(share * len(fine.potentials))
+        least = float(np.partition(fine.potentials, rank)[rank])
+        dense = fine.potentials > least
+        return least, np.flatnonzero(~dense), calibrate(fine.bins, bench.weights * dense)
+
+    @cache
+    def outer(split: Split) -> Calibration:
+        sparse = inner(split.fine, split.share)[1]
+        return calibrate(split.coarse.bins[sparse], bench.weights[sparse])
+
+    def loss(split: Split) -> float:
+        return inner(split.fine, split.share)[2].loss + outer(split).loss + split.fine.price
+
+    @cache
+    def cells(fine: Trial, share: float) -> float:
+        dense = fine.potentials[:_SURVEYED] > inner(fine, share)[0]
+        points = fine.shape.project(bench.known.samples[:_SURVEYED][dense])
+        spans = np.ptp(points, 1) if dense.any() else np.zeros(2)
+        return min(float(np.prod(spans * CELLS_PER_WIDTH / fine.shape.width)), MAX_CELLS)
+
+    def cost(split: Split) -> float:
+        if split.coarse.area <= split.fine.area:
+            return math.inf
+        # Sparse symbols are few, so a narrow kernel can win among them by luck: a nat for each halving.
+        narrowness = max(-math.log2(split.coarse.shape.width / _WIDEST_FINE), 0)
+        return loss(split) * (1 + _PRICE_PER_CELL * cells(split.fine, split.share)) + narrowness
+
+    narrow = [trial for trial in trials if trial.shape.width <= _WIDEST_FINE]
+    choices: dict[str, Sequence[Any]] = {"fine": narrow, "share": _SHARES, "coarse": trials}
+    best = Split(min(narrow or trials, key=lambda trial: trial.loss), 0.1, single)
+    for part in ("coarse", "share", "fine", "coarse", "share", "fine"):
+        best = min([best, *(best._replace(**{part: value}) for value in choices[part])], key=cost)
+
+    if cost(best) + _PRICE_OF_A_LAYER > single.loss * (1 + _PRICE_PER_CELL * cells(single, 0.0)):
+        return None
+    (least, _, fine), coarse = inner(best.fine, best.share), outer(best)
+    return [replace(best.fine.calibrated(fine), least_potential=least), best.coarse.calibrated(coarse)]

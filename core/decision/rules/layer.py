@@ -1,0 +1,105 @@
+"""One potential function, kept up on a grid as symbols enter and leave the window."""
+
+import math
+
+import numpy as np
+
+from pfdemod.core.arrays import Bits, Doubles, Floats
+from pfdemod.core.decision.rules import grid
+from pfdemod.core.decision.rules.shape import Shape
+from pfdemod.core.decision.window import Known
+
+MAX_CELLS = 1 << 16  # bounds the cost of a refresh
+_FAR = 1e200  # where points that overflowed are taken to be
+_CHEAP_CELLS = 1 << 13
+_BORDER = grid.REACH + 6  # the guard, and room for symbols a little beyond any seen so far
+_SHARES_LEFT_OUT = np.array([0.0, 0.0003, 0.002, 0.01, 0.03, 0.08, 0.15, 0.25])
+
+# In units of one symbol's peak: what both classes are taken to have everywhere, so that a lone
+# symbol proves little; and the least sum that counts as having anything to say.
+FLOOR = 0.005
+LEAST = 0.0002
+
+
+class Extent:
+    """Where (2, n) points lie: boxes that leave out more and more of the outermost ones."""
+
+    def __init__(self, points: Doubles) -> None:
+        ordered = np.sort(points, 1)
+        left_out = (_SHARES_LEFT_OUT * points.shape[1]).astype(np.int64)
+        ends = np.fmax(np.fmin(ordered[:, [left_out, -1 - left_out]], _FAR), -_FAR)
+        lows, highs = ends[:, 0].T, ends[:, 1].T
+        self._middles, self._spans = ((lows + highs) / 2).tolist(), (highs - lows).tolist()
+
+    @property
+    def spread(self) -> float:
+        """About one deviation along the longer side, whatever the outliers."""
+        return float(max(self._spans[-2])) / 2
+
+    def box(self, cell: float) -> tuple[list[float], int, int]:
+        """The middle, columns and rows of the fullest grid that is worth its cost."""
+        sizes = [
+            [math.ceil(min(span / cell, MAX_CELLS)) + 2 * _BORDER for span in spans] for spans in self._spans
+        ]
+        # A few strays do not justify a grid several times as large.
+        limit = min(MAX_CELLS, max(_CHEAP_CELLS, min(2 * math.prod(sizes[2]), 6 * math.prod(sizes[4]))))
+        for middle, (columns, rows) in zip(self._middles, sizes, strict=True):
+            if columns * rows <= limit:
+                return middle, columns, rows
+        columns = min(columns, max(math.isqrt(MAX_CELLS), MAX_CELLS // rows))
+        return middle, columns, min(rows, MAX_CELLS // columns)
+
+
+class Layer:
+    """Stamp symbols on and off, `refresh`, then `look_up`: no step's cost depends on the window's size."""
+
+    def __init__(self, shape: Shape, extent: Extent) -> None:
+        self.shape = shape
+        cell = shape.width / grid.CELLS_PER_WIDTH
+        middle, self._columns, rows = extent.box(cell)
+        self._chart = np.zeros((3, len(shape.origin) + 1))
+        self._chart[0, :-1], self._chart[1:, :-1] = shape.origin, shape.axes[:2] / cell
+        self._chart[1:, -1] = (self._columns - 1) / 2 - middle[0] / cell, (rows - 1) / 2 - middle[1] / cell
+        self._charges = np.zeros((2, self._columns * rows))
+        self._sums = np.zeros(self._charges.shape, np.float32)
+        self._table = np.empty(self._columns * rows, np.float32)
+
+    def stamp(self, samples: Doubles, bits: Bits, sign: float = 1.0) -> None:
+        grid.stamp(self._charges, self._columns, self._chart, samples, bits, sign)
+
+    def refresh(self, zeros: int, ones: int, floor: float = FLOOR, least: float = LEAST) -> None:
+        """Work the stamps into the table, dividing each class's charges by its count."""
+        point = 2 / (zeros + ones)
+        least = max(self.shape.least_potential, least * point)
+        grid.spread(self._charges, self._columns, self._sums)
+        grid.odds(self._sums, 1 / zeros, 1 / ones, floor * point, least, self._table)
+        np.log(self._table, out=self._table)
+        if self.shape.offset:
+            self._table += self.shape.offset
+
+    def look_up(self, samples: Doubles, llr: Floats) -> int:
+        """Fill `llr`, with NaN where this layer has nothing to say. Returns how many those are."""
+        shape = self.shape
+        return grid.look_up(self._table, self._columns, self._chart, shape.scale, shape.ceiling, samples, llr)
+
+    def leave_one_out(self, known: Known) -> tuple[Floats, Floats]:
+        """Stamp an empty layer, and judge each symbol by all the others.
+
+        Returns ln(g_own / g_other), or NaN, and g_0 + g_1: both as `look_up` would meet them.
+        """
+        count, ones = len(known.bits), int(np.count_nonzero(known.bits))
+        self.stamp(*known)
+        self.refresh(count - ones, ones)
+        margins = np.empty(count, np.float32)
+        self.look_up(known.samples, margins)
+        margins *= 2 * known.bits.astype(np.float32) - 1
+
+        itself, whole, other = grid.read_back(self._sums, self._columns, self._chart, *known)
+        own, point = np.float32(count - ones) + np.float32(2 * ones - count) * known.bits, 2 / count
+        rest = np.maximum(whole - itself, 0) / np.maximum(own - 1, 1)
+        margins += np.log((rest + FLOOR * point) / (whole / own + FLOOR * point))
+        margins[rest + other / (count - own) < LEAST * point] = np.nan
+        potentials = self._sums[0] / (count - ones) + self._sums[1] / ones
+        return margins, grid.lowest_corner(
+            potentials, self._columns, self._chart, known.samples
+        ) - itself / own

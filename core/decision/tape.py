@@ -1,0 +1,89 @@
+"""The newest symbols, with what was decided and what is known of each."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pfdemod.core.arrays import Bits, Doubles, Floats, Labels
+from pfdemod.core.decision.inputs import usable
+from pfdemod.core.decision.window import Known
+from pfdemod.core.jit import kernel
+
+LENGTH = 8192  # so also the longest that a label waits to be learned
+
+
+class Stretch(NamedTuple):
+    """Consecutive symbols, valid until the tape moves on."""
+
+    position: int  # of the first, in the stream
+    samples: Doubles
+    labels: Labels
+    llr: Floats
+
+    def known(self) -> Known:
+        return Known(*_labelled(self.samples, self.labels))
+
+
+class Tape:
+    """A loop that is written in order and read in stretches, none of which spans the join."""
+
+    def __init__(self, channels: int) -> None:
+        self.samples = np.zeros((LENGTH, channels))
+        self.labels = np.zeros(LENGTH, np.int8)
+        self.llr = np.zeros(LENGTH, np.float32)
+        self.head = 0  # where the next symbol goes
+        self.position = 0  # its place in the stream, lost symbols included
+        self._read = 0
+        self._looped = False
+
+    def advance(self, count: int) -> None:
+        self.head += count
+        self.position += count
+
+    def unread(self) -> Stretch:
+        """What was written since the last `take`."""
+        rows, position = slice(self._read, self.head), self.position - (self.head - self._read)
+        return Stretch(position, self.samples[rows], self.labels[rows], self.llr[rows])
+
+    def take(self) -> Stretch:
+        stretch = self.unread()
+        self._looped |= self.head == LENGTH
+        self._read = self.head = self.head % LENGTH
+        return stretch
+
+    def recent(self, count: int) -> tuple[Doubles, Floats]:
+        """The usable ones among the last `count` samples, and their llr values."""
+        rows = np.arange(self.head - count if self._looped else max(self.head - count, 0), self.head)
+        samples, llr = self.samples.take(rows, 0), self.llr.take(rows)
+        good = usable(samples)
+        return (samples, llr) if good.all() else (samples[good], llr[good])
+
+
+@kernel
+def up_to_quota(labels: Labels, quota: int) -> tuple[int, int]:
+    """How many symbols it takes to bring `quota` known ones, or all there are; and how many they bring."""
+    known = 0
+    for i in range(len(labels)):
+        known += labels[i] >= 0
+    if known < quota:
+        return len(labels), known
+    symbols = known = 0
+    while known < quota:
+        known += labels[symbols] >= 0
+        symbols += 1
+    return symbols, known
+
+
+@kernel
+def _labelled(samples: Doubles, labels: Labels) -> tuple[Doubles, Bits]:
+    count = up_to_quota(labels, len(labels) + 1)[1]
+    chosen, bits = np.empty((count, samples.shape[1])), np.empty(count, np.uint8)
+    i = 0
+    for row in range(count):
+        while labels[np.uint64(i)] < 0:
+            i += 1
+        for c in range(samples.shape[1]):
+            chosen[row, c] = samples[np.uint64(i), c]
+        bits[row] = labels[np.uint64(i)]
+        i += 1
+    return chosen, bits

@@ -1,1 +1,0 @@
-"""Front ends: oversampled signal in, a few values for each symbol out."""

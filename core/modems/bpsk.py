@@ -1,0 +1,94 @@
+"""BPSK, on an audio carrier or as I/Q."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pfdemod.core.arrays import IQ, Doubles, Floats
+from pfdemod.core.dsp.carrier import carrier_turns, find_signal
+from pfdemod.core.dsp.clock import clock_line, prominence, sample_at, symbol_times
+from pfdemod.core.dsp.equaliser import (
+    EYE_SPAN,
+    SIGNAL_CLOSURE,
+    clarity,
+    closure,
+    equalise,
+    in_doubt,
+    interference,
+    neighbours,
+)
+from pfdemod.core.dsp.eye import find_eye
+from pfdemod.core.dsp.levels import LEVEL_SPAN, one_size
+from pfdemod.core.dsp.lines import turn_back
+from pfdemod.core.dsp.smoothing import level
+from pfdemod.core.dsp.spectrum import Spectrum
+from pfdemod.core.modems.symbols import Symbols
+
+FLAT, STOP = 0.3, 0.85  # bauds
+OFF_CENTRE = 0.08  # bauds
+AS_CLEAR = 0.9  # as the first eye, for the retuned one to be taken
+
+
+class _Locked(NamedTuple):
+    centre: float
+    times: Doubles
+    turns: Doubles
+    gain: Floats
+    middles: IQ
+    edges: IQ  # half a symbol later
+
+    @property
+    def in_phase(self) -> Floats:
+        return self.middles.real.copy()
+
+
+def recover(samples: NDArray[Any], samples_per_symbol: float, other_beam: IQ | None = None) -> Symbols:
+    """Gives I and Q for each symbol, and then the other beam's, which shares the timing and the carrier."""
+    spectrum = Spectrum(samples, samples_per_symbol)
+    locked = _lock(spectrum, *find_signal(spectrum))
+    if abs(miss := _mistuning(locked)) > OFF_CENTRE:
+        retuned = _retuned(spectrum, locked.centre, miss)
+        if clarity(retuned.in_phase) > AS_CLEAR * clarity(locked.in_phase):
+            locked = retuned
+    centre, times, turns, gain, middles, edges = locked
+
+    taps = neighbours(middles.real, [-1, 1]) + neighbours(edges.real, [-1, 0])
+    rest = [middles.imag]
+    if other_beam is not None:
+        band = Spectrum(other_beam, samples_per_symbol).band(centre, FLAT, STOP)
+        other = turn_back(sample_at(band, times) * gain, turns)
+        taps += [other.real, other.imag]
+        other /= 4 * level(np.abs(other) ** 2, LEVEL_SPAN)
+        rest += [other.real, other.imag]
+
+    soft = equalise(locked.in_phase, taps)
+    if in_doubt(soft):
+        taps += neighbours(middles.real, [-3, -2, 0, 2, 3]) + neighbours(edges.real, [-2, 1])
+        # A filter that is lopsided about the carrier moves part of each pulse into Q.
+        taps += neighbours(middles.imag, [-1, 1]) + neighbours(edges.imag, [-1, 0])
+        soft = equalise(soft, taps + interference(soft))
+    return Symbols(times * spectrum.samples_per_symbol, np.stack([soft, *rest], axis=1))
+
+
+def _lock(spectrum: Spectrum, centre: float, clock: IQ) -> _Locked:
+    times, gain, middles, edges = find_eye(spectrum.band(centre, FLAT, STOP), symbol_times(clock), one_size)
+    turns = carrier_turns(middles)
+    edge_turns = np.append((turns[:-1] + turns[1:]) / 2, turns[-1])
+    return _Locked(centre, times, turns, gain, turn_back(middles, turns), turn_back(edges, edge_turns))
+
+
+def _mistuning(locked: _Locked) -> float:
+    """How far the carrier lies from the centre, wherever there is a signal. A tilt draws them apart."""
+    present = closure(locked.in_phase)[1:] < SIGNAL_CLOSURE
+    if np.count_nonzero(present) < EYE_SPAN:
+        return 0
+    return float(np.diff(locked.turns)[present].mean())
+
+
+def _retuned(spectrum: Spectrum, centre: float, miss: float) -> _Locked:
+    """A carrier that is out by half the baud opens the eye as well, but has the weaker clock."""
+    centres = [spectrum.nearest(centre + step) for step in (miss, miss - math.copysign(0.5, miss))]
+    clocks = {each: clock_line(spectrum, each) for each in centres}
+    return _lock(spectrum, *max(clocks.items(), key=lambda pair: prominence(pair[1])))

@@ -1,0 +1,1 @@
+"""One module for each framing: llr values in, checked frames out."""
