@@ -44,15 +44,13 @@ class Answers:
         outputs = self._outputs
         if outputs.bits and len(reception.bits):
             outputs.bits.send(self._stream, reception.bits)
-        for packet in reception.packets:
-            time_ns = self._time_of(packet.input_index, receiver.settings.sample_rate)
+        for frame in reception.frames:
+            time_ns = self._time_of(frame.input_index, receiver.settings.sample_rate)
             outputs.outlet.send(
-                messages.encode_packet(
-                    self._stream, packet.frame, packet.input_index, packet.repaired, time_ns
-                )
+                messages.encode_packet(self._stream, frame.data, frame.input_index, frame.repaired, time_ns)
             )
             if outputs.send_frame:
-                outputs.send_frame(packet.frame)
+                outputs.send_frame(frame.data)
 
     def close(self) -> None:
         if self._outputs.bits:

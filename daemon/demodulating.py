@@ -140,7 +140,7 @@ class Demodulating(Handler[Samples]):
     async def _new_receiver(self, settings: ReceiverSettings, index: int) -> Receiver:
         if _kind(settings) not in _warm:
             await compiling.in_background(lambda: prepare(settings))
-        receiver = Receiver(settings, index)
+        receiver = Receiver(index=index, **vars(settings))
         if training := await self._training_for(settings):
             try:
                 receiver.demodulator.restore(training)
@@ -174,7 +174,7 @@ def _kind(settings: ReceiverSettings) -> ReceiverSettings:
 @cache
 def _unused_receiver() -> Receiver:
     """Its stats, with every key, stand for a stream that has had no sound message yet."""
-    return Receiver(ReceiverSettings())
+    return Receiver()
 
 
 def _turn(settings: ReceiverSettings) -> int:

@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pfdemod.core.arrays import IQ, Floats
+from pfdemod.core.arrays import Floats
 from pfdemod.core.dsp.decimator import Decimator
 from pfdemod.core.dsp.lines import turn_back
 from pfdemod.core.dsp.segments import Segment, Segmenter
-from pfdemod.core.modems import afsk, antennas, bpsk, fm, fsk
-from pfdemod.core.modems.symbols import Symbols
+from pfdemod.core.modems import afsk, antennas
+from pfdemod.core.modems.modem import Symbols
+from pfdemod.core.modems.registry import MODEMS
 
 # In symbols. A segment's core lasts up to two seconds, within these bounds.
 MIN_CORE, MAX_CORE = 1024, 4096  # in a longer one, a short burst would hardly show in the spectrum
@@ -45,10 +46,11 @@ class FrontEnd:
         carrier: float = 0,
         index: int = 0,
     ) -> None:
-        self._modulation, self._baud, self._channels = modulation, baud, channels
+        self._channels, self._carrier_in_bauds = channels, carrier / baud if channels > 1 else 0
         self._factor = max(1, int(sample_rate / _rate_needed(modulation, baud, channels)))
         self._carrier = carrier / sample_rate if channels > 1 else 0
-        self._period = sample_rate / self._factor / baud
+        self._modem = MODEMS[modulation](baud, sample_rate / self._factor)
+        self._period = self._modem.period
         longest = MAX_CORE_FSK_AUDIO if (modulation, channels) == ("fsk", 1) else MAX_CORE
         core = min(max(2 ** int(math.log2(2 * baud)), MIN_CORE), longest)
         self._decimator = Decimator(self._factor, channels, self._carrier)
@@ -97,39 +99,34 @@ class FrontEnd:
 
     def _join(self, segment: Segment) -> Symbols:
         """Neighbouring segments agree on the times where they overlap, so no symbol is lost or repeated."""
-        times, values = self._recover(_scaled(segment.samples))
+        times, values, carrier = self._recover(_scaled(segment.samples))
         times = times + segment.start
         first, stop = np.searchsorted(times, [self._next_time, segment.core_end])
         shared = values[first:, 0][: len(self._overlap)]
-        if self._modulation == "bpsk" and shared @ self._overlap[: len(shared)] < 0:
+        if not self._modem.has_polarity and shared @ self._overlap[: len(shared)] < 0:
             values = -values
         self._overlap = values[stop:, 0][:POLARITY_OVERLAP]
         self._next_time = times[stop - 1] + self._period / 2
-        return Symbols(self._origin + times[first:stop] * self._factor, values[first:stop])
+        return Symbols(
+            self._origin + times[first:stop] * self._factor,
+            values[first:stop],
+            carrier[first:stop] + self._carrier_in_bauds,
+        )
 
     def _recover(self, samples: Floats) -> Symbols:
         if self._channels == 1:
             samples[:, 0] += _dither(len(samples))
-            return self._from_audio(samples[:, 0], self._period)
+            return self._modem.recover(samples[:, 0])
         iq = samples.view(np.complex64)
         if self._carrier:
             iq = turn_back(iq.T, np.arange(len(iq), dtype=np.float64) * (self._carrier * self._factor)).T
-        return self._from_iq(iq[:, 0]) if self._channels == 2 else antennas.recover(iq, self._from_iq)
-
-    def _from_iq(self, iq: IQ, other_beam: IQ | None = None) -> Symbols:
-        if self._modulation == "bpsk":
-            return bpsk.recover(iq, self._period, other_beam)
-        audio_hz = afsk.SPACE_HZ + 0.3 * self._baud if self._modulation == "afsk" else self._baud / 2
-        return fm.recover(iq, self._period, self._baud, audio_hz, self._from_audio)
-
-    def _from_audio(self, audio: Floats, period: float) -> Symbols:
-        if self._modulation == "afsk":
-            return afsk.recover(audio, period, self._baud)
-        return bpsk.recover(audio, period) if self._modulation == "bpsk" else fsk.recover(audio, period)
+        if self._channels == 2:
+            return self._modem.recover(iq[:, 0])
+        return antennas.recover(iq, self._modem.recover_beams)
 
 
 def values_per_symbol(modulation: str, channels: int) -> int:
-    return 4 if (modulation, channels) == ("bpsk", 4) else 2
+    return MODEMS[modulation].values_with_two_beams if channels == 4 else 2
 
 
 def warm_up() -> None:

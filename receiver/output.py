@@ -9,10 +9,21 @@ from pfdemod.core.arrays import Bits, Floats, Indices
 
 
 @dataclass(frozen=True, slots=True)
-class Packet:
-    frame: bytes  # CRC-valid, without its FCS
+class Frame:
+    data: bytes  # its check held, and is left out
     input_index: int  # the input sample where it starts
-    repaired: bool
+    time: float | None  # the same in seconds, where the sample rate is known
+    framing: str
+    corrected: int  # symbols that were read wrongly
+    # What a modem measured on it.
+    modulation: str | None = None
+    baud: float | None = None
+    carrier: float | None = None  # Hz from the centre; in audio, the middle of the tones
+    snr_db: float | None = None
+
+    @property
+    def repaired(self) -> bool:
+        return self.corrected > 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +33,7 @@ class Reception:
     bits: Bits
     llr: Floats
     frame_starts: Indices  # offsets into `bits`
-    packets: list[Packet]
+    frames: list[Frame]
 
 
 def nothing(index: int, input_index: int) -> Reception:
@@ -39,5 +50,5 @@ def joined(parts: Sequence[Reception]) -> Reception:
         np.concatenate([part.bits for part in parts]),
         np.concatenate([part.llr for part in parts]),
         np.concatenate([part.frame_starts + offset for part, offset in zip(parts, offsets, strict=True)]),
-        [packet for part in parts for packet in part.packets],
+        [frame for part in parts for frame in part.frames],
     )

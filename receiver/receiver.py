@@ -1,50 +1,61 @@
-"""The whole chain for one stream, shared by `run` and `decode`: samples in, bits and frames out."""
+"""The receiver: one stream's samples in, bits and frames out."""
 
-from dataclasses import fields
 from typing import Any
 
-from numpy.typing import NDArray
+import numpy as np
+from numpy.typing import ArrayLike
 
-from pfdemod.core.arrays import Labels
 from pfdemod.core.decision import demodulator
 from pfdemod.core.decision.settings import Settings
+from pfdemod.core.errors import DataError
+from pfdemod.protocols.framings.registry import FRAMINGS
 from pfdemod.receiver import front_end
-from pfdemod.receiver.chains import SignalChain, SymbolChain
-from pfdemod.receiver.frames import Framer
+from pfdemod.receiver.framer import Framer
+from pfdemod.receiver.link import Link
 from pfdemod.receiver.output import Reception
 from pfdemod.receiver.settings import ReceiverSettings
+from pfdemod.receiver.symbol_link import SymbolLink
 
 
 class Receiver:
-    """Results depend on the samples and the settings alone, never on how the stream was cut."""
+    """Finds the signal in a radio's samples, takes out what disturbs it, and gives its bits and frames.
 
-    def __init__(self, settings: ReceiverSettings, index: int = 0) -> None:
-        self.settings = settings
-        self._framer = (
-            Framer(bool(settings.scrambler), with_slicer=bool(settings.modulation))
-            if settings.framing
-            else None
-        )
-        self.demodulator = demodulator.Demodulator(**_for_demodulator(settings))
-        chain = SignalChain if settings.modulation else SymbolChain
-        self._chain = chain(settings, self.demodulator, self._framer, index)
+    sample_rate: samples a second
+    channels:    reals in a sample: 1 is audio, 2 is I/Q, 4 is two antennas
+    modulation:  "afsk", "fsk" or "bpsk"; without one, each sample is a symbol
+    baud:        symbols a second, to within 4%
+    carrier:     where to look in a wide band, in Hz from its centre
+    framing:     "ax25"
+    scrambler:   "g3ruh"
+    index:       that of the first sample
 
-    def process(self, samples: NDArray[Any], labels: Labels | None = None) -> Reception:
-        """Take (n, channels) samples of any real dtype, as they came."""
-        return self._chain.process(samples, labels)
+    The other settings are `Demodulator`'s. Results never depend on how the stream was cut into calls.
+    """
+
+    def __init__(self, *, index: int = 0, **settings: Any) -> None:
+        self.settings = given = ReceiverSettings(**settings)
+        self.demodulator = demodulator.Demodulator(**vars(_for_decision(given)))
+        self._framer = Framer(FRAMINGS[given.framing](given.scrambler)) if given.framing else None
+        self._link = (Link if given.modulation else SymbolLink)(given, self.demodulator, self._framer, index)
+
+    def process(self, samples: ArrayLike, labels: ArrayLike | None = None) -> Reception:
+        """Take (n, channels) samples of any real type, or complex ones with half as many columns."""
+        return self._link.process(samples, labels)
 
     def flush(self) -> Reception:
-        """The input has ended or paused: answer what a front end still holds."""
-        return self._chain.flush()
+        """The input has ended or paused: answer what is still held."""
+        return self._link.flush()
 
     def skip(self, n: int) -> None:
         """n input samples were lost."""
+        if not isinstance(n, int | np.integer) or n < 0:
+            raise DataError(f"cannot skip {n!r} samples: give a whole number, 0 or more")
         if n:
-            self._chain.skip(n)
+            self._link.skip(int(n))
 
-    def restart(self, index: int) -> None:
+    def restart(self, index: int = 0) -> None:
         """The sender began again at this input index. The training stands."""
-        self._chain.restart(index)
+        self._link.restart(index)
 
     @property
     def p_star(self) -> float | None:
@@ -53,7 +64,8 @@ class Receiver:
         return self._framer.p_star if known is None and self._framer else known
 
     def stats(self) -> dict[str, Any]:
-        stats = self.demodulator.stats() | {"hint": None} | self._chain.stats()
+        """The map that a stats message carries."""
+        stats = self.demodulator.stats() | {"hint": None} | self._link.stats()
         if self._framer:
             stats |= {"frames": self._framer.frames, "repaired": self._framer.repaired}
             if stats["p_star"] is None and self._framer.p_star is not None:
@@ -63,15 +75,12 @@ class Receiver:
 
 def warm_up(settings: ReceiverSettings) -> None:
     """Compile or load every kernel that a stream with these settings needs."""
-    demodulator.warm_up(Settings(**_for_demodulator(settings)))
+    demodulator.warm_up(_for_decision(settings))
     if settings.modulation:
         front_end.warm_up()
 
 
-def _for_demodulator(settings: ReceiverSettings) -> dict[str, Any]:
-    chosen = {field.name: getattr(settings, field.name) for field in fields(Settings)}
-    if settings.modulation:
-        chosen["channels"] = front_end.values_per_symbol(settings.modulation, settings.channels)
-    if (settings.modulation or settings.framing) and not settings.sync:
-        chosen["blind"] = True
-    return chosen
+def _for_decision(settings: ReceiverSettings) -> Settings:
+    if not settings.modulation:
+        return settings.for_decision(settings.channels)
+    return settings.for_decision(front_end.values_per_symbol(settings.modulation, settings.channels))

@@ -1,10 +1,10 @@
 """A receiver's settings, checked once where they enter. Light to import: no numba."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from numbers import Real
 from typing import Literal, get_args
 
-from pfdemod.core.decision.settings import Settings
+from pfdemod.core.decision.settings import RuleSettings, Settings
 from pfdemod.core.errors import SettingsError
 
 Modulation = Literal["afsk", "fsk", "bpsk"]
@@ -19,12 +19,13 @@ MIN_AFSK_RATE = 6000
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReceiverSettings(Settings):
+class ReceiverSettings(RuleSettings):
     """`channels` counts the reals in one input sample. Behind a front end 1 is audio, 2 I/Q, 4 two antennas.
 
     `sample_rate` may be left for the file or the stream to give; a `Receiver` with a modulation needs it.
     """
 
+    channels: int = Settings.channels
     modulation: Modulation | None = None
     baud: float | None = None
     sample_rate: float | None = None
@@ -34,6 +35,7 @@ class ReceiverSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        object.__setattr__(self, "channels", self.for_decision(self.channels).channels)
         for name, kind in ("modulation", Modulation), ("framing", Framing), ("scrambler", Scrambler):
             if (value := getattr(self, name)) not in (None, *get_args(kind)):
                 raise SettingsError(f"{name} = {value!r} is not one of {', '.join(get_args(kind))}")
@@ -50,6 +52,13 @@ class ReceiverSettings(Settings):
             raise SettingsError(f"modulation = {self.modulation!r} needs baud, such as 1200 or 9600")
         else:
             self._check_front_end(self.baud)
+
+    def for_decision(self, values_per_symbol: int) -> Settings:
+        """A radio gives no labels, so without a sync word the decision learns blindly."""
+        chosen = {field.name: getattr(self, field.name) for field in fields(RuleSettings)}
+        if (self.modulation or self.framing) and not self.sync:
+            chosen["blind"] = True
+        return Settings(channels=values_per_symbol, **chosen)
 
     def _check_front_end(self, baud: float) -> None:
         if self.channels not in (1, 2, 4):

@@ -25,6 +25,23 @@ def decode(symbols: Bits, scrambled: bool = False) -> Bits:
     return bits
 
 
+def extend(symbols: Bits, bits: Bits, first: int, scrambled: bool = False) -> Bits:
+    """The symbols of all these bits, given at least `MEMORY` of them from bit `first` on."""
+    line = np.zeros(len(bits), np.uint8)
+    line[first : first + len(symbols)] = symbols
+    levels = encode(bits)
+    anchor = first + FAR_TAP
+    levels ^= levels[anchor] ^ line[anchor] ^ (line[anchor - NEAR_TAP] ^ line[first] if scrambled else 0)
+    if not scrambled:
+        return levels
+    sent, plain = line.tolist(), levels.tolist()
+    for n in range(first + len(symbols), len(bits)):
+        sent[n] = plain[n] ^ sent[n - NEAR_TAP] ^ sent[n - FAR_TAP]
+    for n in range(anchor - 1, FAR_TAP - 1, -1):
+        sent[n - FAR_TAP] = plain[n] ^ sent[n - NEAR_TAP] ^ sent[n]
+    return np.array(sent, np.uint8)
+
+
 def _scramble(levels: Bits) -> Bits:
     line = [0] * FAR_TAP
     for level in levels.tolist():

@@ -18,10 +18,9 @@ SYNC_DIGITS = range(4, 257)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
-    """See `Demodulator` for what each one means."""
+class RuleSettings:
+    """How to decide and what to learn from, whatever the input. See `Demodulator` for what each one means."""
 
-    channels: int = 2
     window: int = 10_000
     method: Method = "field"
     alpha: float | None = None
@@ -33,12 +32,6 @@ class Settings:
     def __post_init__(self) -> None:
         if self.method not in get_args(Method):
             raise SettingsError(f"method = {self.method!r} is not one of {', '.join(get_args(Method))}")
-        require_whole("channels", self.channels, 1, MAX_CHANNELS)
-        if self.method == "field" and self.channels > MAX_FIELD_CHANNELS:
-            raise SettingsError(
-                f"channels = {self.channels} is more than the {MAX_FIELD_CHANNELS} that the field takes. "
-                "Use method 'exact' or 'knn'."
-            )
         require_whole("window", self.window, 2, MAX_WINDOW)
         require_whole("k", self.k, 1, MAX_K)
         if self.k % 2 == 0:
@@ -50,7 +43,7 @@ class Settings:
         if self.blind not in (True, False):
             raise SettingsError(f"blind = {self.blind!r} is neither true nor false")
         self._check_sync()
-        for name in ("channels", "window", "k"):  # numpy's narrow integers would overflow in sums
+        for name in ("window", "k"):  # numpy's narrow integers would overflow in sums
             object.__setattr__(self, name, int(getattr(self, name)))
 
     def _check_sync(self) -> None:
@@ -79,6 +72,21 @@ class Settings:
         """The sync word, most significant bit first; empty without one."""
         digits = (self.sync or "").lower().removeprefix("0x")
         return [int(bit) for digit in digits for bit in f"{int(digit, 16):04b}"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(RuleSettings):
+    channels: int = 2  # reals in a symbol
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_whole("channels", self.channels, 1, MAX_CHANNELS)
+        if self.method == "field" and self.channels > MAX_FIELD_CHANNELS:
+            raise SettingsError(
+                f"channels = {self.channels} is more than the {MAX_FIELD_CHANNELS} that the field takes. "
+                "Use method 'exact' or 'knn'."
+            )
+        object.__setattr__(self, "channels", int(self.channels))
 
 
 def require_whole(name: str, value: object, low: int, high: int) -> None:

@@ -1,6 +1,9 @@
 """AFSK: Bell 202 tones in the audio of an FM receiver."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from pfdemod.core.arrays import IQ, Doubles, Floats
 from pfdemod.core.dsp.clock import clock_line, sample_at, symbol_times
@@ -10,12 +13,23 @@ from pfdemod.core.dsp.levels import LEVEL_SPAN, two_levels
 from pfdemod.core.dsp.lines import turn_back
 from pfdemod.core.dsp.smoothing import level, local_power, smooth
 from pfdemod.core.dsp.spectrum import OVERSAMPLING, Spectrum
-from pfdemod.core.modems.symbols import Symbols
+from pfdemod.core.modems import fm
+from pfdemod.core.modems.modem import Modem, Symbols
 from pfdemod.core.modems.tone_sequence import sequence_evidence
 
 SPACE_HZ, MARK_HZ = 2200, 1200
 TONE_WIDTH = 0.9  # bauds
 WORTH_A_TRY = 0.04  # how much less closed one tone's eye must be
+
+
+class Afsk(Modem):
+    def recover(self, samples: NDArray[Any]) -> Symbols:
+        if samples.dtype.kind == "f":
+            return self._from_audio(samples, self.period)
+        return fm.recover(samples, self.period, self.baud, SPACE_HZ + 0.3 * self.baud, self._from_audio)
+
+    def _from_audio(self, audio: Floats, period: float) -> Symbols:
+        return recover(audio, period, self.baud)
 
 
 def recover(audio: Floats, samples_per_symbol: float, baud: float) -> Symbols:
@@ -28,7 +42,8 @@ def recover(audio: Floats, samples_per_symbol: float, baud: float) -> Symbols:
 
     def refined(times: Doubles, alone: Floats) -> Symbols:
         tones = [turn_back(sample_at(z, times), -f * times) for z, f in zip(bands, centres, strict=True)]
-        return Symbols(times * spectrum.samples_per_symbol, _refine(np.stack(tones), alone))
+        carrier = np.full(len(times), np.mean(centres), np.float32)
+        return Symbols(times * spectrum.samples_per_symbol, _refine(np.stack(tones), alone), carrier)
 
     times, both = _slice(mark - space)
     best = refined(times, both)

@@ -6,7 +6,7 @@ import numpy as np
 
 from pfdemod.core.arrays import IQ
 from pfdemod.core.dsp.equaliser import clarity
-from pfdemod.core.modems.symbols import Symbols
+from pfdemod.core.modems.modem import Symbols
 
 CLEAR = 0.15  # a clarity that noise never reaches
 # The loud beam must be this much clearer to win, because a tone or another station has a clear eye too.

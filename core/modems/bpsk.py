@@ -24,7 +24,7 @@ from pfdemod.core.dsp.levels import LEVEL_SPAN, one_size
 from pfdemod.core.dsp.lines import turn_back
 from pfdemod.core.dsp.smoothing import level
 from pfdemod.core.dsp.spectrum import Spectrum
-from pfdemod.core.modems.symbols import Symbols
+from pfdemod.core.modems.modem import Modem, Symbols
 
 FLAT, STOP = 0.3, 0.85  # bauds
 OFF_CENTRE = 0.08  # bauds
@@ -44,7 +44,18 @@ class _Locked(NamedTuple):
         return self.middles.real.copy()
 
 
-def recover(samples: NDArray[Any], samples_per_symbol: float, other_beam: IQ | None = None) -> Symbols:
+class Bpsk(Modem):
+    has_polarity = False
+    values_with_two_beams = 4
+
+    def recover(self, samples: NDArray[Any]) -> Symbols:
+        return _recover(samples, self.period)
+
+    def recover_beams(self, beam: IQ, other: IQ) -> Symbols:
+        return _recover(beam, self.period, other)
+
+
+def _recover(samples: NDArray[Any], samples_per_symbol: float, other_beam: IQ | None = None) -> Symbols:
     """Gives I and Q for each symbol, and then the other beam's, which shares the timing and the carrier."""
     spectrum = Spectrum(samples, samples_per_symbol)
     locked = _lock(spectrum, *find_signal(spectrum))
@@ -69,7 +80,8 @@ def recover(samples: NDArray[Any], samples_per_symbol: float, other_beam: IQ | N
         # A filter that is lopsided about the carrier moves part of each pulse into Q.
         taps += neighbours(middles.imag, [-1, 1]) + neighbours(edges.imag, [-1, 0])
         soft = equalise(soft, taps + interference(soft))
-    return Symbols(times * spectrum.samples_per_symbol, np.stack([soft, *rest], axis=1))
+    carrier = (centre + np.gradient(turns)).astype(np.float32)
+    return Symbols(times * spectrum.samples_per_symbol, np.stack([soft, *rest], axis=1), carrier)
 
 
 def _lock(spectrum: Spectrum, centre: float, clock: IQ) -> _Locked:

@@ -8,7 +8,7 @@ import numpy as np
 from pfdemod.core.arrays import IQ, Floats
 from pfdemod.core.dsp.smoothing import TINY, smooth
 from pfdemod.core.dsp.spectrum import POWER_STEPS, Spectrum
-from pfdemod.core.modems.symbols import Symbols
+from pfdemod.core.modems.modem import Symbols
 
 MAX_DEVIATION_HZ = 6000
 OUTSIDE = 0.03  # the share of the signal's power that may lie beyond each edge of the channel
@@ -28,8 +28,9 @@ def recover(
     half_width = max((high - low) / 2, audio_hz / baud)
     oversampling = 4 * math.ceil(half_width * 1.25)
     channel = spectrum.band((low + high) / 2, FLAT * half_width, STOP * half_width, oversampling)
-    times, values = from_audio(np.angle(channel[1:] * channel[:-1].conj()), oversampling)
-    return Symbols((times + 0.5) * (spectrum.samples_per_symbol / oversampling), values)
+    times, values, _ = from_audio(np.angle(channel[1:] * channel[:-1].conj()), oversampling)
+    carrier = np.full(len(times), (low + high) / 2, np.float32)
+    return Symbols((times + 0.5) * (spectrum.samples_per_symbol / oversampling), values, carrier)
 
 
 def _find_channel(spectrum: Spectrum, reach: float) -> list[float]:

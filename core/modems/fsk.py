@@ -1,6 +1,9 @@
 """Two-level FSK, from the audio of an FM receiver."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Floats
 from pfdemod.core.dsp.clock import clock_line, symbol_times
@@ -15,10 +18,18 @@ from pfdemod.core.dsp.eye import find_eye
 from pfdemod.core.dsp.levels import LEVEL_SPAN, two_levels
 from pfdemod.core.dsp.smoothing import smooth, smooth_others
 from pfdemod.core.dsp.spectrum import Spectrum
-from pfdemod.core.modems.symbols import Symbols
+from pfdemod.core.modems import fm
+from pfdemod.core.modems.modem import Modem, Symbols
 
 FLAT, STOP = 0.4, 1.0  # bauds
 WANDER_SPANS = (6, 24, 96)  # symbols
+
+
+class Fsk(Modem):
+    def recover(self, samples: NDArray[Any]) -> Symbols:
+        if samples.dtype.kind == "f":
+            return recover(samples, self.period)
+        return fm.recover(samples, self.period, self.baud, self.baud / 2, recover)
 
 
 def recover(audio: Floats, samples_per_symbol: float) -> Symbols:
@@ -34,7 +45,8 @@ def recover(audio: Floats, samples_per_symbol: float) -> Symbols:
         soft = equalise(soft, taps + _wander(middles, soft, WANDER_SPANS) + interference(soft))
     # Their sum would foretell the symbol in a run of flags, and the demodulator would come to rely on that.
     before, after = neighbours(soft, [-1, 1])
-    return Symbols(times * spectrum.samples_per_symbol, np.stack([soft, (after - before) / 4], axis=1))
+    values = np.stack([soft, (after - before) / 4], axis=1)
+    return Symbols(times * spectrum.samples_per_symbol, values, np.full_like(soft, np.nan))
 
 
 def _wander(middles: Floats, soft: Floats, spans: tuple[int, ...]) -> list[Floats]:

@@ -8,8 +8,21 @@ if TYPE_CHECKING:
     from pfdemod.core.errors import DataError, SettingsError
     from pfdemod.daemon.client import Publisher, Subscriber
     from pfdemod.daemon.keys import ClientKeys
+    from pfdemod.receiver.output import Frame, Reception
+    from pfdemod.receiver.receiver import Receiver
 
-__all__ = ["ClientKeys", "DataError", "Decisions", "Demodulator", "Publisher", "SettingsError", "Subscriber"]
+__all__ = [
+    "ClientKeys",
+    "DataError",
+    "Decisions",
+    "Demodulator",
+    "Frame",
+    "Publisher",
+    "Receiver",
+    "Reception",
+    "SettingsError",
+    "Subscriber",
+]
 
 # Loaded on first use, so that `pfdemod --help` does not wait for numba.
 _HOMES = {
@@ -17,7 +30,10 @@ _HOMES = {
     "DataError": "core.errors",
     "Decisions": "core.decision.demodulator",
     "Demodulator": "core.decision.demodulator",
+    "Frame": "receiver.output",
     "Publisher": "daemon.client",
+    "Receiver": "receiver.receiver",
+    "Reception": "receiver.output",
     "SettingsError": "core.errors",
     "Subscriber": "daemon.client",
 }

@@ -8,13 +8,12 @@ from pfdemod.daemon.answers import Answers, Outputs
 from pfdemod.protocols import messages
 from pfdemod.receiver.output import Reception
 from pfdemod.receiver.receiver import Receiver
-from pfdemod.receiver.settings import ReceiverSettings
 
 
 def test_stamps_soft_values_and_frame_starts_stay_with_their_symbols_across_turns():
     sent = []
     outlet = SimpleNamespace(send=sent.append, wants=lambda _: True, read_subscriptions=lambda: None)
-    answers, receiver = Answers("a", Outputs(outlet)), Receiver(ReceiverSettings())
+    answers, receiver = Answers("a", Outputs(outlet)), Receiver()
     answers.expect(
         [
             messages.Samples(index, 10, np.dtype("<f4"), 2, b"", time_ns=stamp)

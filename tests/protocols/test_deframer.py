@@ -5,6 +5,7 @@ from pfdemod.core.coding import linecode
 from pfdemod.protocols.framings.ax25 import hdlc
 from pfdemod.protocols.framings.ax25.deframer import Deframer
 from pfdemod.protocols.framings.ax25.idle_flags import IdleFlags
+from pfdemod.protocols.framings.registry import FRAMINGS
 
 FRAMES = [np.random.default_rng(seed).bytes(60) for seed in range(300)]
 either_coding = pytest.mark.parametrize("scrambled", [False, True])
@@ -20,7 +21,7 @@ def noisy_llr(levels, deviation):
 
 
 def summary(frames):
-    return [(frame.data, frame.start, frame.repaired) for frame in frames]
+    return [(frame.data, frame.start, frame.corrected > 0) for frame in frames]
 
 
 @either_coding
@@ -92,3 +93,12 @@ def test_idle_flags_measure_the_true_error_rate(scrambled):
 def test_frames_and_noise_hold_no_known_symbols():
     assert len(IdleFlags(True).push((line(FRAMES, True) > 0).view(np.uint8))) == 0
     assert len(IdleFlags(False).push(np.random.default_rng(0).integers(0, 2, 1_000_000, np.uint8))) == 0
+
+
+@pytest.mark.parametrize("scrambler", [None, "g3ruh"])
+@pytest.mark.parametrize("polarity", [1, -1])
+def test_a_frame_tells_the_flags_that_were_sent_around_it(scrambler, polarity):
+    framing = FRAMINGS["ax25"](scrambler)
+    llr = polarity * (2 * framing.encode(FRAMES[:1]).astype(np.float32) - 1)
+    (found,) = framing.reader().push(llr)
+    assert (framing.with_idle(found, 100) == (llr[found.start - 100 : found.stop + 100] > 0)).all()

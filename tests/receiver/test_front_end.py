@@ -12,7 +12,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 def recover(wave, samples, carrier=0):
     front_end = FrontEnd(wave.modulation, wave.baud, wave.sample_rate, samples.shape[1], carrier)
-    times, values = zip(*front_end.push(samples), *front_end.flush(), strict=True)
+    times, values, *_ = zip(*front_end.push(samples), *front_end.flush(), strict=True)
     return np.concatenate(times), np.concatenate(values)
 
 

@@ -13,7 +13,6 @@ from pfdemod.core.simulation.waveforms import Waveform, modulate
 from pfdemod.protocols.framings.ax25 import hdlc
 from pfdemod.receiver.output import joined
 from pfdemod.receiver.receiver import Receiver
-from pfdemod.receiver.settings import ReceiverSettings
 
 RECORDINGS = Path(__file__).parents[2].parent / "shared" / "recordings"
 FLAGS = 60
@@ -34,7 +33,7 @@ def symbols(frames=FRAMES, flags=FLAGS, scrambled=True):
 
 def receiver_for(wave, index=0, **changes):
     settings = {name: getattr(wave, name) for name in ("modulation", "baud", "sample_rate", "channels")}
-    return Receiver(ReceiverSettings(**settings | {"framing": "ax25", "scrambler": "g3ruh"} | changes), index)
+    return Receiver(**settings | {"framing": "ax25", "scrambler": "g3ruh"} | changes, index=index)
 
 
 def receive(receiver, *parts):
@@ -44,7 +43,7 @@ def receive(receiver, *parts):
 
 
 def frames_of(reception):
-    return [packet.frame for packet in reception.packets]
+    return [frame.data for frame in reception.frames]
 
 
 def start_of(number, wave):
@@ -57,8 +56,8 @@ def test_frames_come_once_each_with_their_place(wave):
     receiver = receiver_for(wave, index=1_000_000)
     reception = receive(receiver, modulate(wave, symbols()))
     assert frames_of(reception) == FRAMES
-    for number, packet in enumerate(reception.packets):
-        assert packet.input_index == pytest.approx(
+    for number, frame in enumerate(reception.frames):
+        assert frame.input_index == pytest.approx(
             1e6 + start_of(number, wave), abs=wave.samples_per_symbol / 2
         )
     stats = receiver.stats()
@@ -69,9 +68,9 @@ def test_frames_come_once_each_with_their_place(wave):
 
 
 @each_modulation
-def test_the_demodulators_own_bits_hold_the_frames(wave):
+def test_the_published_bits_hold_the_frames(wave):
     llr = receive(receiver_for(wave), modulate(wave, symbols())).llr
-    plain = Receiver(ReceiverSettings(channels=1, framing="ax25", scrambler="g3ruh"))
+    plain = Receiver(channels=1, framing="ax25", scrambler="g3ruh")
     assert frames_of(plain.process(np.sign(llr)[:, None])) == FRAMES
 
 
@@ -90,7 +89,7 @@ def test_chunking_changes_nothing(wave):
     cuts = np.sort(np.r_[0, 0, 1, 2, np.random.default_rng(0).integers(0, len(samples), 300)])
     in_parts = receive(receiver_for(wave), *np.split(samples, cuts))
     assert_array_equal(in_parts.llr, whole.llr)
-    assert in_parts.packets == whole.packets != []
+    assert in_parts.frames == whole.frames != []
 
 
 @each_modulation
@@ -120,7 +119,7 @@ def test_a_fault_costs_only_the_frame_that_it_touches(wave, fault):
     assert [frame for frame in frames_of(reception) if frame != FRAMES[4]] == FRAMES[:4] + FRAMES[5:]
     assert receiver.stats()["invalid"] == (length if fault == "nan" else 0)
     if fault != "dropped":
-        assert reception.packets[-1].input_index == pytest.approx(
+        assert reception.frames[-1].input_index == pytest.approx(
             start_of(9, wave), abs=wave.samples_per_symbol
         )
 
@@ -168,11 +167,9 @@ def test_a_sync_word_gives_the_polarity_under_a_jammer():
 def test_plain_symbols_are_framed():
     sent = symbols()
     iq = np.outer(2.0 * sent - 1, [0.6, -0.8]) + np.random.default_rng(0).normal(0, 0.2, (len(sent), 2))
-    reception = receive(
-        Receiver(ReceiverSettings(framing="ax25", scrambler="g3ruh"), 50), *np.array_split(iq, 40)
-    )
+    reception = receive(Receiver(framing="ax25", scrambler="g3ruh", index=50), *np.array_split(iq, 40))
     assert frames_of(reception) == FRAMES
-    assert reception.packets[0].input_index == 50 + 8 * FLAGS
+    assert reception.frames[0].input_index == 50 + 8 * FLAGS
 
 
 def cu8():
@@ -221,7 +218,7 @@ def test_a_wrong_setting_or_format_gets_a_hint(make, changes, hint):
 )
 def test_a_setting_that_cannot_work_names_its_cause(settings, cause):
     with pytest.raises(SettingsError, match=cause):
-        Receiver(ReceiverSettings(**settings))
+        Receiver(**settings)
 
 
 def test_labels_are_refused_behind_a_front_end():

@@ -105,12 +105,12 @@ def _fit(settings: ReceiverSettings, recording: Recording) -> ReceiverSettings:
 
 
 def _decode_source(source: str, recording: Recording, settings: ReceiverSettings, results: Results) -> None:
-    receiver, frames = Receiver(settings), 0
+    receiver, frames = Receiver(**vars(settings)), 0
     hint_due = time.monotonic() + HINT_SECONDS if recording.live else None
     try:
         for reception in _receive(receiver, _with_progress(recording)):
-            frames += len(reception.packets)
-            results.add(source, recording.sample_rate, reception)
+            frames += len(reception.frames)
+            results.add(source, reception)
             if hint_due and not frames and time.monotonic() > hint_due and _show_hint(receiver, recording):
                 hint_due = None
     except KeyboardInterrupt:

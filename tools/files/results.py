@@ -12,7 +12,7 @@ import numpy as np
 
 from pfdemod.core.errors import SettingsError
 from pfdemod.protocols.framings.ax25.monitor import monitor_line
-from pfdemod.receiver.output import Packet, Reception
+from pfdemod.receiver.output import Frame, Reception
 from pfdemod.tools.files.outputs import STANDARD_OUTPUT, ArrayOutput, Format, Output
 
 log = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ class Results:
     def per_symbol(self) -> bool:
         return bool(self._bits or self._llr or self._starts)
 
-    def add(self, source: str, sample_rate: float | None, reception: Reception) -> None:
+    def add(self, source: str, reception: Reception) -> None:
         if self._bits:
             self._bits.append(reception.bits)
             self._undecided += int(np.count_nonzero(reception.llr == 0))
@@ -65,11 +65,11 @@ class Results:
         if self._llr:
             self._llr.append(reception.llr)
         if self._framing:
-            lines = (self._line(source, sample_rate, packet) + "\n" for packet in reception.packets)
+            lines = (self._line(source, frame) + "\n" for frame in reception.frames)
             self._lines.write("".join(lines).encode())
         if self.forward:
-            for packet in reception.packets:
-                self.forward(packet.frame)
+            for frame in reception.frames:
+                self.forward(frame.data)
 
     def summarise(self, source: str, stats: dict[str, Any], frames: int) -> None:
         parts = [f"{stats['symbols']:,} symbols", _accuracy(stats)]
@@ -84,17 +84,23 @@ class Results:
             strict = json.loads(json.dumps(stats), parse_constant=lambda _: None)
             self._lines.write(json.dumps({"file": source, **strict}).encode() + b"\n")
 
-    def _line(self, source: str, sample_rate: float | None, packet: Packet) -> str:
-        text = monitor_line(packet.frame)
+    def _line(self, source: str, frame: Frame) -> str:
+        text = monitor_line(frame.data)
         if not self._as_json:
-            return text + " [repaired]" * packet.repaired
+            return text + " [repaired]" * frame.repaired
         return json.dumps(
             {
                 "file": source,
-                "time": round(packet.input_index / sample_rate, 6) if sample_rate else None,
-                "input_index": packet.input_index,
-                "frame": packet.frame.hex(),
-                "repaired": packet.repaired,
+                "time": None if frame.time is None else round(frame.time, 6),
+                "input_index": frame.input_index,
+                "frame": frame.data.hex(),
+                "repaired": frame.repaired,
+                "corrected": frame.corrected,
+                "framing": frame.framing,
+                "modulation": frame.modulation,
+                "baud": frame.baud,
+                "carrier": frame.carrier,
+                "snr_db": frame.snr_db,
                 "text": text,
             }
         )

@@ -1,29 +1,16 @@
 """A stream of line symbols in, CRC-valid frames out."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from pfdemod.core.arrays import Bits, Floats
 from pfdemod.core.coding import linecode
 from pfdemod.protocols.framings.ax25 import hdlc
 from pfdemod.protocols.framings.ax25.repair import likely_errors
+from pfdemod.protocols.framings.framing import Found
 
 HISTORY = linecode.MEMORY
 FLAG_BITS = len(hdlc.FLAG)
 HOPELESS = 8  # expected wrong symbols, beyond which a frame is not worth repairing
-
-
-@dataclass(frozen=True, slots=True)
-class Frame:
-    data: bytes  # without its FCS
-    start: int  # the index of its first symbol, after the opening flag
-    symbols: Bits  # from there to the closing flag, as they must have been sent
-    repaired: bool = False
-
-    @property
-    def stop(self) -> int:
-        return self.start + len(self.symbols)
 
 
 class Deframer:
@@ -34,14 +21,14 @@ class Deframer:
         self._held = np.full(HISTORY, -np.inf, np.float32)  # from a little before the last flag
         self._first = -HISTORY
 
-    def push(self, llr: Floats) -> list[Frame]:
+    def push(self, llr: Floats) -> list[Found]:
         llr = np.concatenate((self._held, llr))
         symbols = (llr > 0).view(np.uint8)
         bits, gaps, last_flag = self._scan(symbols)
         frames = []
         for start, stop in gaps:
             if data := hdlc.unstuff(bits[start:stop]):
-                frames.append(Frame(data, self._first + start, symbols[start:stop]))
+                frames.append(Found(data, self._first + start, symbols[start:stop]))
             elif self._repair:
                 before = start - FLAG_BITS - HISTORY
                 frames += self._mend(llr[before : stop + FLAG_BITS], self._first + before)
@@ -61,7 +48,7 @@ class Deframer:
         gaps = list(zip(starts[fits].tolist(), stops[fits].tolist(), strict=True))
         return bits, gaps, int(flags[-1]) if len(flags) else None
 
-    def _mend(self, llr: Floats, first: int) -> list[Frame]:
+    def _mend(self, llr: Floats, first: int) -> list[Found]:
         """Each trial scans the stretch anew, because an error may have hidden a flag or a stuffed bit."""
         if np.exp(-np.abs(llr)).sum() > HOPELESS:
             return []
@@ -70,8 +57,6 @@ class Deframer:
             symbols[errors] ^= 1
             bits, gaps, _ = self._scan(symbols)
             found = [(hdlc.unstuff(bits[start:stop]), start, stop) for start, stop in gaps]
-            if frames := [
-                Frame(data, first + a, symbols[a:b], repaired=True) for data, a, b in found if data
-            ]:
+            if frames := [Found(data, first + a, symbols[a:b], len(errors)) for data, a, b in found if data]:
                 return frames
         return []

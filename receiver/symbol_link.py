@@ -1,0 +1,50 @@
+"""Input that is already one sample for each symbol: a decision, and perhaps a framing."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from pfdemod.core.decision.demodulator import Demodulator
+from pfdemod.protocols.framings.framing import Found
+from pfdemod.receiver.framer import Framer
+from pfdemod.receiver.output import Frame, Reception, nothing
+from pfdemod.receiver.settings import ReceiverSettings
+
+
+class SymbolLink:
+    def __init__(
+        self, settings: ReceiverSettings, demodulator: Demodulator, framer: Framer | None, index: int
+    ) -> None:
+        self._settings, self._demodulator, self._framer = settings, demodulator, framer
+        self._origin = self._index = index
+
+    def process(self, samples: ArrayLike, labels: ArrayLike | None) -> Reception:
+        out = self._demodulator.process(samples, labels)
+        frames = [self._placed(found) for found in self._framer.push(out.llr)] if self._framer else []
+        index, self._index = self._index, self._index + len(out.bits)
+        return Reception(index, index, out.bits, out.llr, out.frame_starts, frames)
+
+    def flush(self) -> Reception:
+        return nothing(self._index, self._index)
+
+    def skip(self, n: int) -> None:
+        self._demodulator.skip(n)
+        self._begin(self._index + n)
+
+    def restart(self, index: int) -> None:
+        self._demodulator.restart()
+        self._begin(index)
+
+    def stats(self) -> dict[str, Any]:
+        return {}
+
+    def _begin(self, index: int) -> None:
+        self._origin = self._index = index
+        if self._framer:
+            self._framer.begin()
+
+    def _placed(self, found: Found) -> Frame:
+        index, rate = self._origin + found.start, self._settings.sample_rate
+        return Frame(
+            found.data, index, index / rate if rate else None, str(self._settings.framing), found.corrected
+        )
