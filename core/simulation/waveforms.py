@@ -1,26 +1,31 @@
 """Oversampled BPSK, FSK and AFSK as a radio would deliver them, made from given bits."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
+from scipy.signal import butter, sosfilt
 from scipy.special import ndtr
 
 from pfdemod.core.arrays import Doubles, Floats
-from pfdemod.core.errors import SettingsError
-from pfdemod.core.jit import kernel
+from pfdemod.core.errors import DataError, SettingsError
+from pfdemod.core.simulation.band import Band
+from pfdemod.core.simulation.keying import Afsk, AfskOnFm, Bpsk, DiscriminatedFsk, Fsk, Keying, Wave
+from pfdemod.core.simulation.sources import Page
+from pfdemod.core.simulation.station import SILENT, Station
+from pfdemod.core.simulation.troubles import MAX_DB, Troubles
 
 Modulation = Literal["afsk", "fsk", "bpsk"]
 
-REACH = 8  # symbols that a pulse spreads to either side
-TABLE_STEPS = 512  # points per symbol in a pulse's table
-AFSK_CENTRE_HZ, AFSK_DEVIATION_HZ = 1700.0, -500.0  # Bell 202: a one is 1200 Hz, a zero 2200 Hz
+BELL_202_HZ = 1200.0, 2200.0  # a one, and a zero
+RIVAL_OFFSET_HZ = 150.0
 LEVEL = 0.15  # rms of each output channel, so that peaks fit an integer format's full scale of 1
 
-# The phase at each antenna. The two directions are neither alike nor orthogonal.
-SIGNAL_PHASES, JAMMER_PHASES = np.array([0.7, 1.6]), np.array([0.0, -1.1])
+# The phase at each antenna. The directions are neither alike nor orthogonal.
+SIGNAL_PHASES, JAMMER_PHASES, RIVAL_PHASES = np.array([[0.7, 1.6], [0.0, -1.1], [2.0, 4.5]])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,12 +33,17 @@ class Waveform:
     """A signal and its channel.
 
     audio:        one real channel in place of I/Q: BPSK on a carrier of `offset_hz`, or FSK after a
-                  discriminator. AFSK is always audio.
+                  discriminator. AFSK is audio unless it has a `deviation_hz`.
     clock_offset: how far the real baud is above the nominal one, as a fraction
     snr_db:       Es/N0 at each antenna; for audio, of the audio
     jammer_db:    white Gaussian noise from one direction, this far above the signal in the signal's band
     rolloff:      of BPSK's root-raised-cosine pulse
-    deviation_hz: of FSK, whose pulse is Gaussian with BT = 0.5; a third of the baud unless given
+    deviation_hz: of FSK, whose pulse is Gaussian with BT = 0.5; a third of the baud unless given.
+                  For AFSK, the peak deviation of an FM carrier.
+    tones:        AFSK's mark and space, in Hz; 1200 and 2200 unless given
+    troubles:     each as "KIND" or "KIND:DB"; see `troubles.KINDS`
+    highpass_hz:  the corner of the receiver's second-order Butterworth filter
+    collision_db: a rival station is this much weaker, and 150 Hz higher
     """
 
     modulation: Modulation = "bpsk"
@@ -48,6 +58,10 @@ class Waveform:
     jammer_db: float = -math.inf
     rolloff: float = 0.35
     deviation_hz: float | None = None
+    tones: tuple[float, float] | None = None
+    troubles: Sequence[str] = ()
+    highpass_hz: float | None = None
+    collision_db: float | None = None
 
     def __post_init__(self) -> None:
         if self.modulation not in get_args(Modulation):
@@ -70,11 +84,73 @@ class Waveform:
                 f"offset_hz = {self.offset_hz:g} is too low for an audio carrier: the signal would fold "
                 f"over at 0 Hz. Raise it above {half_band:g}."
             )
+        if self.modulation == "afsk" and (self.tones or self.channels > 1):
+            self._check_tones()
+        elif self.tones:
+            raise SettingsError(f"tones are for afsk, and have no use with modulation = {self.modulation!r}")
+        if self.highpass_hz is not None and not 0 < self.highpass_hz < self.sample_rate / 2:
+            raise SettingsError(
+                f"highpass_hz = {self.highpass_hz:g} must be above 0 and below {self.sample_rate / 2:g}, "
+                "which is half the sample rate"
+            )
+        if self.collision_db is not None:
+            self._check_collision(self.collision_db)
+        if isinstance(self.troubles, str):
+            raise SettingsError(f"troubles = {self.troubles!r} must be a list, as in [{self.troubles!r}]")
+        object.__setattr__(self, "troubles", tuple(self.troubles))
+        Troubles(self.troubles, self.band)  # refuses those that do not fit
+
+    def _check_tones(self) -> None:
+        tones = self.tones or BELL_202_HZ
+        if len(tones) != 2 or tones[0] == tones[1] or not all(0 < tone < math.inf for tone in tones):
+            raise SettingsError(f"tones = {tones} must be two different frequencies above 0 Hz")
+        reach_hz = abs(self.band.centre_hz) + self.band.half_width_hz
+        if reach_hz > self.sample_rate / 2:
+            raise SettingsError(
+                f"AFSK on tones of {tones[0]:g} and {tones[1]:g} Hz at baud = {self.baud:g} reaches "
+                f"{reach_hz:g} Hz here, and would alias. Raise sample_rate to {2 * reach_hz:g} or more."
+            )
+
+    def _check_collision(self, collision_db: float) -> None:
+        if not 0 <= collision_db <= MAX_DB:
+            raise SettingsError(f"collision_db = {collision_db:g} must be from 0 to {MAX_DB:g} dB weaker")
+        if self._is_discriminated:
+            raise SettingsError(
+                "collision_db needs I/Q for FSK, because two stations do not add up behind a discriminator"
+            )
 
     @property
     def channels(self) -> int:
         """Reals in one sample."""
-        return 1 if self.audio or self.modulation == "afsk" else 2 * self.antennas
+        return 1 if self.audio or (self.modulation == "afsk" and not self.deviation_hz) else 2 * self.antennas
+
+    @property
+    def _is_discriminated(self) -> bool:
+        return self.modulation == "fsk" and self.audio
+
+    @property
+    def band(self) -> Band:
+        """Where the first station's signal starts out."""
+        low, high = self.keying().edges_hz
+        return Band(
+            centre_hz=(low + high) / 2 + (0 if self._is_discriminated else self.offset_hz),
+            half_width_hz=(high - low) / 2,
+            baud=self.baud,
+            sample_rate=self.sample_rate,
+            audio=self.channels == 1,
+        )
+
+    def keying(self) -> Keying:
+        """A new one, since each keeps its own phase."""
+        deviation_hz = self.deviation_hz or self.baud / 3
+        if self.modulation == "bpsk":
+            return Bpsk(self.baud, self.rolloff)
+        if self._is_discriminated:
+            return DiscriminatedFsk(self.baud, deviation_hz)
+        if self.modulation == "fsk":
+            return Fsk(self.baud, deviation_hz, self.sample_rate)
+        audio = Afsk(self.baud, self.tones or BELL_202_HZ, self.sample_rate)
+        return audio if self.channels == 1 else AfskOnFm(audio, deviation_hz, self.sample_rate)
 
     @property
     def samples_per_symbol(self) -> float:
@@ -85,6 +161,7 @@ class Waveform:
         """BPSK's error rate when timing, carrier and both directions are known; None for FSK and AFSK.
 
         Q(sqrt(2 s' R^-1 s)), with s the signal at the antennas and R the covariance of noise and jammer.
+        Troubles and a rival are taken to be gone.
         """
         if self.modulation != "bpsk":
             return None
@@ -107,100 +184,82 @@ class Transmitter:
     def __init__(self, waveform: Waveform, seed: int = 0) -> None:
         self.waveform = waveform
         self._rng = np.random.default_rng(seed)
-        self._pulse = _pulse_table(waveform)
-        self._recent = np.zeros(2 * REACH)  # the last symbols, whose pulses are not over
-        self._symbols = self._samples = 0
-        self._swing = 0.0  # turns of phase that the keying has added so far
+        self._station = _station(waveform, rival=False)
+        self._rival = None if waveform.collision_db is None else _station(waveform, rival=True)
+        self._rival_power = 0.0 if waveform.collision_db is None else _power(-waveform.collision_db)
+        self._troubles = Troubles(waveform.troubles, waveform.band, waveform.antennas, seed)
+        self._highpass_state = np.zeros((1, 2, waveform.channels))
+        self._highpass = None
+        if waveform.highpass_hz:
+            self._highpass = butter(2, waveform.highpass_hz, "high", fs=waveform.sample_rate, output="sos")
 
-    def send(self, bits: ArrayLike) -> Floats:
-        """Take (n,) bits; return (m, channels) samples, which lag the bits by REACH symbols."""
-        return self._advance(2.0 * np.asarray(bits) - 1)
+    def send(self, bits: ArrayLike, rival_bits: ArrayLike | None = None) -> Floats:
+        """Take (n,) bits, or SILENT; return (m, channels) samples, which lag the bits by REACH symbols."""
+        if rival_bits is None:
+            rival_bits = np.full(np.shape(bits), SILENT)
+        elif self._rival is None:
+            raise SettingsError("a rival's bits need a waveform with collision_db")
+        elif np.shape(rival_bits) != np.shape(bits):
+            raise DataError(f"{np.size(rival_bits)} rival bits for {np.size(bits)} bits: pad with SILENT")
+        return self._receive(self._station.send(bits), self._rival.send(rival_bits) if self._rival else None)
 
     def flush(self) -> Floats:
         """The samples of the last REACH bits."""
-        return self._advance(np.zeros(REACH))
+        return self._receive(self._station.flush(), self._rival.flush() if self._rival else None)
 
-    def _advance(self, symbols: Doubles) -> Floats:
-        step = 1 / self.waveform.samples_per_symbol
-        first_symbol = self._symbols - len(self._recent)
-        self._symbols += len(symbols)
-        symbols = np.concatenate((self._recent, symbols))
-        self._recent = symbols[-2 * REACH :].copy()
-        index = np.arange(self._samples, max(self._samples, math.ceil((self._symbols - REACH) / step)))
-        self._samples += len(index)
-        baseband = _shape(symbols, first_symbol, index * np.float64(step), self._pulse)
-        return self._receive(self._modulate(baseband, index / self.waveform.sample_rate))
-
-    def _modulate(self, baseband: Doubles, seconds: Doubles) -> NDArray[np.complex128] | Doubles:
-        """The signal at unit power: complex for I/Q, real for audio."""
+    def _receive(self, signal: Wave, rival: Wave | None) -> Floats:
+        """Add all else that the antennas hear, set the level, and filter."""
         wave = self.waveform
-        turns = (wave.offset_hz + wave.drift_hz_per_s * seconds / 2) * seconds
-        deviation_hz = wave.deviation_hz or wave.baud / 3
-        if wave.modulation == "bpsk":
-            signal = baseband * np.exp(2j * np.pi * turns)
-        elif wave.modulation == "afsk":
-            turns += AFSK_CENTRE_HZ * seconds + self._integrate(AFSK_DEVIATION_HZ * baseband)
-            signal = np.exp(2j * np.pi * turns)
-        elif wave.audio:
-            return baseband + (wave.offset_hz + wave.drift_hz_per_s * seconds) / deviation_hz
-        else:
-            signal = np.exp(2j * np.pi * (turns + self._integrate(deviation_hz * baseband)))
-        return np.asarray(math.sqrt(2) * signal.real if wave.channels == 1 else signal)
-
-    def _integrate(self, frequency_hz: Doubles) -> Doubles:
-        turns = np.cumsum(np.concatenate(([self._swing], frequency_hz / self.waveform.sample_rate)))
-        self._swing = turns[-1]
-        return turns[1:]
-
-    def _receive(self, signal: NDArray[np.complex128] | Doubles) -> Floats:
-        """Add each antenna's noise and the jammer, and set the level."""
-        wave = self.waveform
+        air = np.outer(signal, self._gains(SIGNAL_PHASES))
+        if rival is not None:
+            air += math.sqrt(self._rival_power) * np.outer(rival, self._gains(RIVAL_PHASES))
+        # The discriminator's audio is real already.
+        samples = self._reals(air) if np.iscomplexobj(air) else air.real
+        if wave.troubles:
+            samples += self._reals(self._troubles.read(len(samples)))
         noise, jamming = (_power(db) * wave.samples_per_symbol / 2 for db in (-wave.snr_db, wave.jammer_db))
-        if wave.channels == 1:
-            samples = signal.real + math.sqrt(noise + jamming) * self._rng.standard_normal(len(signal))
-            return (LEVEL / math.sqrt(1 + noise + jamming) * samples).astype(np.float32)[:, None]
-        draws = self._rng.standard_normal((len(signal), 2 * wave.antennas + 2)).view(np.complex128)
-        iq = np.outer(signal, np.exp(1j * SIGNAL_PHASES[: wave.antennas]))
+        self._add_noise(samples, noise, jamming)
+        rms = math.sqrt((1 + self._rival_power) / min(wave.channels, 2) + noise + jamming)
+        samples *= LEVEL / (rms + LEVEL * self._troubles.peak)
+        if self._highpass is not None and len(samples):
+            samples, self._highpass_state = sosfilt(self._highpass, samples, axis=0, zi=self._highpass_state)
+        return samples.astype(np.float32)
+
+    def _add_noise(self, samples: Doubles, noise: float, jamming: float) -> None:
+        if self.waveform.channels == 1:
+            samples += math.sqrt(noise + jamming) * self._rng.standard_normal(samples.shape)
+            return
+        iq = samples.view(np.complex128)
+        draws = self._rng.standard_normal((len(iq), self.waveform.channels + 2)).view(np.complex128)
         iq += math.sqrt(noise) * draws[:, 1:]
-        iq += math.sqrt(jamming) * np.outer(draws[:, 0], np.exp(1j * JAMMER_PHASES[: wave.antennas]))
-        return (LEVEL / math.sqrt(0.5 + noise + jamming) * iq).astype(np.complex64).view(np.float32)
+        iq += math.sqrt(jamming) * np.outer(draws[:, 0], self._gains(JAMMER_PHASES))
+
+    def _gains(self, phases: Doubles) -> Wave:
+        """Audio has no direction."""
+        return np.ones(1) if self.waveform.channels == 1 else np.exp(1j * phases[: self.waveform.antennas])
+
+    def _reals(self, iq: Wave | Page) -> Doubles:
+        return np.asarray(math.sqrt(2) * iq.real if self.waveform.channels == 1 else iq.view(np.float64))
 
 
-def modulate(waveform: Waveform, bits: ArrayLike, seed: int = 0) -> Floats:
+def modulate(
+    waveform: Waveform, bits: ArrayLike, seed: int = 0, rival_bits: ArrayLike | None = None
+) -> Floats:
     """All of a transmission at once, as (m, channels) samples."""
     transmitter = Transmitter(waveform, seed)
-    return np.concatenate((transmitter.send(bits), transmitter.flush()))
+    return np.concatenate((transmitter.send(bits, rival_bits), transmitter.flush()))
+
+
+def _station(waveform: Waveform, *, rival: bool) -> Station:
+    return Station(
+        keying=waveform.keying(),
+        sample_rate=waveform.sample_rate,
+        samples_per_symbol=waveform.samples_per_symbol,
+        offset_hz=waveform.offset_hz + rival * RIVAL_OFFSET_HZ,
+        drift_hz_per_s=waveform.drift_hz_per_s,
+        slips=rival,
+    )
 
 
 def _power(decibels: float) -> float:
     return math.pow(10, decibels / 10)
-
-
-def _pulse_table(waveform: Waveform) -> Doubles:
-    """One symbol's pulse, from REACH symbols before its centre to REACH after."""
-    t = np.arange(-REACH * TABLE_STEPS, REACH * TABLE_STEPS + 1) / TABLE_STEPS
-    if waveform.modulation == "bpsk":
-        # The root raised cosine at unit energy, in a form that has no 0/0.
-        beta = waveform.rolloff
-        edges = sum(np.cos(np.pi * (t + side)) * np.sinc(beta * t + side) for side in (0.25, -0.25))
-        return np.asarray((1 - beta) * np.sinc((1 - beta) * t) + beta * edges)
-    # A rectangle through a Gaussian filter; AFSK's tones switch all but at once.
-    blur = math.sqrt(math.log(2)) / (2 * math.pi * 0.5) if waveform.modulation == "fsk" else 0.01
-    return np.asarray(ndtr((t + 0.5) / blur) - ndtr((t - 0.5) / blur))
-
-
-@kernel
-def _shape(symbols: Doubles, first_symbol: int, times: Doubles, pulse: Doubles) -> Doubles:
-    """y(t) = sum over k of a[k] p(t - k - 1/2), with t in symbols and symbols[0] = a[first_symbol]."""
-    shaped = np.zeros(times.size)
-    for n in range(times.size):
-        since_centre = times[n] - 0.5
-        before = math.floor(since_centre)
-        place = (since_centre - before) * TABLE_STEPS
-        entry = min(int(place), TABLE_STEPS - 1)
-        weight = place - entry
-        newest = before + REACH - first_symbol
-        for age in range(max(0, newest + 1 - symbols.size), min(2 * REACH, newest + 1)):
-            at = age * TABLE_STEPS + entry
-            shaped[n] += symbols[newest - age] * (pulse[at] + weight * (pulse[at + 1] - pulse[at]))
-    return shaped

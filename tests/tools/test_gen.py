@@ -12,11 +12,16 @@ from processes import PATIENCE, free_endpoint, start, wait_until
 from pfdemod import SettingsError, Subscriber
 from pfdemod.core.coding import linecode
 from pfdemod.core.simulation.channels import CHANNELS, Published, Tone
+from pfdemod.core.simulation.station import SILENT
 from pfdemod.core.simulation.streams import PAGE, Layout, SymbolStream
+from pfdemod.core.simulation.troubles import KINDS
+from pfdemod.core.simulation.waveforms import Waveform, modulate
 from pfdemod.protocols.framings.ax25 import hdlc
 from pfdemod.protocols.framings.ax25.monitor import monitor_line
 from pfdemod.tools.commands import decode
-from pfdemod.tools.commands.gen import CHANNEL_NAMES, command
+from pfdemod.tools.commands.gen import CHANNEL_NAMES, TROUBLE_NAMES, command
+from pfdemod.tools.generator.bursts import burst_bits
+from pfdemod.tools.generator.frames import numbered_frame
 from pfdemod.tools.generator.signals import packet_bits
 
 
@@ -27,6 +32,7 @@ def gen(flags, *more):
 
 def test_every_channel_and_parameter_has_a_flag():
     assert list(CHANNELS) == CHANNEL_NAMES
+    assert list(KINDS) == TROUBLE_NAMES.split(", ")
     flags = {flag.name for flag in command.params}
     assert all(vars(channel).keys() <= flags for channel in CHANNELS.values())
 
@@ -106,6 +112,52 @@ def test_packets_form_one_unbroken_line(scrambled):
     assert lines == [f"N0CALL>CQ:pfdemod test frame {number}" for number in (1, 2, 3)]
 
 
+def test_bursts_are_whole_frames_between_pauses(tmp_path):
+    flags = "--modulation fsk --framing ax25 --packets 9 --pause 200"
+    gen(flags, "--file", tmp_path / "a.npy", "--truth", tmp_path / "bits.npy")
+    symbols = np.load(tmp_path / "bits.npy")
+    runs = np.split(symbols, 1 + np.flatnonzero(np.diff(symbols == SILENT)))
+    assert all(100 <= len(pause) <= 300 for pause in runs[2:-1:2])
+    frames = [hdlc.unstuff(linecode.decode(burst)[8 * 32 : -8 * 4]) for burst in runs[1::2]]
+    assert frames == [numbered_frame(number) for number in range(1, 10)]
+
+
+def test_a_collision_is_two_callsigns_in_overlapping_bursts(tmp_path):
+    flags = "--modulation bpsk --baud 9600 --framing ax25 --scrambler g3ruh --packets 9 --collision-db 8"
+    gen(flags, "--block", 333, "--file", tmp_path / "a.npy")
+    frames = [[numbered_frame(number, call) for call in ("N0CALL", "N1CALL")] for number in range(1, 10)]
+    pairs = list(burst_bits(frames, scrambled=True))
+    for on_air in (pair != SILENT for pair in pairs):
+        assert on_air.all(axis=1).sum() >= on_air.sum(axis=0).min() / 2
+    bits, rival_bits = np.concatenate(pairs).T
+    expected = modulate(Waveform(baud=9600, collision_db=8), bits, rival_bits=rival_bits)
+    assert_array_equal(np.load(tmp_path / "a.npy"), expected)
+
+
+@pytest.mark.parametrize("troubles", [["sparks:60"], ["comb:60"], list(KINDS)])
+@pytest.mark.parametrize("signal_flags", ["--modulation bpsk", "--modulation afsk"])
+def test_a_wav_holds_the_trouble_and_the_signal(signal_flags, troubles, tmp_path):
+    flags = f"{signal_flags} --symbols 2000 " + " ".join(f"--trouble {each}" for each in troubles)
+    gen(flags, "--file", tmp_path / "a.wav")
+    gen(flags, "--file", tmp_path / "a.npy")
+    exact = np.load(tmp_path / "a.npy")
+    harm = soundfile.read(tmp_path / "a.wav", dtype="int16", always_2d=True)[0] / 32767 - exact
+    wave = Waveform(modulation=signal_flags.split()[1], troubles=troubles)
+    signal_alone = modulate(wave, np.zeros(2000)).astype(float) - modulate(wave, np.full(2000, SILENT))
+    assert abs(exact).max() < 1
+    assert np.linalg.norm(harm) < np.linalg.norm(signal_alone) / 3
+
+
+def test_tones_and_troubles_can_come_from_a_file(tmp_path):
+    (tmp_path / "gen.toml").write_text('tones = "1600,1800"\ntrouble = ["hum", "tone:3"]\nhighpass-hz = 99\n')
+    files = "--file", tmp_path / "a.npy", "--truth", tmp_path / "bits.npy"
+    gen("--modulation afsk --baud 300 --symbols 50 --config", tmp_path / "gen.toml", *files)
+    wave = Waveform(
+        modulation="afsk", baud=300, tones=(1600, 1800), troubles=["hum", "tone:3"], highpass_hz=99
+    )
+    assert_array_equal(np.load(tmp_path / "a.npy"), modulate(wave, np.load(tmp_path / "bits.npy")))
+
+
 def test_settings_can_come_from_a_file(tmp_path):
     (tmp_path / "gen.toml").write_text('channel = "published"\nr = -1\nsymbols = 50\nfile = "a.npy"\n')
     gen("--config", tmp_path / "gen.toml")
@@ -123,6 +175,10 @@ def test_settings_can_come_from_a_file(tmp_path):
         ("--modulation fsk --packets 3", "--packets needs --framing"),
         ("--modulation fsk --framing ax25 --sync F00F", "--sync has no use with --framing"),
         ("--sync F00F --pilots 9", "--pilots has no use with --sync"),
+        ("--trouble hum", "--trouble needs --modulation"),
+        ("--modulation fsk --trouble rain", "not one of dc, hum"),
+        ("--modulation fsk --pause 9", "--pause needs --framing"),
+        ("--modulation fsk --collision-db 6", "--collision-db needs --framing"),
         ("--sync xyz", "not a string of hex digits"),
         ("--pilots 2000", "do not fit in frame"),
         ("--rate 5", "--rate has no use"),

@@ -20,6 +20,9 @@ from pfdemod.tools.options import (
 
 # Spelled out, so that --help does not wait for scipy.
 CHANNEL_NAMES = ["published", "gaussian", "jammer", "co-channel", "tone", "impulses", "ook", "two-antennas"]
+TROUBLE_NAMES = (
+    "dc, hum, tone, keyed-tone, wandering-tone, sweeping-tone, comb, sparks, crackle, neighbour, voice"
+)
 
 
 class _Number(click.FloatRange):
@@ -28,6 +31,19 @@ class _Number(click.FloatRange):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         number = super().convert(value, param, ctx)
         return self.fail(f"{value} is not a number", param, ctx) if math.isnan(number) else number
+
+
+class _Tones(click.types.StringParamType):
+    name = "mark,space"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if isinstance(value, tuple):  # from a config file, and converted already
+            return value
+        try:
+            mark, space = map(float, value.split(","))
+        except ValueError:
+            self.fail(f"{value!r} is not two frequencies in Hz, such as 1600,1800", param, ctx)
+        return mark, space
 
 
 def _one_of(*names: str) -> click.Choice[str]:
@@ -62,7 +78,7 @@ _DECIBELS, _HERTZ, _RATE = _Number(-120, 120), _Number(-1e9, 1e9), _Number(1, 1e
 @click.option("--modulation", type=_one_of("afsk", "fsk", "bpsk"), help="Send a waveform, not symbols.")
 @click.option("--baud", type=_RATE, help="Symbols a second.  [default: 1200]")
 @click.option("--sample-rate", type=_RATE, help="Samples a second.  [default: 48000]")
-@click.option("--audio", is_flag=True, default=None, help="One real channel, not I/Q. AFSK always is.")
+@click.option("--audio", is_flag=True, default=None, help="One real channel, not I/Q, as plain AFSK is.")
 @click.option("--offset-hz", type=_HERTZ, help="The carrier's offset; for BPSK audio, the carrier.")
 @click.option("--drift-hz-per-s", type=_HERTZ, help="The carrier's sweep.")
 @click.option("--clock-offset", type=float, help="The real baud's excess, as a fraction.")
@@ -70,9 +86,28 @@ _DECIBELS, _HERTZ, _RATE = _Number(-120, 120), _Number(-1e9, 1e9), _Number(1, 1e
 @click.option("--antennas", type=int, help="1 or 2.  [default: 1]")
 @click.option("--jammer-db", type=_DECIBELS, help="A noise jammer, this far above the signal in its band.")
 @click.option("--rolloff", type=float, help="Of BPSK's pulse.  [default: 0.35]")
-@click.option("--deviation-hz", type=_RATE, help="Of FSK.  [default: a third of the baud]")
+@click.option(
+    "--deviation-hz",
+    type=_RATE,
+    help="Of FSK; or of an FM carrier for AFSK, which is then I/Q.  [default: for FSK, a third of the baud]",
+)
+@click.option("--tones", type=_Tones(), help="Of AFSK, in Hz.  [default: 1200,2200]")
+@click.option(
+    "--trouble",
+    "troubles",
+    metavar="KIND[:DB]",
+    multiple=True,
+    help=f"Add this, so many dB above the signal. Repeat for several. The kinds: {TROUBLE_NAMES}.",
+)
+@click.option("--highpass-hz", type=_RATE, help="The corner of the receiver's high-pass filter.")
+@click.option("--collision-db", type=_DECIBELS, help="A second station sends at once, this much weaker.")
 @click.option("--framing", type=_one_of("ax25"), help="Send numbered frames, not random bits.")
 @click.option("--scrambler", type=_one_of("g3ruh"), help="Scramble the frames.")
+@click.option(
+    "--pause",
+    type=click.IntRange(1, 1_000_000),
+    help="Send each frame as a burst, about this many symbols after the last.",
+)
 @click.option("--packets", type=click.IntRange(1), help="End after this many frames.")
 @click.option("--symbols", type=click.IntRange(1), help="End after this many symbols.")
 @click.option("--seed", type=click.IntRange(0), help="The same seed gives the same signal.  [default: 0]")

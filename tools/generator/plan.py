@@ -10,6 +10,8 @@ from pfdemod.core.simulation.channels import make_channel
 from pfdemod.core.simulation.streams import Layout
 from pfdemod.core.simulation.waveforms import Waveform
 from pfdemod.protocols.messages import check_stream_name
+from pfdemod.tools.generator.bursts import DEFAULT_PAUSE, burst_bits
+from pfdemod.tools.generator.frames import CALLSIGN, RIVAL_CALLSIGN, numbered_frame
 from pfdemod.tools.generator.signals import (
     ENDLESS,
     Signal,
@@ -26,7 +28,8 @@ MAX_BLOCK = 16_384
 
 _LAYOUT = [field.name for field in fields(Layout)]
 _WAVEFORM = [field.name for field in fields(Waveform)]
-_PACKETS = ["framing", "scrambler", "packets"]
+_PACKETS = ["framing", "scrambler", "packets", "pause"]
+_FLAGS = {"troubles": "trouble"}  # where a flag is not named as its setting is
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ def make_plan(settings: dict[str, Any], *, paced: bool) -> Plan:
     block = block or (min(MAX_BLOCK, 1 + int(rate * BLOCK_SECONDS)) if rate else MAX_BLOCK)
 
     if waveform:
-        bits = _waveform_bits(rest, seed)
+        bits = _waveform_bits(rest, seed, collides=waveform.collision_db is not None)
         signals = {str(waveform.modulation): waveform_signal(waveform, bits, seed, symbols, block)}
     else:
         _refuse(rest, _WAVEFORM + _PACKETS, "needs --modulation")
@@ -61,15 +64,28 @@ def make_plan(settings: dict[str, Any], *, paced: bool) -> Plan:
     return Plan(signals if stream is None else _renamed(signals, stream), rate)
 
 
-def _waveform_bits(rest: dict[str, Any], seed: int) -> Iterator[Bits]:
+def _waveform_bits(rest: dict[str, Any], seed: int, *, collides: bool) -> Iterator[Bits]:
     if rest.pop("framing", None):
-        bits = packet_bits(rest.pop("packets", ENDLESS), scrambled=bool(rest.pop("scrambler", None)))
+        bits = _framed_bits(seed, collides, **_take(rest, _PACKETS))
+    elif collides:
+        raise SettingsError("--collision-db needs --framing ax25")
     else:
         _refuse(rest, _PACKETS, "needs --framing ax25")
         bits = plain_bits(Layout(pilots=0, **_take(rest, ["sync", "frame"])), seed)
     _refuse(rest, ["sync", "frame"], "has no use with --framing")
     _refuse(rest, list(rest), "is for channels of symbols, and has no use with --modulation")
     return bits
+
+
+def _framed_bits(
+    seed: int, collides: bool, packets: int = ENDLESS, scrambler: str | None = None, pause: int | None = None
+) -> Iterator[Bits]:
+    scrambled = scrambler is not None
+    if pause is None and not collides:
+        return packet_bits(packets, scrambled)
+    callsigns = [CALLSIGN, RIVAL_CALLSIGN] if collides else [CALLSIGN]
+    frames = ([numbered_frame(number, each) for each in callsigns] for number in range(1, packets + 1))
+    return burst_bits(frames, scrambled=scrambled, pause=pause or DEFAULT_PAUSE, seed=seed)
 
 
 def _renamed(signals: dict[str, Signal], stream: str) -> dict[str, Signal]:
@@ -88,4 +104,4 @@ def _take(settings: dict[str, Any], names: list[str]) -> dict[str, Any]:
 def _refuse(settings: dict[str, Any], names: list[str], reason: str) -> None:
     for name in names:
         if name in settings:
-            raise SettingsError(f"--{name.replace('_', '-')} {reason}")
+            raise SettingsError(f"--{_FLAGS.get(name, name.replace('_', '-'))} {reason}")

@@ -13,9 +13,9 @@ from pfdemod.core.simulation.channels import Channel
 from pfdemod.core.simulation.streams import PAGE, Block, Layout, SymbolStream
 from pfdemod.core.simulation.waveforms import Transmitter, Waveform
 from pfdemod.protocols.framings.ax25 import hdlc
+from pfdemod.tools.generator.frames import numbered_frame
 
 ENDLESS = sys.maxsize
-_UI = b"\x03\xf0"  # an unnumbered information frame, with no layer 3
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def symbol_signal(channel: Channel, layout: Layout, seed: int, symbols: int, blo
 
 
 def waveform_signal(waveform: Waveform, bits: Iterator[Bits], seed: int, symbols: int, block: int) -> Signal:
-    """`block` is roughly the samples in each block."""
+    """`block` is roughly the samples in each block. Where there is a rival, `bits` has its column too."""
 
     def blocks() -> Iterator[Block]:
         transmitter = Transmitter(waveform, seed)
@@ -40,7 +40,8 @@ def waveform_signal(waveform: Waveform, bits: Iterator[Bits], seed: int, symbols
         left = symbols
         for batch in bits:
             for piece in np.split(batch[:left], range(step, min(left, len(batch)), step)):
-                yield Block(transmitter.send(piece), piece)
+                own, *rival = np.atleast_2d(piece.T)
+                yield Block(transmitter.send(own, *rival), own)
             if (left := left - len(batch)) <= 0:
                 break
         yield Block(transmitter.flush(), np.empty(0, np.uint8))
@@ -58,13 +59,8 @@ def packet_bits(packets: int, scrambled: bool) -> Iterator[Bits]:
     """Numbered AX.25 frames between flags, as line symbols."""
     tail = np.empty(0, np.uint8)
     for number in range(1, packets + 1):
-        frame = _address("CQ") + _address("N0CALL", last=True) + _UI + b"pfdemod test frame %d" % number
         # Coding the last symbols again brings the line coder to the state in which it stopped.
-        bits = np.concatenate((linecode.decode(tail, scrambled), hdlc.encode([frame])))
+        bits = np.concatenate((linecode.decode(tail, scrambled), hdlc.encode([numbered_frame(number)])))
         symbols = linecode.encode(bits, scrambled)[len(tail) :]
         tail = symbols[-linecode.MEMORY :]
         yield symbols
-
-
-def _address(callsign: str, last: bool = False) -> bytes:
-    return bytes(letter << 1 for letter in callsign.ljust(6).encode()) + bytes([0x60 | last])
