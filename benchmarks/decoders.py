@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from benchmarks.peer_decoders import gr_satellites, peer_environment
 from benchmarks.timing import Row, show
 from pfdemod.core.coding import linecode
 from pfdemod.core.simulation.waveforms import LEVEL, Waveform, modulate
@@ -34,20 +35,6 @@ WAVES = (
     Waveform(modulation="bpsk", baud=1200, audio=True, offset_hz=1500, snr_db=10),
 )
 WIDE = Waveform(modulation="fsk", baud=9600, sample_rate=2.4e6, offset_hz=300_000, snr_db=15)
-
-SATELLITE = """\
-name: benchmark
-norad: 99999
-data:
-  frames: unknown
-transmitters:
-  downlink:
-    frequency: 435.0e+6
-    modulation: BPSK
-    baudrate: {baud:.0f}
-    framing: AX.25 G3RUH
-    data: [frames]
-"""
 
 
 def rows() -> Iterator[Row]:
@@ -97,23 +84,13 @@ def ours(wave: Waveform, path: Path) -> list[str]:
 def theirs(wave: Waveform, path: Path) -> list[str]:
     if wave.modulation != "bpsk":
         return ["atest", "-B", f"{wave.baud:.0f}", "-F", "0", str(path)]
-    satellite = path.with_name("satellite.yml")
-    satellite.write_text(SATELLITE.format(baud=wave.baud))
-    return [
-        "gr_satellites",
-        str(satellite),
-        "--wavfile",
-        str(path),
-        "--hexdump",
-        f"--f_offset={wave.offset_hz}",
-    ]
+    return [*gr_satellites(wave, path.parent), "--wavfile", str(path), f"--f_offset={wave.offset_hz}"]
 
 
 def seconds(command: list[str], folder: Path) -> float:
     """The processor time of the quickest run."""
     core = {min(os.sched_getaffinity(0))}
-    # Unless told not to, gr-satellites uploads what it decodes.
-    environment = os.environ | {"GR_SATELLITES_SUBMIT_TLM": "0"}
+    environment = peer_environment()
     # An installed program has its bytecode: the first run writes it, out of the way.
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
     environment["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")
