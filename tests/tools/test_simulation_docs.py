@@ -8,9 +8,11 @@ from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
+import soundfile
 from click.testing import CliRunner
 from processes import free_endpoint, free_port, run, start, wait_until
 
+from pfdemod.core.simulation.troubles import KINDS
 from pfdemod.daemon.keys import generate
 from pfdemod.tools.cli import program
 
@@ -27,7 +29,12 @@ def commands(word):
 
 @pytest.mark.parametrize(
     ("file", "expected"),
-    [("ook.csv", "P* 0.99"), ("packets.wav", "N0CALL>CQ:pfdemod test frame 5"), ("jammed.wav", "P* 0.99")],
+    [
+        ("ook.csv", "P* 0.99"),
+        ("packets.wav", "N0CALL>CQ:pfdemod test frame 5"),
+        ("jammed.wav", "P* 0.99"),
+        ("troubled.wav", "N0CALL>CQ:pfdemod test frame 5"),
+    ],
 )
 def test_what_gen_saves_decodes(file, expected, tmp_path, monkeypatch, caplog):
     monkeypatch.chdir(tmp_path)
@@ -67,3 +74,19 @@ def test_the_python_example(capsys):
     exec(example("python", "Tone"), {})
     ours, best = map(float, capsys.readouterr().out.split())
     assert ours == pytest.approx(best, rel=0.5)
+
+
+def test_the_waveform_example(capsys):
+    exec(example("python", "Waveform"), {})
+    assert capsys.readouterr().out == "(48000, 2)\n"
+
+
+def test_afsk_is_iq_only_with_a_deviation(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for arguments in commands("--tones"):
+        assert CliRunner().invoke(program, arguments, catch_exceptions=False).exit_code == 0
+    assert [soundfile.info(name).channels for name in ("hf.wav", "vhf.wav")] == [1, 2]
+
+
+def test_every_trouble_is_listed_with_its_default():
+    assert [name for name, kind in KINDS.items() if f"| `{name}` | {kind.default_db:g}" not in PAGE] == []

@@ -21,7 +21,7 @@ from pfdemod.tools.options import config_option
 )
 @click.option("--seed", type=click.IntRange(0), default=0, help="The same seed gives the same signal.")
 def command(seconds: float | None, channels: tuple[str, ...], seed: int) -> None:
-    """Start a generator, the daemon and the dashboard, and show them working."""
-    from pfdemod.tools.demo import run_demo
+    """Start generators, the daemon and the dashboard, and show them at work on symbols and a jammed radio."""
+    from pfdemod.tools.demo.session import run_demo
 
     run_demo(list(dict.fromkeys(channels)), seed, seconds)

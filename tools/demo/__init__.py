@@ -1,0 +1,1 @@
+"""`pfdemod demo`: real processes, whose answers are checked against what was really sent."""

@@ -1,0 +1,72 @@
+"""Starts the demo's processes, and shows their results until it ends."""
+
+import logging
+import math
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from rich.console import Group
+
+from pfdemod.core.errors import DataError
+from pfdemod.daemon.client import Subscriber
+from pfdemod.tools.children import Children, free_endpoint
+from pfdemod.tools.demo import radio
+from pfdemod.tools.demo.radio import RadioScore
+from pfdemod.tools.demo.symbols import Score, generator_flags, score_table
+from pfdemod.tools.live import live_table
+
+log = logging.getLogger(__name__)
+
+REFRESH_SECONDS = 0.25
+START_SECONDS = 300  # enough to compile on a small, busy computer
+TOPICS = "decisions/", "packets/", f"stats/{radio.STREAM}/"
+
+
+def run_demo(channels: Sequence[str], seed: int, seconds: float | None) -> None:
+    symbols, waveform, results = free_endpoint(), free_endpoint(), free_endpoint()
+    with (
+        suppress(KeyboardInterrupt),
+        tempfile.TemporaryDirectory(prefix="pfdemod-demo-") as folder,
+        Children() as children,
+        Subscriber(results, TOPICS) as subscriber,
+    ):
+        log.info("Starting two generators and the daemon. The first run compiles, which takes a while.")
+        config = Path(folder, "daemon.toml")
+        config.write_text(radio.DAEMON_CONFIG, encoding="utf-8")
+        children.start(
+            "run", "--config", config, "--input", symbols, "--input", waveform, "--output", results
+        )
+        children.start("gen", *generator_flags(channels), "--output", symbols, "--seed", seed)
+        children.start("gen", *radio.GENERATOR_FLAGS, "--output", waveform, "--seed", seed)
+        print(f"Dashboard: {children.start_dashboard(results)}", flush=True)
+        scores, frames = {channel: Score(channel, seed) for channel in channels}, RadioScore(seed)
+        _wait_for_results(children, subscriber, frames)
+        if seconds is None:
+            log.info("Ctrl-C ends the demo.")
+        _show(children, subscriber, scores, frames, time.monotonic() + (seconds or math.inf))
+
+
+def _wait_for_results(children: Children, subscriber: Subscriber, frames: RadioScore) -> None:
+    """The radio's come last, since it has the most to compile."""
+    deadline = time.monotonic() + START_SECONDS
+    while not frames.is_answered:
+        if (message := subscriber.receive(REFRESH_SECONDS)) and message.stream == radio.STREAM:
+            frames.add(message)
+        children.check()
+        if time.monotonic() > deadline:
+            raise DataError(f"the daemon gave no results in {START_SECONDS} s")
+
+
+def _show(
+    children: Children, subscriber: Subscriber, scores: dict[str, Score], frames: RadioScore, end: float
+) -> None:
+    with live_table(auto_refresh=False) as live:
+        while (now := time.monotonic()) < end:
+            due = min(now + REFRESH_SECONDS, end)
+            while (left := due - time.monotonic()) > 0 and (message := subscriber.receive(left)):
+                (frames if message.stream == radio.STREAM else scores[message.stream]).add(message)
+            live.update(Group(score_table(scores.values()), frames.panel()), refresh=True)
+            children.check()
