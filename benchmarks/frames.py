@@ -16,12 +16,10 @@ import numpy as np
 import soundfile
 
 from benchmarks.timing import Row, show
+from pfdemod.core.decision.settings import Settings
 from pfdemod.core.simulation.waveforms import Waveform, modulate
-from pfdemod.protocols.framings.ax25.deframer import Deframer
-from pfdemod.receiver.front_end import FrontEnd
 from pfdemod.receiver.output import Reception, joined
 from pfdemod.receiver.receiver import Receiver
-from pfdemod.receiver.settings import ReceiverSettings
 
 PEERS = {
     "direwolf": ("direwolf", "direwolf_best"),
@@ -29,18 +27,17 @@ PEERS = {
     "multimon-ng": ("multimon",),
 }
 PEER_SEEDS = 5
-OURS = ("plain slicer", "potential", "both", "both, repaired")
+OURS = "pfdemod, without repair", "pfdemod"
 SYNC, FRAME, FRAMES, SETTLING_FRAMES = "1ACFFC1D", 512, 2000, 20
 
 
 def rows() -> Iterator[Row]:
     wave = Waveform(baud=9600, antennas=2, jammer_db=30, snr_db=5.3, offset_hz=1300, clock_offset=0.002)
-    settings = ReceiverSettings(
-        modulation="bpsk", baud=9600, sample_rate=48e3, channels=4, sync=SYNC, frame=FRAME
-    )
+    settings = {"modulation": "bpsk", "baud": 9600, "sample_rate": 48e3, "channels": 4}
+    word = Settings(sync=SYNC, frame=FRAME).sync_bits
     sent = np.random.default_rng(0).integers(0, 2, (FRAMES, FRAME))
-    sent[:, : len(settings.sync_bits)] = settings.sync_bits
-    reception = receive(settings, modulate(wave, sent.ravel()))
+    sent[:, : len(word)] = word
+    reception = receive(modulate(wave, sent.ravel()), **settings, sync=SYNC, frame=FRAME)
     first = reception.frame_starts[SETTLING_FRAMES]
     expected = sent[round(first / FRAME) : -1].ravel()
     errors = np.mean(reception.bits[first:][: len(expected)] != expected)
@@ -48,27 +45,18 @@ def rows() -> Iterator[Row]:
     yield Row(what, float(errors), "a bit", "the best possible", wave.best_error_rate)
 
 
-def receive(settings: ReceiverSettings, samples: np.ndarray) -> Reception:
-    receiver = Receiver(settings)
+def receive(samples: np.ndarray, **settings: object) -> Reception:
+    receiver = Receiver(**settings)
     return joined([receiver.process(samples), receiver.flush()])
 
 
 def decode(entry: dict, samples: np.ndarray) -> dict[str, set[str]]:
     """The distinct frames that each of `OURS` finds."""
     signal = {name: entry[name] for name in ("modulation", "baud", "sample_rate")} | {"channels": 1}
-    scrambled = entry["scrambler"] == "g3ruh"
-    front_end = FrontEnd(**signal)
-    soft = np.concatenate([symbols.soft for symbols in front_end.push(samples) + front_end.flush()])
-    reception = receive(
-        ReceiverSettings(**signal, framing="ax25", scrambler="g3ruh" if scrambled else None), samples
-    )
-    found = (
-        [frame.data for frame in Deframer(scrambled).push(soft)],
-        [frame.data for frame in Deframer(scrambled).push(reception.llr)],
-        [packet.frame for packet in reception.packets if not packet.repaired],
-        [packet.frame for packet in reception.packets],
-    )
-    return {name: {frame.hex() for frame in frames} for name, frames in zip(OURS, found, strict=True)}
+    scrambler = "g3ruh" if entry["scrambler"] == "g3ruh" else None
+    frames = receive(samples, **signal, framing="ax25", scrambler=scrambler).frames
+    found = [frame for frame in frames if not frame.repaired], frames
+    return {name: {frame.data.hex() for frame in each} for name, each in zip(OURS, found, strict=True)}
 
 
 def with_noise(samples: np.ndarray, rms: float, seed: int) -> np.ndarray:

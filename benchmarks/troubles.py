@@ -24,9 +24,9 @@ from benchmarks import peer_decoders
 from benchmarks.plain_filters import blanked, centred, channel, notched
 from benchmarks.traffic import CASES, LINKS, TEXT_BYTES, Traffic, applies, is_scrambled, traffic
 from pfdemod import Receiver
+from pfdemod.core.cleaning.potential import Potential
 from pfdemod.core.simulation.waveforms import Waveform
 
-POTENTIAL = "pfdemod.core.cleaning.potential"
 COLUMNS = PEER, FILTERED_PEER, PLAIN, BLANKED, OURS = (
     "Best peer",
     "Best peer, behind a notch and a blanker",
@@ -94,7 +94,8 @@ def run_ours(sent: Traffic) -> tuple[Counts, int]:
 
 
 def without_the_potential() -> AbstractContextManager[object]:
-    return mock.patch(f"{POTENTIAL}.gains", lambda samples, *_: np.ones(samples.shape, np.float32))
+    """All is then taken for Gaussian noise. Tones, neighbours and collisions are still removed."""
+    return mock.patch.object(Potential, "gains", lambda _, samples, levels: np.ones_like(levels))
 
 
 def receive(samples: np.ndarray, wave: Waveform) -> set[bytes]:

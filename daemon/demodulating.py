@@ -21,8 +21,9 @@ from pfdemod.daemon.settings import DaemonSettings
 from pfdemod.daemon.state import StateFolder, Training, meaning_of
 from pfdemod.protocols import messages
 from pfdemod.protocols.messages import Buffer, Samples
-from pfdemod.receiver.receiver import Receiver, warm_up
+from pfdemod.receiver.receiver import Receiver
 from pfdemod.receiver.settings import ReceiverSettings
+from pfdemod.receiver.warm_up import warm_up
 
 # A turn is what one stream decides before the others get theirs.
 TURN_SYMBOLS = 32_768

@@ -5,7 +5,7 @@ import numpy as np
 from pfdemod.core.arrays import Bits
 from pfdemod.core.decision.demodulator import Decisions, Demodulator
 from pfdemod.core.decision.rules.shape import MAX_LLR
-from pfdemod.core.dsp.equaliser import slicer_llr
+from pfdemod.core.dsp.quality import slicer_llr
 from pfdemod.core.modems.modem import Symbols
 
 LESSON = 256  # the symbols learned from each frame: its last, since many frames share their first
@@ -25,9 +25,8 @@ class Decision:
 
     def decide(self, symbols: Symbols) -> Decisions:
         out = self.demodulator.process(symbols.values)
-        if not self._by_slicer:
-            return out
-        llr = slicer_llr(symbols.soft).clip(-MAX_LLR, MAX_LLR)
+        llr = slicer_llr(symbols.soft).clip(-MAX_LLR, MAX_LLR) if self._by_slicer else out.llr
+        llr *= symbols.sureness
         self._inverted = bool(llr @ out.llr < 0)
         return Decisions((llr > 0).view(np.uint8), llr, out.frame_starts)
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pfdemod.core.dsp.equaliser import closure
+from pfdemod.core.dsp.quality import closure
 from pfdemod.core.modems.modem import Symbols
 from pfdemod.protocols.framings.ax25.idle_flags import IdleFlags
 from pfdemod.protocols.recordings.format_hint import format_hint

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pfdemod.core.decision import demodulator
-from pfdemod.core.decision.settings import Settings
+from pfdemod.core.decision.demodulator import Demodulator
 from pfdemod.core.errors import DataError
+from pfdemod.core.modems.registry import MODEMS
 from pfdemod.protocols.framings.registry import FRAMINGS
-from pfdemod.receiver import front_end
 from pfdemod.receiver.framer import Framer
 from pfdemod.receiver.link import Link
 from pfdemod.receiver.output import Reception
@@ -34,7 +33,8 @@ class Receiver:
 
     def __init__(self, *, index: int = 0, **settings: Any) -> None:
         self.settings = given = ReceiverSettings(**settings)
-        self.demodulator = demodulator.Demodulator(**vars(_for_decision(given)))
+        values = MODEMS[given.modulation].values(given.channels // 2) if given.modulation else given.channels
+        self.demodulator = Demodulator(**vars(given.for_decision(values)))
         self._framer = Framer(FRAMINGS[given.framing](given.scrambler)) if given.framing else None
         self._link = (Link if given.modulation else SymbolLink)(given, self.demodulator, self._framer, index)
 
@@ -71,16 +71,3 @@ class Receiver:
             if stats["p_star"] is None and self._framer.p_star is not None:
                 stats |= self._framer.accuracy()
         return stats
-
-
-def warm_up(settings: ReceiverSettings) -> None:
-    """Compile or load every kernel that a stream with these settings needs."""
-    demodulator.warm_up(_for_decision(settings))
-    if settings.modulation:
-        front_end.warm_up()
-
-
-def _for_decision(settings: ReceiverSettings) -> Settings:
-    if not settings.modulation:
-        return settings.for_decision(settings.channels)
-    return settings.for_decision(front_end.values_per_symbol(settings.modulation, settings.channels))

@@ -14,7 +14,6 @@ Scrambler = Literal["g3ruh"]
 MAX_RATE = 1e9
 MIN_SAMPLES_PER_SYMBOL = 2
 MAX_SAMPLES_PER_SYMBOL = 1_000_000
-AFSK_BAUDS = (300, 2400)
 MIN_AFSK_RATE = 6000
 
 
@@ -64,11 +63,6 @@ class ReceiverSettings(RuleSettings):
         if self.channels not in (1, 2, 4):
             raise SettingsError(
                 f"channels = {self.channels} fits no radio: give 1 (audio), 2 (I/Q) or 4 (two antennas)"
-            )
-        if self.modulation == "afsk" and not AFSK_BAUDS[0] <= baud <= AFSK_BAUDS[1]:
-            raise SettingsError(
-                f"baud = {baud:g} does not suit AFSK on 1200 and 2200 Hz, which runs at {AFSK_BAUDS[0]} to "
-                f"{AFSK_BAUDS[1]}. Try modulation = 'fsk'."
             )
         if self.sample_rate is None:
             return

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pfdemod.core.arrays import IQ, Doubles
-from pfdemod.core.dsp.clock import clock_line, prominence
+from pfdemod.core.dsp.clock import SURE, clock_line, prominence
 from pfdemod.core.dsp.equaliser import neighbours
 from pfdemod.core.dsp.lines import follow
 from pfdemod.core.dsp.smoothing import TINY, local_mean, smooth, unit
@@ -13,7 +13,6 @@ MAX_OFFSET = 0.25  # bauds from the centre, beyond which the squared symbols ali
 HUMP_SPAN = POWER_STEPS * 3 // 4
 RIVALS = 2
 FLOOR = 0.03  # of the highest hump: how deep a filter's stop band lies is of no interest
-SURE = 16  # a prominence that noise does not reach
 HOP = 32  # symbols between measurements of the frequency
 PHASE_SPANS = (64, 16, 5)  # symbols
 
@@ -34,7 +33,7 @@ def find_signal(spectrum: Spectrum) -> tuple[float, IQ]:
 
 def _humps(spectrum: Spectrum) -> list[float]:
     """The middles of humps a baud wide: the highest, then those that stand out most."""
-    frequencies, power = spectrum.power()
+    frequencies, power = spectrum.power
     amplitude = np.sqrt(power)  # in which a tone counts for little
     height = smooth(amplitude, HUMP_SPAN)
     # In logarithms a tilt is a straight line, which both averages follow.

@@ -17,6 +17,7 @@ GROUP = 4  # symbols to one sample of the line
 LEVEL_SPAN = 32  # symbols
 SPAN = 240  # symbols
 HOP = 256  # symbols between measurements of the baud
+SURE = 16  # a prominence that noise does not reach
 EDGE_WIDTH = 0.2  # bauds
 EDGE_RATE = 0.5  # samples a symbol, so two to a group
 

@@ -5,12 +5,13 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from pfdemod.core.arrays import IQ, Floats
+from pfdemod.core.arrays import IQ, Doubles, Floats
 from pfdemod.core.jit import kernel
 
-Signal = TypeVar("Signal", Floats, IQ)
+Signal = TypeVar("Signal", Floats, Doubles, IQ)
 
 TINY = 1e-10  # keeps silence from dividing by zero; segments are scaled to about 1
+NORMAL_MEDIAN, RAYLEIGH_MEDIAN = 0.6745, 1.1774  # of the size of real and of complex noise, in deviations
 
 
 def smooth(x: Signal, span: int) -> Signal:
@@ -46,6 +47,35 @@ def local_power(power: Floats, span: int) -> Floats:
 def level(power: Floats, span: int) -> Floats:
     """The local root mean square."""
     return np.sqrt(local_power(power, span))
+
+
+def deviations(x: NDArray[Any], span: int) -> Floats:
+    """The deviation near each sample, from medians, which impulses spare. At a step, the louder holds."""
+    span = min(span, len(x))
+    blocks = np.abs(x[: len(x) // span * span].reshape(-1, span)[:, :: span // 128 | 1])
+    middle = blocks.shape[1] // 2
+    medians = np.partition(blocks, middle)[:, middle] / (
+        RAYLEIGH_MEDIAN if x.dtype.kind == "c" else NORMAL_MEDIAN
+    )
+    return (running_max(np.append(medians, medians[-1]), 1) + np.float32(1e-6)).repeat(span)[: len(x)]
+
+
+def fade(length: int, ramp: int) -> Floats:
+    """Ones that rise and fall as a raised cosine at the ends (Tukey's window)."""
+    window = np.ones(length, np.float32)
+    window[:ramp] = np.sin(np.pi / 2 * (np.arange(ramp, dtype=np.float32) + 0.5) / max(ramp, 1)) ** 2
+    window[length - ramp :] = window[:ramp][::-1]
+    return window
+
+
+def running_max(x: Floats, reach: int) -> Floats:
+    highest, covered = x.copy(), 0
+    while covered < reach:
+        step, before = min(covered + 1, reach - covered), highest.copy()
+        np.maximum(highest[step:], before[:-step], out=highest[step:])
+        np.maximum(highest[:-step], before[step:], out=highest[:-step])
+        covered += step
+    return highest
 
 
 @kernel

@@ -1,6 +1,7 @@
 """One transform of a segment, from which any band is cut: shifted, filtered and resampled in one step."""
 
-from functools import lru_cache
+import math
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from pfdemod.core.arrays import IQ, Doubles, Floats
+from pfdemod.core.dsp.smoothing import TINY
 from pfdemod.core.dsp.transform import HANDS, rfft
 
 OVERSAMPLING = 4  # samples a symbol in a band, unless it asks for fewer
@@ -31,6 +33,7 @@ class Spectrum:
         else:
             self._bins, self._zero = fft.fftshift(fft.fft(padded, overwrite_x=True)), size // 2
 
+    @cached_property
     def power(self) -> tuple[Doubles, Floats]:
         """Frequencies, about `POWER_STEPS` to the baud, and the power at each."""
         group = max(1, round(self._symbols / POWER_STEPS))
@@ -38,6 +41,17 @@ class Spectrum:
         power = (np.abs(self._bins[: count * group]) ** 2).reshape(count, group).mean(1)
         middles = np.arange(count, dtype=np.float64) * group + (group - 1) / 2
         return (middles - self._zero) / self._symbols, power
+
+    def mean_power(self, low: float, high: float) -> float:
+        first, last = (self._zero + round(frequency * self._symbols) for frequency in (low, high))
+        bins = self._bins[first : last + 1]
+        return float(np.vdot(bins, bins).real) / max(len(bins), 1)
+
+    def noise_in_band(
+        self, power: float, flat: float, stop: float, oversampling: float = OVERSAMPLING
+    ) -> float:
+        """The root mean square that `band` gives of white noise at this level of `power`."""
+        return math.sqrt(power * (flat + stop) / self.duration) / oversampling + TINY
 
     def nearest(self, frequency: float) -> float:
         """The frequency that `band` really moves to zero."""

@@ -1,95 +1,67 @@
-"""AFSK: Bell 202 tones in the audio of an FM receiver."""
+"""AFSK: two tones in audio, or on an FM carrier as I/Q."""
 
+import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pfdemod.core.arrays import IQ, Doubles, Floats
-from pfdemod.core.dsp.clock import clock_line, sample_at, symbol_times
-from pfdemod.core.dsp.equaliser import EYE_SPAN, SIGNAL_CLOSURE, closure, equalise, trust
-from pfdemod.core.dsp.eye import find_eye
-from pfdemod.core.dsp.levels import LEVEL_SPAN, two_levels
+from pfdemod.core.arrays import IQ
+from pfdemod.core.dsp.clock import sample_at
 from pfdemod.core.dsp.lines import turn_back
-from pfdemod.core.dsp.smoothing import level, local_power, smooth
 from pfdemod.core.dsp.spectrum import OVERSAMPLING, Spectrum
-from pfdemod.core.modems import fm
-from pfdemod.core.modems.modem import Modem, Symbols
-from pfdemod.core.modems.tone_sequence import sequence_evidence
+from pfdemod.core.modems import fm, two_tones
+from pfdemod.core.modems.modem import Modem, Symbols, best_of
+from pfdemod.core.modems.remaking import Grid, Sent
+from pfdemod.core.survey.channels import MAX_AUDIO_SHIFT_HZ, are_keyed, find_tone_pair
 
 SPACE_HZ, MARK_HZ = 2200, 1200
-TONE_WIDTH = 0.9  # bauds
-WORTH_A_TRY = 0.04  # how much less closed one tone's eye must be
+SAME, FAR = 0.2, 1.3  # bauds between two pairs of tones
 
 
 class Afsk(Modem):
     def recover(self, samples: NDArray[Any]) -> Symbols:
         if samples.dtype.kind == "f":
-            return self._from_audio(samples, self.period)
-        return fm.recover(samples, self.period, self.baud, SPACE_HZ + 0.3 * self.baud, self._from_audio)
+            return self._from_audio(Spectrum(samples, self.period))
+        spectrum = Spectrum(samples, self.period, keep_offset=True)  # a carrier may lie at zero
+        readings = fm.readings(spectrum, self.baud, self._highest_hz, self._from_audio)
+        return best_of(next(readings), readings)
 
-    def _from_audio(self, audio: Floats, period: float) -> Symbols:
-        return recover(audio, period, self.baud)
+    def remake(self, samples: NDArray[Any], sent: Sent) -> IQ:
+        """One FM inside another: the tones are fitted to the carrier's frequency, and the carrier to them."""
+        grid = Grid(samples, sent, fm.occupied(samples, sent, self._highest_hz / self.baud))
+        steps, frequency = grid.steps, np.angle(grid.heard * np.roll(grid.heard, 1).conj())
+        audio = Spectrum(frequency, steps)
+        low, high = find_tone_pair(audio, MAX_AUDIO_SHIFT_HZ / self.baud) or self._bell
+        middle = audio.nearest((low + high) / 2)
+        tones = audio.band(middle, (high - low + 1) / 2, (high - low) / 2 + 1, steps)
+        times = np.arange(len(frequency), dtype=np.float64) / audio.samples_per_symbol
+        tones = grid.fit_phase(sample_at(tones, times * (steps / OVERSAMPLING)), grid.pulses(reach=1))
+        tones = turn_back(tones, -middle * times)
+        rows = np.concatenate((tones[None], tones * grid.pulses(reach=1)))  # emphasis makes one tone louder
+        return grid.as_samples(grid.fit_phase(grid.heard, np.concatenate((rows.real, rows.imag))))
 
+    @property
+    def _bell(self) -> tuple[float, float]:
+        return MARK_HZ / self.baud, SPACE_HZ / self.baud
 
-def recover(audio: Floats, samples_per_symbol: float, baud: float) -> Symbols:
-    """Gives mark against space for each symbol: judged with its neighbours, and what they changed."""
-    spectrum = Spectrum(audio, samples_per_symbol)
-    centres = [spectrum.nearest(hertz / baud) for hertz in (SPACE_HZ, MARK_HZ)]
-    bands = np.stack([spectrum.band(centre, 0, TONE_WIDTH) for centre in centres])
-    bands *= 1 / _loudness(bands)  # with which an envelope's midpoint would rise and fall
-    space, mark = np.abs(bands)
+    @property
+    def _highest_hz(self) -> float:
+        return SPACE_HZ + 0.3 * self.baud
 
-    def refined(times: Doubles, alone: Floats) -> Symbols:
-        tones = [turn_back(sample_at(z, times), -f * times) for z, f in zip(bands, centres, strict=True)]
-        carrier = np.full(len(times), np.mean(centres), np.float32)
-        return Symbols(times * spectrum.samples_per_symbol, _refine(np.stack(tones), alone), carrier)
+    def _from_audio(self, audio: Spectrum) -> Symbols:
+        readings = (two_tones.recover(audio, space, mark) for mark, space in self._tones(audio))
+        return best_of(next(readings), readings)
 
-    times, both = _slice(mark - space)
-    best = refined(times, both)
-    # Steep emphasis or a harmonic can leave one tone useless, so each is also tried alone.
-    for envelope in mark, -space:
-        times, alone = _slice(envelope)
-        if _clearer_somewhere(alone, both):
-            best = max(best, refined(times, alone), key=_clear_data)
-    return best
-
-
-def _loudness(bands: IQ) -> Floats:
-    """Silence has no say, or the last symbols of a burst would swell."""
-    span = LEVEL_SPAN * OVERSAMPLING
-    power = (np.abs(bands) ** 2).sum(0)
-    sounding = power / (power + local_power(power, span))
-    loudness: Floats = np.sqrt(local_power(power * sounding, span) / local_power(sounding, span))
-    return loudness
-
-
-def _slice(envelope: Floats) -> tuple[Doubles, Floats]:
-    spectrum = Spectrum(envelope, OVERSAMPLING)
-    times = symbol_times(clock_line(spectrum)) * (spectrum.samples_per_symbol / OVERSAMPLING)
-    eye = find_eye(envelope, times, two_levels)
-    return eye.times, eye.middles
-
-
-def _refine(tones: IQ, alone: Floats) -> Floats:
-    taps = [*np.abs(tones), np.ones_like(alone)]
-    alone = equalise(alone, taps)
-    evidence = sequence_evidence(tones, alone)
-    together = equalise(evidence / level(evidence * evidence, LEVEL_SPAN), taps)
-    return np.stack([together, (alone - together) / 2], axis=1)
-
-
-def _clear_data(symbols: Symbols) -> float:
-    """An open eye counts as far as it changes at every other symbol, as data does.
-
-    A harmonic can give one that is wide open but drops lone symbols, and a stray tone one that alternates.
-    """
-    soft = symbols.soft
-    changes = smooth((soft[1:] * soft[:-1] < 0).astype(np.float32), EYE_SPAN)
-    return float(trust(soft)[1:] @ np.minimum(changes, 1 - changes))
-
-
-def _clearer_somewhere(soft: Floats, than: Floats) -> bool:
-    ours = closure(soft)
-    theirs = np.interp(np.linspace(0, len(than), len(ours)), np.arange(len(than)), closure(than))
-    return int(np.count_nonzero(ours < np.minimum(theirs - WORTH_A_TRY, SIGNAL_CLOSURE))) > EYE_SPAN
+    def _tones(self, audio: Spectrum) -> Iterator[tuple[float, float]]:
+        """Bell's first, unless the signal is far off: its skirts can open an eye on the wrong symbols."""
+        bell = self._bell
+        found = find_tone_pair(audio, MAX_AUDIO_SHIFT_HZ / self.baud) or bell
+        distance = math.dist(found, bell)
+        if distance < FAR:
+            yield bell
+        if distance > SAME and are_keyed(audio, *found):
+            yield found
+        if distance >= FAR:
+            yield bell

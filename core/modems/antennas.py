@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from pfdemod.core.arrays import IQ
-from pfdemod.core.dsp.equaliser import clarity
+from pfdemod.core.dsp.quality import clarity
+from pfdemod.core.dsp.smoothing import TINY
 from pfdemod.core.modems.modem import Symbols
 
 CLEAR = 0.15  # a clarity that noise never reaches
@@ -18,7 +19,7 @@ def whiten(samples: IQ) -> tuple[IQ, IQ]:
     """Two uncorrelated beams of unit power from (n, 2) samples: the quiet direction, then the loud one."""
     centred = (samples - samples.mean(0)).astype(np.complex128)
     powers, directions = np.linalg.eigh(centred.T @ centred.conj() / len(samples))
-    powers = np.maximum(powers, LOWEST_POWER * powers[-1] + 1e-30)
+    powers = np.maximum(powers, LOWEST_POWER * powers[-1] + TINY)
     quiet, loud = (directions.conj() / np.sqrt(powers)).T.astype(np.complex64) @ samples.T
     return quiet, loud
 

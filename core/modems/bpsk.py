@@ -9,25 +9,20 @@ from numpy.typing import NDArray
 from pfdemod.core.arrays import IQ, Doubles, Floats
 from pfdemod.core.dsp.carrier import carrier_turns, find_signal
 from pfdemod.core.dsp.clock import clock_line, prominence, sample_at, symbol_times
-from pfdemod.core.dsp.equaliser import (
-    EYE_SPAN,
-    SIGNAL_CLOSURE,
-    clarity,
-    closure,
-    equalise,
-    in_doubt,
-    interference,
-    neighbours,
-)
+from pfdemod.core.dsp.equaliser import equalise, interference, neighbours
 from pfdemod.core.dsp.eye import find_eye
 from pfdemod.core.dsp.levels import LEVEL_SPAN, one_size
 from pfdemod.core.dsp.lines import turn_back
+from pfdemod.core.dsp.quality import EYE_SPAN, SIGNAL_CLOSURE, clarity, closure, in_doubt
 from pfdemod.core.dsp.smoothing import level
 from pfdemod.core.dsp.spectrum import Spectrum
-from pfdemod.core.modems.modem import Modem, Symbols
+from pfdemod.core.modems.modem import Modem, Symbols, symbols_of
+from pfdemod.core.modems.remaking import Grid, Sent
+from pfdemod.core.survey.channels import noise_near
 
 FLAT, STOP = 0.3, 0.85  # bauds
 OFF_CENTRE = 0.08  # bauds
+PULSE_REACH = 5  # symbols
 AS_CLEAR = 0.9  # as the first eye, for the retuned one to be taken
 
 
@@ -46,13 +41,23 @@ class _Locked(NamedTuple):
 
 class Bpsk(Modem):
     has_polarity = False
-    values_with_two_beams = 4
+    is_linear = True
+
+    @staticmethod
+    def values(antennas: int) -> int:
+        return 2 * max(antennas, 1)
 
     def recover(self, samples: NDArray[Any]) -> Symbols:
         return _recover(samples, self.period)
 
     def recover_beams(self, beam: IQ, other: IQ) -> Symbols:
         return _recover(beam, self.period, other)
+
+    def remake(self, samples: NDArray[Any], sent: Sent) -> IQ:
+        grid = Grid(samples, sent, half_width=1.1)
+        turns = grid.carrier_turns(grid.heard, grid.pulses(reach=1)[2:-2].sum(0))
+        rows = grid.pulses(PULSE_REACH)
+        return grid.as_samples(turn_back(grid.fit(rows, turn_back(grid.heard, turns)) @ rows, -turns))
 
 
 def _recover(samples: NDArray[Any], samples_per_symbol: float, other_beam: IQ | None = None) -> Symbols:
@@ -81,7 +86,9 @@ def _recover(samples: NDArray[Any], samples_per_symbol: float, other_beam: IQ | 
         taps += neighbours(middles.imag, [-1, 1]) + neighbours(edges.imag, [-1, 0])
         soft = equalise(soft, taps + interference(soft))
     carrier = (centre + np.gradient(turns)).astype(np.float32)
-    return Symbols(times * spectrum.samples_per_symbol, np.stack([soft, *rest], axis=1), carrier)
+    noise = spectrum.noise_in_band(noise_near(spectrum, centre, 1.25), FLAT, STOP)
+    envelope = np.abs(middles) / (gain * np.float32(noise))
+    return symbols_of(times * spectrum.samples_per_symbol, [soft, *rest], carrier, envelope)
 
 
 def _lock(spectrum: Spectrum, centre: float, clock: IQ) -> _Locked:

@@ -1,45 +1,64 @@
 """An FM receiver, for FSK and AFSK that arrive as I/Q."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from pfdemod.core.arrays import IQ, Floats
-from pfdemod.core.dsp.smoothing import TINY, smooth
+from pfdemod.core.arrays import IQ
+from pfdemod.core.dsp.smoothing import local_power, smooth
 from pfdemod.core.dsp.spectrum import POWER_STEPS, Spectrum
 from pfdemod.core.modems.modem import Symbols
+from pfdemod.core.modems.remaking import Sent
+from pfdemod.core.survey.channels import Channel, find_channel
 
-MAX_DEVIATION_HZ = 6000
-OUTSIDE = 0.03  # the share of the signal's power that may lie beyond each edge of the channel
+USUAL_HZ, WIDEST_HZ = 6000, 25_000  # deviations
 FLAT, STOP = 0.9, 1.4  # in half widths of the channel
+FADED = 0.7  # of the usual power. More would bear more noise, but let a second station break the capture
+WIDER = 1.2  # than the usual channel, for a second reading to be worth its while
+AUDIBLE = 0.5  # the least power over the noise's at which a burst in the channel could pass FM's threshold
 
 
-def recover(
-    iq: IQ,
-    samples_per_symbol: float,
-    baud: float,
-    audio_hz: float,
-    from_audio: Callable[[Floats, float], Symbols],
+def readings(
+    spectrum: Spectrum, baud: float, audio_hz: float, from_audio: Callable[[Spectrum], Symbols]
+) -> Iterator[Symbols]:
+    """The strongest signal at a usual deviation, and at a wide one, which may as well be two signals.
+
+    A piece of a wide signal can have an open eye with the wrong symbols in it, so the whole goes first.
+    """
+    usual = find_channel(spectrum, 1 + 2 * USUAL_HZ / baud, noise_share=0.5)
+    wide = find_channel(spectrum, 1 + 2 * WIDEST_HZ / baud, noise_share=0.15)
+    channels = [usual]
+    if wide.half_width > WIDER * max(usual.half_width, audio_hz / baud) and wide.snr > AUDIBLE:
+        channels.insert(0 if wide.power > WIDER * usual.power else 1, wide)
+    for channel in channels:
+        yield _discriminate(spectrum, channel, audio_hz / baud, from_audio)
+
+
+def occupied(samples: IQ, sent: Sent, narrowest: float) -> float:
+    """The half width, in bauds, that holds all of a transmission."""
+    start, stop = (int(sent.start + k * sent.period) for k in (sent.certain.start, sent.certain.stop))
+    frequencies, power = Spectrum(samples[start:stop], sent.period, keep_offset=True).power
+    power = smooth(power, POWER_STEPS // 4)
+    return (
+        max(float(np.abs(frequencies[power > power.max() / 10] - sent.carrier).max()), narrowest) + narrowest
+    )
+
+
+def _discriminate(
+    spectrum: Spectrum, channel: Channel, narrowest: float, from_audio: Callable[[Spectrum], Symbols]
 ) -> Symbols:
-    """Filters the channel to its own width, no less than ±`audio_hz`, and hands its frequency on."""
-    spectrum = Spectrum(iq, samples_per_symbol, keep_offset=True)  # a carrier may lie at zero
-    low, high = _find_channel(spectrum, reach=1 + 2 * MAX_DEVIATION_HZ / baud)
-    half_width = max((high - low) / 2, audio_hz / baud)
+    half_width = max(channel.half_width, narrowest)
     oversampling = 4 * math.ceil(half_width * 1.25)
-    channel = spectrum.band((low + high) / 2, FLAT * half_width, STOP * half_width, oversampling)
-    times, values, _ = from_audio(np.angle(channel[1:] * channel[:-1].conj()), oversampling)
-    carrier = np.full(len(times), (low + high) / 2, np.float32)
-    return Symbols((times + 0.5) * (spectrum.samples_per_symbol / oversampling), values, carrier)
-
-
-def _find_channel(spectrum: Spectrum, reach: float) -> list[float]:
-    """The edges of what stands above the noise, within `reach` of the strongest signal."""
-    frequencies, power = spectrum.power()
-    strongest = frequencies[smooth(np.sqrt(power), POWER_STEPS // 2).argmax()]
-    near = np.abs(frequencies - strongest) < reach
-    frequencies, power = frequencies[near], smooth(power, POWER_STEPS // 8)[near]
-    excess = np.cumsum(np.maximum(power - 1.3 * np.median(power), 0) + TINY)
-    return [
-        float(frequencies[np.searchsorted(excess, share * excess[-1])]) for share in (OUTSIDE, 1 - OUTSIDE)
-    ]
+    band = spectrum.band(channel.centre, FLAT * half_width, STOP * half_width, oversampling)
+    turned = band[1:] * band[:-1].conj()
+    sizes = np.abs(turned)
+    # The phase jumps where the signal fades, or was filled in. Weighing that less spares FM its clicks.
+    frequency = np.angle(turned) * np.minimum(sizes / (FADED * local_power(sizes, 32 * oversampling)), 1)
+    symbols = from_audio(Spectrum(frequency, oversampling))
+    noise = spectrum.noise_in_band(channel.noise, FLAT * half_width, STOP * half_width, oversampling)
+    return symbols._replace(
+        times=(symbols.times + 0.5) * (spectrum.samples_per_symbol / oversampling),
+        carrier=np.full_like(symbols.carrier, channel.centre),
+        envelope=(np.abs(band.take(symbols.times.astype(np.intp), mode="clip")) / noise).astype(np.float32),
+    )

@@ -7,7 +7,7 @@ station to the next. So they are learned from earlier decisions, near each symbo
 import numpy as np
 
 from pfdemod.core.arrays import IQ, Floats
-from pfdemod.core.dsp.equaliser import trust
+from pfdemod.core.dsp.quality import trust
 from pfdemod.core.dsp.smoothing import TINY, Signal, local_mean, smooth_others, unit
 
 MODEL_SPAN = 300  # symbols

@@ -4,16 +4,23 @@ import numpy as np
 import pytest
 from scipy import signal
 
+from pfdemod.core.modems.modem import concatenated
+from pfdemod.core.modems.registry import MODEMS
 from pfdemod.core.simulation.waveforms import Waveform, modulate
-from pfdemod.receiver.front_end import FrontEnd
+from pfdemod.receiver.reading import Reader
+from pfdemod.receiver.segments import SegmentJoiner
+from pfdemod.receiver.tuner import Tuner
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 
 def recover(wave, samples, carrier=0):
-    front_end = FrontEnd(wave.modulation, wave.baud, wave.sample_rate, samples.shape[1], carrier)
-    times, values, *_ = zip(*front_end.push(samples), *front_end.flush(), strict=True)
-    return np.concatenate(times), np.concatenate(values)
+    tuner = Tuner(wave.baud, wave.sample_rate, samples.shape[1], carrier)
+    modem = MODEMS[wave.modulation](wave.baud, wave.sample_rate / tuner.factor)
+    joiner = SegmentJoiner(modem, samples.shape[1], Reader(modem, samples.shape[1], None).read)
+    pieces = [piece for band in [*tuner.push(samples), tuner.flush()] for piece in joiner.push(band)]
+    symbols = concatenated([piece.symbols for piece in pieces + joiner.flush()])
+    return symbols.times * tuner.factor, symbols.values
 
 
 def error_rate(wave, count=6000, through=np.asarray, carrier=0):

@@ -210,7 +210,6 @@ def test_a_wrong_setting_or_format_gets_a_hint(make, changes, hint):
         ({"scrambler": "g3ruh"}, "needs framing"),
         ({"modulation": "fsk", "baud": float("nan")}, "must be a number"),
         ({"modulation": "fsk", "baud": 1200}, "needs sample_rate"),
-        ({"modulation": "afsk", "baud": 9600}, "Try modulation = 'fsk'"),
         ({"modulation": "fsk", "baud": 9600, "sample_rate": 8000}, "cannot carry"),
         ({"modulation": "fsk", "baud": 9600, "channels": 3}, "fits no radio"),
         ({"modulation": "fsk", "baud": 9600, "sample_rate": 48e3, "carrier": 437e6}, "offset from the tuned"),

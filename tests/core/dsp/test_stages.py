@@ -5,9 +5,10 @@ from scipy import signal
 
 from pfdemod.core.dsp.clock import sample_at
 from pfdemod.core.dsp.decimator import Decimator
-from pfdemod.core.dsp.equaliser import closure, equalise, neighbours, slicer_llr
+from pfdemod.core.dsp.equaliser import equalise, neighbours
 from pfdemod.core.dsp.levels import two_levels
 from pfdemod.core.dsp.lines import follow
+from pfdemod.core.dsp.quality import closure, slicer_llr
 from pfdemod.core.dsp.segments import Segmenter
 from pfdemod.core.dsp.smoothing import smooth
 from pfdemod.core.dsp.spectrum import OVERSAMPLING, Spectrum

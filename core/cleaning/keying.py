@@ -1,0 +1,79 @@
+"""When a tone is on: a gate from 0 to 1 for each sample, such that the samples are nearest to gate·tone."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pfdemod.core.arrays import Floats
+from pfdemod.core.dsp.prediction import convolve, precision_of
+from pfdemod.core.dsp.smoothing import local_mean
+from pfdemod.core.jit import kernel
+
+SWITCH_PRICE = 12  # noise powers that each switch must explain: a signal mimics that once in 10^5 tries
+SLOWEST_EDGE = 1 / 32  # of the segment
+EDGE_STEP = 1.25
+
+
+def rough_gate(x: NDArray[Any], tone: NDArray[Any], noise: float) -> Floats:
+    """`noise` is all else near the tone's frequency, as the variance of equally dense white noise."""
+    return _switch(_evidence(x, tone), np.full(len(x), SWITCH_PRICE * noise, np.float32))
+
+
+def refined_gate(x: NDArray[Any], tone: NDArray[Any], rough: Floats) -> Floats:
+    """With edges as slow as the sender's or, if they are hard, placed to the sample.
+
+    A hard edge splatters beyond the signal, where there is only noise to blur it: so the fit is whitened.
+    """
+    precision = precision_of(x - tone * rough)
+    surprise = convolve(x - tone * rough, precision)
+    noise = float(np.vdot(surprise, surprise).real) / len(x)
+    evidence = (tone.conj() * convolve(2 * x - tone, precision)).real
+    sharp = _switch(evidence, _splatter(tone, precision) + np.float32(SWITCH_PRICE * noise))
+
+    def misfit(gate: Floats) -> float:
+        rest = x - tone * gate
+        return float(np.vdot(rest, convolve(rest, precision)).real)
+
+    return min(sharp, _softened(x, tone, rough), key=misfit)
+
+
+def _splatter(tone: NDArray[Any], precision: NDArray[Any]) -> Floats:
+    """The whitened energy of an edge before each sample: that of the pairs of samples which it parts."""
+    reach = len(precision) // 2
+    padded = np.pad(tone, 2 * reach)
+    one_sided = precision * np.sign(np.arange(-reach, reach + 1))
+    parted = np.cumsum((padded.conj() * convolve(padded, one_sided)).real, dtype=np.float64)
+    return parted[2 * reach - 1 : -2 * reach - 1].clip(0).astype(np.float32)
+
+
+def _softened(x: NDArray[Any], tone: NDArray[Any], gate: Floats) -> Floats:
+    energy, wanted, everywhere = np.abs(tone) ** 2, 2 * (x * tone.conj()).real, np.ones_like(gate)
+    best, most, span = gate, 0.0, 2
+    while span < SLOWEST_EDGE * len(gate):
+        soft = local_mean(gate, everywhere, span)
+        if (gain := float((soft - gate) @ (wanted - (soft + gate) * energy))) > most:
+            best, most = soft, gain
+        elif gain < -abs(most) - SWITCH_PRICE * energy.mean():
+            break
+        span = int(span * EDGE_STEP) + 1
+    return best
+
+
+def _evidence(x: NDArray[Any], tone: NDArray[Any]) -> Floats:
+    """By how much the tone explains each sample: |x|² - |x - tone|²."""
+    evidence: Floats = (tone.conj() * (2 * x - tone)).real
+    return evidence
+
+
+@kernel
+def _switch(evidence: Floats, prices: Floats) -> Floats:
+    """Where to be on, for the most evidence less the price of each switch: Viterbi's search."""
+    gate, lead = np.empty(len(evidence), np.float32), 0.0
+    for n in range(len(evidence)):
+        lead = min(max(lead, -prices[n]), prices[n]) + evidence[n]
+        gate[n] = lead
+    gate[-1] = lead > 0
+    for n in range(len(evidence) - 1, 0, -1):
+        gate[n - 1] = gate[n - 1] > (-prices[n] if gate[n] else prices[n])
+    return gate

@@ -1,0 +1,103 @@
+"""A quick look for anything that cleaning could remove, so that a calm channel pays next to nothing."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pfdemod.core.arrays import Doubles, Floats, Indices
+from pfdemod.core.dsp.smoothing import TINY
+from pfdemod.core.dsp.verdict import BLOCK, Verdict
+from pfdemod.core.jit import summing_kernel
+from pfdemod.core.survey.humps import humps_of
+from pfdemod.core.survey.spectrogram import even_length, power_of, prominence
+
+FRAME = 256  # symbols
+MOST_FRAMES = 3  # of each kind, about
+PIECES = 8  # of a frame; the first is also searched by itself, for tones that sweep
+LINE, SWEEP = 45, 90  # prominences, summed over the frames, that noise all but never adds
+HUMP_BINS = FRAME // 2
+# For real and for complex samples. Gaussian noise has a kurtosis of 3 or 2, and a tone of 1.5 or 1.
+CREST = {"f": 8.0, "c": 5.3}  # the highest step from sample to sample, over the mean one
+STEADY_KURTOSIS = {"f": 1.75, "c": 1.6}
+
+
+class Scope(NamedTuple):
+    """What is worth looking for besides impulses and tones."""
+
+    neighbours: bool  # not in an FM receiver's audio, which holds one channel
+    envelopes: bool  # only on a linear modulation: the rest would lose their own
+
+
+class Signs(NamedTuple):
+    lines: dict[tuple[int, bool], Floats]  # by frame length, and whether in a burst: their power in each bin
+    impulses: bool = False
+    neighbours: bool = False
+    envelope: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.lines or self.impulses or self.neighbours or self.envelope)
+
+
+def screen(samples: NDArray[Any], period: float, times: Doubles, verdict: Verdict, scope: Scope) -> Signs:
+    """Looks only where the symbols at `times` are not clear, or one is in doubt.
+
+    So the lines and the steady envelope of a signal that reads well are seldom taken for trouble.
+    """
+    quiet, doubts = _blocks_to_look_at(verdict)
+    length = PIECES * even_length(min(FRAME * period, samples.shape[1]) / PIECES)
+    middles = times[np.concatenate((quiet, doubts)) * BLOCK] + BLOCK * period / 2
+    starts = (middles - length / 2).astype(np.intp).clip(0, samples.shape[1] - length)
+    if not len(starts):
+        return Signs({})
+    frames = np.stack([samples[:, start : start + length] for start in starts.tolist()], axis=1)
+    crest, kurtosis = _extremes(frames.reshape(-1, PIECES, length // PIECES))
+    long, short = power_of(frames), power_of(frames[..., : length // PIECES])
+    lines = {}
+    for power, symbols, least in (long, FRAME, LINE), (short, FRAME // PIECES, SWEEP):
+        heights = prominence(power, symbols)
+        for in_a_burst, rows in (False, slice(len(quiet))), (True, slice(len(quiet), None)):
+            if (standing := heights[rows].sum(0) > least + 2 * len(heights[rows])).any():
+                lines[power.shape[1], in_a_burst] = power[rows].max(0) * standing / power.shape[1]
+    steady = scope.envelopes and kurtosis < STEADY_KURTOSIS[samples.dtype.kind]
+    return Signs(lines, crest > CREST[samples.dtype.kind], scope.neighbours and _has_two_humps(long), steady)
+
+
+def _blocks_to_look_at(verdict: Verdict) -> tuple[Indices, Indices]:
+    """Some that are well away from clear symbols; and some doubts or holes inside bursts."""
+    clear = verdict.clear
+    beside_clear = np.convolve(clear, np.ones(5, bool))[2:-2]
+    damaged = verdict.doubtful.copy()
+    damaged[1:-1] |= ~verdict.heard[1:-1] & clear[:-2] & clear[2:]
+    quiet, doubts = np.flatnonzero(~beside_clear), np.flatnonzero(damaged)
+    return quiet[:: max(len(quiet) // MOST_FRAMES, 2)], doubts[:: len(doubts) // MOST_FRAMES + 1]
+
+
+def _has_two_humps(power: Floats) -> bool:
+    groups = power.shape[1] // HUMP_BINS
+    held = power[:, : groups * HUMP_BINS].reshape(len(power), groups, HUMP_BINS).sum(2).max(0)
+    return groups > 2 and len(humps_of(held)) > 1
+
+
+@summing_kernel
+def _extremes(frames: NDArray[Any]) -> tuple[float, float]:
+    """The highest crest of any piece, beside its loudest neighbour, and the lowest kurtosis of any frame."""
+    count, pieces, length = frames.shape
+    crest, kurtosis = 0.0, np.inf
+    means, peaks = np.empty(pieces, np.float32), np.empty(pieces, np.float32)
+    steps = np.empty(length - 1, np.float32)
+    for frame in range(count):
+        second = fourth = np.float32(TINY)
+        for piece in range(pieces):
+            x, total, peak = frames[frame, piece], np.float32(TINY), np.int32(0)
+            for n in range(length - 1):
+                step, power = x[n + 1] - x[n], (x[n] * np.conj(x[n])).real
+                steps[n] = np.sqrt((step * np.conj(step)).real)
+                total, second, fourth = total + steps[n], second + power, fourth + power * power
+            for bits in steps.view(np.int32):  # in the same order as the floats, and quicker to compare
+                peak = max(peak, bits)
+            means[piece], peaks[piece] = total / (length - 1), np.int32(peak).view(np.float32)
+        for piece in range(1, pieces - 1):
+            crest = max(crest, peaks[piece] / max(means[piece - 1], means[piece], means[piece + 1]))
+        kurtosis = min(kurtosis, fourth / second / second * pieces * (length - 1))
+    return crest, kurtosis

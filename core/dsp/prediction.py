@@ -1,0 +1,45 @@
+"""Foretelling a sample from those on both sides of it, by an autoregression."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg
+
+from pfdemod.core.dsp.smoothing import TINY, fade
+from pfdemod.core.jit import summing_kernel
+
+ORDER = 32
+LOADING = 1e-5  # white noise added to the model, so that an empty band does not rule it
+PIECE = 1024  # samples filtered at a time, so that they stay in the cache
+
+
+def precision_of(x: NDArray[Any]) -> NDArray[Any]:
+    """A row of the inverse covariance, lags -ORDER to ORDER, with 1 in the middle (Yule-Walker).
+
+    As a filter, it leaves of each sample what the others do not foretell.
+    """
+    faded = (x * fade(len(x), len(x) // 16)).astype(np.result_type(x, np.float64))
+    lags = np.array([np.vdot(faded[: len(x) - lag], faded[lag:]) for lag in range(ORDER + 1)])
+    lags[0] = lags[0] * (1 + LOADING) + TINY
+    whitener = np.r_[1, -linalg.solve_toeplitz(lags[:-1], lags[1:])]
+    row = np.convolve(whitener, whitener[::-1].conj())
+    precision: NDArray[Any] = row / row[ORDER].real
+    return precision
+
+
+def convolve(x: NDArray[Any], taps: NDArray[Any]) -> NDArray[Any]:
+    """With an odd number of taps, centred. Where they reach beyond an end, the result is zero."""
+    return _correlate(x, taps[::-1].astype(x.dtype))
+
+
+@summing_kernel
+def _correlate(x: NDArray[Any], taps: NDArray[Any]) -> NDArray[Any]:
+    out, reach = np.zeros_like(x), len(taps) // 2
+    for start in range(0, len(x) - 2 * reach, PIECE):
+        part = out[reach + start : min(reach + start + PIECE, len(x) - reach)]
+        for lag in range(len(taps)):
+            tap, source = taps[lag], x[start + lag :]
+            for n in range(len(part)):
+                part[n] += tap * source[n]
+    return out

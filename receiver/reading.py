@@ -1,0 +1,76 @@
+"""Reading one segment: as it came if it is calm, and otherwise as cleaning leaves it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pfdemod.core.arrays import Doubles, Floats
+from pfdemod.core.cleaning.clutter import ClutterMap
+from pfdemod.core.cleaning.screen import Scope, screen
+from pfdemod.core.cleaning.search import CONVINCING, Search, Trial, improves
+from pfdemod.core.cleaning.versions import Version
+from pfdemod.core.dsp.quality import slicer_llr
+from pfdemod.core.dsp.verdict import BLOCK, judge
+from pfdemod.core.modems import antennas
+from pfdemod.core.modems.modem import Modem, Symbols
+from pfdemod.protocols.framings.framing import Framing
+
+LEAST_HEARD = 0.1  # a guess is still better than none
+HARMLESS = 1.01  # the most that cleaning may add to the merit
+
+
+class Reader:
+    def __init__(self, modem: Modem, channels: int, framing: Framing | None) -> None:
+        self._modem, self._framing, self._clutter = modem, framing, ClutterMap()
+        self._scope = Scope(neighbours=channels > 1 or modem.is_linear, envelopes=modem.is_linear)
+
+    def read(self, samples: NDArray[Any], scale: float) -> tuple[Symbols, Version]:
+        """`samples` is (antennas, n), real or complex, divided by `scale` to a level of about 1."""
+        raw = self._try(Version(samples))
+        if not self._clutter.is_news(raw.signs, scale):
+            return raw.symbols, raw.version
+        best = Search(raw, self._try, self._proven, self._modem.period).run()
+        if improves(best, raw):
+            self._clutter.forget()
+        elif CONVINCING < best.merit < HARMLESS * raw.merit:
+            self._clutter.learn(raw.signs, scale, _signal_power(raw))
+        if (doubt := best.version.doubt) is None:
+            return best.symbols, best.version
+        return best.symbols._replace(
+            sureness=_sureness(best.symbols.times, doubt, self._modem.period)
+        ), best.version
+
+    def _proven(self, soft: Floats) -> int:
+        if not self._framing:
+            return 0
+        idle = len(self._framing.marker().push((soft > 0).view(np.uint8)))
+        return idle + sum(len(found.symbols) for found in self._framing.reader().push(slicer_llr(soft)))
+
+    def _try(self, version: Version) -> Trial:
+        symbols = demodulate(self._modem, version.samples)
+        signs = screen(version.samples, self._modem.period, symbols.times, judge(symbols.soft), self._scope)
+        return Trial(version, symbols, signs)
+
+
+def demodulate(modem: Modem, samples: NDArray[Any]) -> Symbols:
+    return (
+        modem.recover(samples[0]) if len(samples) == 1 else antennas.recover(samples.T, modem.recover_beams)
+    )
+
+
+def _signal_power(trial: Trial) -> float:
+    times = trial.symbols.times
+    heard = np.flatnonzero(judge(trial.symbols.soft).heard.repeat(BLOCK)[: len(times)])
+    samples = trial.version.samples.take(times[heard].astype(np.intp), axis=1, mode="clip")
+    return float(np.vdot(samples, samples).real) / max(len(heard), 1)
+
+
+def _sureness(times: Doubles, doubt: Floats, period: float) -> Floats:
+    """The cube of the share of each symbol that was really heard. The share itself saved fewer frames."""
+    total = np.concatenate(([0], np.cumsum(doubt, dtype=np.float64)))
+    start, stop = (
+        np.interp(times + 0.5 + side * period / 2, np.arange(len(total)), total) for side in (-1, 1)
+    )
+    sureness: Floats = ((1 - (stop - start) / period).clip(LEAST_HEARD, 1) ** 3).astype(np.float32)
+    return sureness
