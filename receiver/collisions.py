@@ -4,18 +4,18 @@ This is successive interference cancellation. It starts only when a frame's enve
 """
 
 from collections import deque
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pfdemod.core.cleaning.subtraction import hides_something, subtract
-from pfdemod.core.cleaning.versions import Version
 from pfdemod.core.dsp.quality import slicer_llr
 from pfdemod.core.modems.modem import Modem, Symbols, concatenated
 from pfdemod.core.modems.remaking import Sent
 from pfdemod.protocols.framings.framing import Found, Framing
-from pfdemod.receiver.reading import demodulate
+from pfdemod.receiver.reading import Reading, demodulate
 from pfdemod.receiver.segments import Piece, SegmentJoiner
 
 # In symbols.
@@ -23,6 +23,7 @@ LONGEST = 3300  # frame that is sought beneath another: AX.25's usual 256 bytes,
 IDLE = 1024  # the most that is subtracted before and after a frame
 FEWEST_TO_FIT = 96
 LAYERS = 3
+AT_AN_EDGE = 0.02
 
 
 class Heard(NamedTuple):
@@ -59,10 +60,12 @@ class Collisions:
         start = max(self._pieces[0].start, int(min(each.symbols.times[0] for each in self._covering) - reach))
         rest, layer = self._samples_from(start), self._frames
         uncovered: list[Heard] = []
+        edges: list[int] = []
         for _ in range(LAYERS - 1):
-            for frame in layer:
-                self._subtract(rest, start, frame)
-            layer = [each for each in self._read(rest, start) if not any(map(each.repeats, self._frames))]
+            edges += [edge for frame in layer for edge in self._subtract(rest, start, frame)]
+            layer = [
+                each for each in self._read(rest, start, edges) if not any(map(each.repeats, self._frames))
+            ]
             self._frames, uncovered = self._frames + layer, uncovered + layer
             if not any(map(_hides_something, layer)):
                 break
@@ -75,7 +78,8 @@ class Collisions:
             [p.samples[:, max(start - p.start, 0) :] * (p.scale / loudest) for p in pieces], 1
         )
 
-    def _subtract(self, rest: NDArray[Any], origin: int, frame: Heard) -> None:
+    def _subtract(self, rest: NDArray[Any], origin: int, frame: Heard) -> Iterator[int]:
+        """Yields where in `rest` the transmission began and ended."""
         count = len(frame.symbols.times)
         period, first = np.polyfit(np.arange(count) + IDLE, frame.symbols.times - origin, 1).tolist()
         # Of the frame and its idle symbols, those that lie in `rest`.
@@ -90,17 +94,22 @@ class Collisions:
         sent = Sent(symbols, certain, first + low * period - start, period, carrier)
         in_samples = slice(*(int(sent.start + k * period) for k in (certain.start, certain.stop - 1)))
         for row in rest[:, start : int(first + high * period)]:
-            subtract(row, self._modem.remake(row, sent), in_samples, period)
+            yield from (
+                start + edge for edge in subtract(row, self._modem.remake(row, sent), in_samples, period)
+            )
 
-    def _read(self, rest: NDArray[Any], origin: int) -> list[Heard]:
+    def _read(self, rest: NDArray[Any], origin: int, edges: list[int]) -> list[Heard]:
         modem, channels = self._modem, 1 if rest.dtype.kind == "f" else 2 * len(rest)
-        joiner = SegmentJoiner(modem, channels, lambda clean, _: (demodulate(modem, clean), Version(clean)))
+        joiner = SegmentJoiner(modem, channels, lambda clean, _: Reading(demodulate(modem, clean), clean))
         pieces = joiner.push(np.ascontiguousarray(rest.T).view(np.float32)) + joiner.flush()
         if not pieces:
             return []
         symbols = concatenated([piece.symbols for piece in pieces])
+        llr = slicer_llr(symbols.soft)
+        for edge in edges:  # no model fits a sender's switching, so repair is told to look there first
+            llr[np.abs(symbols.times - edge) < modem.period] *= AT_AN_EDGE
         symbols = symbols._replace(times=symbols.times + origin)
-        found = self._framing.reader().push(slicer_llr(symbols.soft))
+        found = self._framing.reader().push(llr)
         return [Heard(each, symbols.rows(each.start, each.stop)) for each in found]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from pfdemod.core.cleaning.versions import Trouble
 from pfdemod.core.dsp.quality import EYE_SPAN, REDEEMABLE_CLOSURE, closure
+from pfdemod.core.dsp.smoothing import TINY
 from pfdemod.core.modems.modem import Modem, Symbols
 from pfdemod.receiver.segments import Piece
 
@@ -38,10 +39,15 @@ class Gauges:
 
     def measure(self, symbols: Symbols) -> Measures:
         """These symbols are consecutive, and all hold the signal."""
-        times, sizes = symbols.times, np.abs(symbols.soft)
-        baud = self._rate * (len(times) - 1) / float(times[-1] - times[0])
-        carrier = self._centre + self._baud * float(symbols.carrier.mean())
-        noise = 2 * float(sizes.var() / sizes.mean() ** 2) + 10 ** (-CLEANEST_DB / 10)
+        times, sizes, count = (
+            symbols.times,
+            np.abs(symbols.values[:, 0], dtype=np.float64),
+            len(symbols.times),
+        )
+        baud = self._rate * (count - 1) / float(times[-1] - times[0])
+        carrier = self._centre + self._baud * float(symbols.carrier.sum()) / count
+        scatter = count * float(sizes @ sizes) / (float(sizes.sum()) ** 2 + TINY) - 1
+        noise = max(2 * scatter, 10 ** (-CLEANEST_DB / 10))
         snr_db = -10 * math.log10(noise)
         return Measures(round(baud, 1), None if math.isnan(carrier) else round(carrier, 1), round(snr_db, 1))
 

@@ -43,6 +43,7 @@ class Link:
         self._joiner = SegmentJoiner(self._modem, settings.channels, reader.read)
         self._decision, self._framer = Decision(demodulator), framer
         self._gauges, self._hints = Gauges(self._modem, self._tuner.centre), Hints(settings)
+        self._uncovered = 0
         self._ready: deque[Reception] = deque()
         self._recent: deque[Symbols] = deque()  # as far back as a frame can start
         self._begin(index, round(index / self._period))
@@ -83,6 +84,7 @@ class Link:
     def stats(self) -> dict[str, Any]:
         saw_flags = bool(self._framer and self._framer.p_star is not None)
         return self._gauges.stats() | {
+            "uncovered": self._uncovered,
             "invalid": self._tuner.invalid,
             "hint": self._hints.hint(saw_flags) if self._needs_hint else None,
         }
@@ -132,6 +134,7 @@ class Link:
             self._decision.learn([(each.symbols, each.found.symbols) for each in heard])
         beneath = self._collisions.uncover(piece, heard)
         framer.count([each.found for each in beneath])
+        self._uncovered += len(beneath)
         return sorted(heard + beneath, key=lambda each: each.symbols.times[0])
 
     def _symbols_of(self, found: Found) -> Symbols:

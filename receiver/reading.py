@@ -1,6 +1,6 @@
 """Reading one segment: as it came if it is calm, and otherwise as cleaning leaves it."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,15 +9,22 @@ from pfdemod.core.arrays import Doubles, Floats
 from pfdemod.core.cleaning.clutter import ClutterMap
 from pfdemod.core.cleaning.screen import Scope, screen
 from pfdemod.core.cleaning.search import CONVINCING, Search, Trial, improves
-from pfdemod.core.cleaning.versions import Version
+from pfdemod.core.cleaning.versions import Trouble, Version
 from pfdemod.core.dsp.quality import slicer_llr
 from pfdemod.core.dsp.verdict import BLOCK, judge
 from pfdemod.core.modems import antennas
 from pfdemod.core.modems.modem import Modem, Symbols
 from pfdemod.protocols.framings.framing import Framing
 
+LITTLE_HARM = 0.6  # of the merit, that is left
 LEAST_HEARD = 0.1  # a guess is still better than none
 HARMLESS = 1.01  # the most that cleaning may add to the merit
+
+
+class Reading(NamedTuple):
+    symbols: Symbols
+    samples: NDArray[Any]  # in which to look for collisions
+    removed: tuple[Trouble, ...] = ()
 
 
 class Reader:
@@ -25,21 +32,22 @@ class Reader:
         self._modem, self._framing, self._clutter = modem, framing, ClutterMap()
         self._scope = Scope(neighbours=channels > 1 or modem.is_linear, envelopes=modem.is_linear)
 
-    def read(self, samples: NDArray[Any], scale: float) -> tuple[Symbols, Version]:
+    def read(self, samples: NDArray[Any], scale: float) -> Reading:
         """`samples` is (antennas, n), real or complex, divided by `scale` to a level of about 1."""
         raw = self._try(Version(samples))
         if not self._clutter.is_news(raw.signs, scale):
-            return raw.symbols, raw.version
+            return Reading(raw.symbols, samples)
         best = Search(raw, self._try, self._proven, self._modem.period).run()
+        if CONVINCING < best.merit < HARMLESS * raw.merit:
+            self._clutter.learn(raw.signs, scale, _signal_power(raw))
+            return Reading(raw.symbols, samples)
         if improves(best, raw):
             self._clutter.forget()
-        elif CONVINCING < best.merit < HARMLESS * raw.merit:
-            self._clutter.learn(raw.signs, scale, _signal_power(raw))
-        if (doubt := best.version.doubt) is None:
-            return best.symbols, best.version
-        return best.symbols._replace(
-            sureness=_sureness(best.symbols.times, doubt, self._modem.period)
-        ), best.version
+        symbols, (cleaned, removed, doubt, _) = best.symbols, best.version
+        if doubt is not None:
+            symbols = symbols._replace(sureness=_sureness(symbols.times, doubt, self._modem.period))
+        # What did little harm may be a second station's lines, without which it could not be decoded later.
+        return Reading(symbols, samples if raw.merit > LITTLE_HARM * best.merit else cleaned, removed)
 
     def _proven(self, soft: Floats) -> int:
         if not self._framing:

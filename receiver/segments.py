@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Floats
-from pfdemod.core.cleaning.versions import Trouble, Version
+from pfdemod.core.cleaning.versions import Trouble
 from pfdemod.core.dsp.segments import Segment, Segmenter
 from pfdemod.core.modems.modem import Modem, Symbols
+from pfdemod.receiver.reading import Reading
 
 # In symbols.
 MIN_CORE = 1024  # a segment's core lasts up to two seconds, if it is no shorter than this
@@ -26,7 +27,7 @@ POLARITY_OVERLAP = 64
 PEAK_LIMIT = 1000  # times the level that one sample in a hundred reaches
 DITHER = 1e-3  # of that level
 
-Read = Callable[[NDArray[Any], float], tuple[Symbols, Version]]  # takes scaled samples, and their scale
+Read = Callable[[NDArray[Any], float], Reading]  # takes scaled samples, and their scale
 
 
 class Piece(NamedTuple):
@@ -73,7 +74,7 @@ class SegmentJoiner:
     def _join(self, segment: Segment) -> Piece:
         """Neighbouring segments agree on the times where they overlap, so no symbol is lost or repeated."""
         samples, scale = _scaled(segment.samples)
-        symbols, version = self._read(samples, scale)
+        symbols, samples, removed = self._read(samples, scale)
         times, values = symbols.times + segment.start, symbols.values
         first, stop = np.searchsorted(times, [self._next_time, segment.core_end]).tolist()
         shared = values[first:, 0][: len(self._overlap)]
@@ -82,13 +83,13 @@ class SegmentJoiner:
         self._overlap = values[stop:, 0][:POLARITY_OVERLAP]
         self._next_time = times[stop - 1] + self._modem.period / 2
         start, self._next_sample = self._next_sample, segment.core_end
-        core = version.samples[:, start - segment.start : segment.core_end - segment.start]
+        core = samples[:, start - segment.start : segment.core_end - segment.start]
         return Piece(
             symbols._replace(times=times, values=values).rows(first, stop),
             start,
             core,
             scale,
-            version.removed,
+            removed,
         )
 
 

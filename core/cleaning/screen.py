@@ -66,11 +66,16 @@ def screen(samples: NDArray[Any], period: float, times: Doubles, verdict: Verdic
 def _blocks_to_look_at(verdict: Verdict) -> tuple[Indices, Indices]:
     """Some that are well away from clear symbols; and some doubts or holes inside bursts."""
     clear = verdict.clear
-    beside_clear = np.convolve(clear, np.ones(5, bool))[2:-2]
     damaged = verdict.doubtful.copy()
     damaged[1:-1] |= ~verdict.heard[1:-1] & clear[:-2] & clear[2:]
-    quiet, doubts = np.flatnonzero(~beside_clear), np.flatnonzero(damaged)
+    quiet = np.flatnonzero(~_near(clear | verdict.idle))
+    doubts = np.flatnonzero(damaged & ~_near(verdict.idle))
     return quiet[:: max(len(quiet) // MOST_FRAMES, 2)], doubts[:: len(doubts) // MOST_FRAMES + 1]
+
+
+def _near(blocks: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Within two blocks: a frame reaches into the next, and a burst ends somewhere in the one after."""
+    return np.convolve(blocks, np.ones(5, bool))[2:-2]
 
 
 def _has_two_humps(power: Floats) -> bool:

@@ -18,7 +18,7 @@ from pfdemod.core.modems.modem import Symbols
 CHANCE = 3.0  # a merit that noise does not reach
 CONVINCING = 50.0  # one that a short frame does
 GAIN = 1.03  # in merit, that counts as one
-ROUNDS = 8
+ROUNDS, MOST_TRIALS = 8, 32
 PATIENCE = 2  # rounds without a gain, once there is a signal
 KEPT = 0.7  # of the proven symbols
 
@@ -53,7 +53,7 @@ class Search:
     def __init__(self, raw: Trial, read: Callable[[Version], Trial], prove: Proof, period: float) -> None:
         self._raw = self._best = raw
         self._read, self._period = read, period
-        self._prove = prove
+        self._prove, self._trials_left = prove, MOST_TRIALS
 
     def run(self) -> Trial:
         """Impulses go first, since they can be found under anything else, and would hide it."""
@@ -102,7 +102,8 @@ class Search:
     def _go_through(self, offered: Iterator[Version]) -> Trial | None:
         """Returns the last, or the one before that which lost the signal."""
         kept = None
-        while not self._best.is_final and (version := next(offered, None)):
+        while self._trials_left and not self._best.is_final and (version := next(offered, None)):
+            self._trials_left -= 1
             trial = self._read(version)
             if trial.merit > self._best.merit and self._proven(trial) >= KEPT * self._proven(self._best):
                 self._best = trial

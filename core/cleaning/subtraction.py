@@ -11,7 +11,7 @@ from pfdemod.core.dsp.smoothing import TINY, local_power, smooth
 GAIN_SPAN = 96  # symbols; of a signal beneath, about one part in this many is taken out too
 BLOCK = 64  # symbols
 BEATING = 3  # times what noise alone would do to the envelope: any weaker station could not be decoded
-FAINTEST = 0.004  # the envelope's relative variance under a station 21 dB down; a sender's faults do as much
+FAINTEST = 0.003  # the envelope's relative variance under a station 22 dB down; a sender's faults do as much
 
 
 def hides_something(envelope: Floats, sent: Bits) -> bool:
@@ -21,12 +21,16 @@ def hides_something(envelope: Floats, sent: Bits) -> bool:
     count = (len(sent) - 2) // BLOCK * BLOCK
     patterns, sizes = (sent[:-2] + 2 * sent[1:-1] + 4 * sent[2:])[:count], envelope[1:-1][:count]
     usual = np.bincount(patterns, sizes) / (np.bincount(patterns) + TINY)
-    shaking = (sizes - usual[patterns]).reshape(-1, BLOCK).var(1)
-    return bool(count and shaking.max() > BEATING / 2 + FAINTEST * sizes.mean() ** 2)
+    shaking = (sizes - usual[patterns]).reshape(-1, BLOCK)
+    variances = (np.square(shaking).sum(1) - np.square(shaking.sum(1)) / BLOCK) / BLOCK
+    return bool(count and variances.max() > BEATING / 2 + FAINTEST * (sizes.sum() / count) ** 2)
 
 
-def subtract(samples: NDArray[Any], model: IQ, certain: slice, period: float) -> None:
-    """In place, at the gain and timing that fit nearby, and as far beyond `certain` as the model holds."""
+def subtract(samples: NDArray[Any], model: IQ, certain: slice, period: float) -> tuple[int, int]:
+    """In place, at the gain and timing that fit nearby, and as far beyond `certain` as the model holds.
+
+    Returns where that starts and stops.
+    """
     is_real = samples.dtype.kind == "f"
     heard = (samples * model.conj()).real * (1 + is_real)
     energy = np.abs(model) ** 2
@@ -43,3 +47,4 @@ def subtract(samples: NDArray[Any], model: IQ, certain: slice, period: float) ->
         if part is slope:
             weights = weights.real
         rest -= 2 * (weights * part).real if is_real else weights * part
+    return start, stop

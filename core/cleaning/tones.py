@@ -9,10 +9,9 @@ from pfdemod.core.arrays import IQ, Doubles, Floats
 from pfdemod.core.cleaning.keying import refined_gate, rough_gate
 from pfdemod.core.dsp.lines import turn_back, unwrapped_turns
 from pfdemod.core.dsp.smoothing import TINY, fade, local_mean, smooth, unit
-from pfdemod.core.survey.tracks import Track, find_tracks
+from pfdemod.core.survey.tracks import Track
 
 TONE, KEYED_TONE, MOVING_TONE = "tone", "keyed tone", "moving tone"
-MOST_TONES = 64
 # A tone is followed in blocks: this many to the segment, or to a moving track's frame. Spans count blocks.
 STEADY_BLOCKS, MOVING_BLOCKS = 256, 64
 STEADY_SPANS, MOVING_SPANS = (128, 48, 16), (64, 32, 16, 8, 4)
@@ -25,18 +24,7 @@ KEYED = 0.5  # of the power that a steady tone leaves unexplained, the most that
 class Tone(NamedTuple):
     waveform: NDArray[Any]  # (antennas, n)
     frequency: float  # cycles a sample, on average
-    power: float  # while it is on
     kind: str
-
-
-def fit_tones(samples: NDArray[Any], period: float) -> list[Tone]:
-    """Those that stand out most. Their sum is what to subtract, though some may be the signal's own lines."""
-    tones = []
-    for track in find_tracks(samples, period)[:MOST_TONES]:
-        if tone := _fit(samples, track):
-            tones.append(tone)
-            samples = samples - tone.waveform
-    return tones
 
 
 class _Mixer:
@@ -67,7 +55,8 @@ class _Mixer:
         self._phasor = turn_back(self._phasor, np.interp(self._n, self._middles, turns))
 
 
-def _fit(samples: NDArray[Any], track: Track) -> Tone | None:
+def fit_tone(samples: NDArray[Any], track: Track) -> Tone | None:
+    """What to subtract, unless too little lies on the track."""
     is_real, spans = samples.dtype.kind == "f", STEADY_SPANS if track.is_steady else MOVING_SPANS
     mixer = _Mixer(track, samples.shape[1], is_real)
     x = max(samples, key=lambda row: np.abs(mixer.down(row)).sum()) if len(samples) > 1 else samples[0]
@@ -88,8 +77,7 @@ def _fit(samples: NDArray[Any], track: Track) -> Tone | None:
         return None
     waveform = np.stack([mixer.up(each) for each in sizes])
     kind = KEYED_TONE if gate is not None else TONE if track.is_steady else MOVING_TONE
-    power = energy / float(on.sum()) / (1 + is_real)
-    return Tone(waveform if gate is None else waveform * gate, float(track.frequencies.mean()), power, kind)
+    return Tone(waveform if gate is None else waveform * gate, float(track.frequencies.mean()), kind)
 
 
 def _drift(z: IQ) -> Doubles:

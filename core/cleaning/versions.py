@@ -1,6 +1,7 @@
 """The steps of cleaning. Each takes a version of a segment and offers others, with more taken out."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
@@ -9,9 +10,11 @@ from pfdemod.core.arrays import Floats
 from pfdemod.core.cleaning.envelope import cancel_envelope
 from pfdemod.core.cleaning.impulses import remove_impulses
 from pfdemod.core.cleaning.neighbours import press_down
-from pfdemod.core.cleaning.tones import Tone, fit_tones
+from pfdemod.core.cleaning.tones import fit_tone
 from pfdemod.core.survey.humps import profile
+from pfdemod.core.survey.tracks import Track, find_tracks
 
+MOST_TONES = 64
 MOST_CUTS = 3
 WORTH_A_CUT = 1.5  # the ratio of two tones' powers
 
@@ -24,11 +27,18 @@ class Trouble(NamedTuple):
 IMPULSES = Trouble("impulses")
 
 
+class Tones(NamedTuple):
+    """Some that were subtracted together."""
+
+    waveform: NDArray[Any]
+    troubles: tuple[Trouble, ...]
+
+
 class Version(NamedTuple):
     samples: NDArray[Any]
     removed: tuple[Trouble, ...] = ()
     doubt: Floats | None = None  # (n,), how much of each sample was replaced
-    tones: tuple[tuple[Tone, ...], ...] = ()  # as they were subtracted, a group at a time
+    tones: tuple[Tones, ...] = ()
 
     def less(self, samples: NDArray[Any], *troubles: Trouble) -> "Version":
         return self._replace(samples=samples, removed=self.removed + troubles)
@@ -40,35 +50,37 @@ def without_impulses(version: Version, period: float) -> Iterator[Version]:
 
 
 def without_tones(version: Version, period: float) -> Iterator[Version]:
-    """The clearest tones: the strongest, then more and more of them, cut at the widest gaps in power.
+    """Less the strongest tones, then more and more: the signal's own lines come after any that swamp it."""
+    room = max(MOST_TONES - len(version.removed), 0)
+    for tracks in _by_power(find_tracks(version.samples, period)[:room]):
+        rest, troubles = version.samples, []
+        for track in tracks:
+            if tone := fit_tone(rest, track):
+                rest = rest - tone.waveform
+                troubles.append(Trouble(tone.kind, tone.frequency))
+        if troubles:
+            tones = Tones(version.samples - rest, tuple(troubles))
+            yield (version := version.less(rest, *troubles)._replace(tones=(*version.tones, tones)))
 
-    The signal's own lines come after any that could swamp it.
-    """
-    tones = sorted(fit_tones(version.samples, period), key=lambda tone: -tone.power)
-    gaps = {k: tones[k - 1].power / tones[k].power for k in range(1, len(tones))}
+
+def _by_power(tracks: list[Track]) -> list[list[Track]]:
+    """They come strongest first, and are cut at the widest gaps."""
+    gaps = {k: tracks[k - 1].power / tracks[k].power for k in range(1, len(tracks))}
     cuts = sorted(k for k in sorted(gaps, key=gaps.__getitem__)[-MOST_CUTS:] if gaps[k] > WORTH_A_CUT)
-    for start, stop in zip([0, *cuts], [*cuts, len(tones)], strict=True) if tones else ():
-        group = tuple(tones[start:stop])
-        rest = version.samples - sum(tone.waveform for tone in group)
-        yield (version := version.less(rest, *_troubles(group))._replace(tones=(*version.tones, group)))
+    return [tracks[start:stop] for start, stop in pairwise([0, *cuts, len(tracks)])]
 
 
 def mended_again(version: Version, raw: Version, period: float) -> Iterator[Version]:
-    """From the raw samples less the tones, whose edges and side lobes passed for impulses the first time."""
-    tones = sum(tone.waveform for group in version.tones for tone in group)
-    if mended := remove_impulses(raw.samples - tones, period):
+    """From the raw samples less the tones, whose edges passed for impulses the first time."""
+    if mended := remove_impulses(raw.samples - sum(tones.waveform for tones in version.tones), period):
         yield version._replace(samples=mended.samples, doubt=mended.doubt)
 
 
 def with_tones_again(version: Version) -> Iterator[Version]:
     """Each earlier group put back in turn: one of the signal's own lines may have come before a trouble."""
-    for group in version.tones[:-1]:
-        removed = tuple(trouble for trouble in version.removed if trouble not in _troubles(group))
-        yield Version(version.samples + sum(tone.waveform for tone in group), removed, version.doubt)
-
-
-def _troubles(tones: tuple[Tone, ...]) -> list[Trouble]:
-    return [Trouble(tone.kind, tone.frequency) for tone in tones]
+    for waveform, troubles in version.tones[:-1]:
+        removed = tuple(trouble for trouble in version.removed if trouble not in troubles)
+        yield Version(version.samples + waveform, removed, version.doubt)
 
 
 def without_neighbours(version: Version, period: float) -> Iterator[Version]:

@@ -30,6 +30,7 @@ class Verdict(NamedTuple):
     heard: NDArray[np.bool_]  # there is a signal
     clear: NDArray[np.bool_]  # and its eye is open
     doubtful: NDArray[np.bool_]  # inside a burst, a symbol may be wrong
+    idle: NDArray[np.bool_]  # the signal repeats a byte, and so has lines of its own
 
     @property
     def is_mostly_clear(self) -> bool:
@@ -42,7 +43,7 @@ def judge(soft: Floats) -> Verdict:
     doubtful = heard & (nearest < NEAR)
     doubtful[1:] &= heard[:-1]
     doubtful[:-1] &= heard[1:]
-    return Verdict(heard, heard & (closure < OPEN_CLOSURE), doubtful)
+    return Verdict(heard, heard & (closure < OPEN_CLOSURE), doubtful, heard & (idle > RANDOM))
 
 
 def merit(soft: Floats) -> float:

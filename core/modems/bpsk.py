@@ -55,7 +55,7 @@ class Bpsk(Modem):
 
     def remake(self, samples: NDArray[Any], sent: Sent) -> IQ:
         grid = Grid(samples, sent, half_width=1.1)
-        turns = grid.carrier_turns(grid.heard, grid.pulses(reach=1)[2:-2].sum(0))
+        turns = grid.carrier_turns(grid.heard, grid.rough)
         rows = grid.pulses(PULSE_REACH)
         return grid.as_samples(turn_back(grid.fit(rows, turn_back(grid.heard, turns)) @ rows, -turns))
 

@@ -6,6 +6,7 @@ Nothing is assumed of the sender's filter, deviation or emphasis: its pulse is f
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from pfdemod.core.arrays import IQ, Doubles, Floats
@@ -43,13 +44,18 @@ class Grid:
             sent.period / self.steps
         )
         self.heard: IQ = sample_at(band, times * (self.steps / OVERSAMPLING / spectrum.samples_per_symbol))
+        self._train = np.zeros(len(times), np.float32)
+        self._train[:: self.steps] = sent.symbols
+        self.rough = smooth(self._train, self.steps)  # the symbols, under a triangular pulse
 
     def pulses(self, reach: int) -> Floats:
-        """Rows that add up to the symbols under any pulse that reaches this far: linear B-splines."""
-        knot, steps = self.steps // OVERSAMPLING, self.steps
-        train = np.zeros((len(self.sent.symbols) + 2 * reach) * steps, np.float32)
-        train[reach * steps :: steps][: len(self.sent.symbols)] = self.sent.symbols
-        return np.lib.stride_tricks.sliding_window_view(smooth(train, knot), len(self.heard))[::knot]
+        """Rows that add up to the symbols under any pulse that reaches this far: linear B-splines.
+
+        One more row lets them come slowly earlier or later, as they do if the clock was measured wrongly.
+        """
+        knot, count = self.steps // OVERSAMPLING, len(self.heard)
+        rows = sliding_window_view(smooth(np.pad(self._train, reach * self.steps), knot), count)[::knot]
+        return np.vstack((rows, np.gradient(self.rough) * np.linspace(-1, 1, count, dtype=np.float32)))
 
     def fit(self, rows: Floats, target: NDArray[Any]) -> NDArray[Any]:
         """The weights with which the rows come nearest to the target."""
@@ -62,7 +68,14 @@ class Grid:
     def carrier_turns(self, heard: IQ, model: IQ | Floats) -> Doubles:
         """The phase by which `heard` slowly runs ahead of `model`."""
         line = (heard * model.conj()).reshape(-1, self.steps).sum(1).astype(np.complex64)
-        turns = follow(line, MAX_OFFSET, CARRIER_SPAN, [CARRIER_SPAN])
+        # Beyond the certain symbols another station may send the same flags, so the carrier only runs on.
+        sure, n = (
+            follow(line[self.sent.certain], MAX_OFFSET, CARRIER_SPAN, [CARRIER_SPAN]),
+            np.arange(len(line)),
+        )
+        straight = (sure[-1] - sure[0]) / len(sure) * n
+        turns = straight + np.interp(n, n[self.sent.certain], sure - straight[self.sent.certain])
+        turns += unwrapped_turns(smooth(turn_back(line, turns), CARRIER_SPAN))
         fine: Doubles = np.interp(
             (np.arange(len(heard)) + 0.5) / self.steps - 0.5, np.arange(len(turns)), turns
         )
