@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pfdemod.core.arrays import Doubles, Floats
 from pfdemod.core.cleaning.clutter import ClutterMap
 from pfdemod.core.cleaning.screen import Scope, screen
-from pfdemod.core.cleaning.search import CONVINCING, Search, Trial, improves
+from pfdemod.core.cleaning.search import CONVINCING, Proof, Search, Trial, improves
 from pfdemod.core.cleaning.versions import Trouble, Version
 from pfdemod.core.dsp.quality import slicer_llr
 from pfdemod.core.dsp.verdict import BLOCK, judge
@@ -37,7 +37,7 @@ class Reader:
         raw = self._try(Version(samples))
         if not self._clutter.is_news(raw.signs, scale):
             return Reading(raw.symbols, samples)
-        best = Search(raw, self._try, self._proven, self._modem.period).run()
+        best = Search(raw, self._try, self._modem.period).run()
         if CONVINCING < best.merit < HARMLESS * raw.merit:
             self._clutter.learn(raw.signs, scale, _signal_power(raw))
             return Reading(raw.symbols, samples)
@@ -49,16 +49,18 @@ class Reader:
         # What did little harm may be a second station's lines, without which it could not be decoded later.
         return Reading(symbols, samples if raw.merit > LITTLE_HARM * best.merit else cleaned, removed)
 
-    def _proven(self, soft: Floats) -> int:
+    def _prove(self, soft: Floats) -> Proof:
         if not self._framing:
-            return 0
+            return Proof()
         idle = len(self._framing.marker().push((soft > 0).view(np.uint8)))
-        return idle + sum(len(found.symbols) for found in self._framing.reader().push(slicer_llr(soft)))
+        frames = self._framing.reader().push(slicer_llr(soft))
+        repaired = sum(len(found.symbols) for found in frames if found.corrected)
+        return Proof(idle + sum(len(found.symbols) for found in frames) - repaired, repaired)
 
     def _try(self, version: Version) -> Trial:
         symbols = demodulate(self._modem, version.samples)
         signs = screen(version.samples, self._modem.period, symbols.times, judge(symbols.soft), self._scope)
-        return Trial(version, symbols, signs)
+        return Trial(version, symbols, signs, self._prove)
 
 
 def demodulate(modem: Modem, samples: NDArray[Any]) -> Symbols:

@@ -13,16 +13,18 @@ from scipy import linalg
 
 from pfdemod.core.arrays import Floats, Indices
 from pfdemod.core.cleaning.potential import Potential
+from pfdemod.core.cleaning.ringing import NONE, REACH, Ringing, learn_ringing
 from pfdemod.core.dsp.prediction import convolve, precision_of
-from pfdemod.core.dsp.smoothing import TINY, deviations
+from pfdemod.core.dsp.smoothing import deviations
 
 ROUNDS = 10
-REFITS = (0, 1, 2, 4)  # the rounds in which the autoregression is fitted
-RINGING = 12  # samples to each side, over which a receiver's filter may spread an impulse
+WIDE = 3.5  # samples to an impulse, beyond which its ringing is worth learning
+REFITS = (0, 1, 2, 4)  # the rounds in which the autoregression and the potential are fitted
 LEVEL_SPAN = 32  # symbols
-CREST = 6.5  # deviations: Gaussian noise gets there once in 10^9 samples
-ORDINARY = 3.0  # deviations, within which nothing is suspect
-GO_ON = 5.0  # deviations that some sample must still reach, for another round
+# In deviations.
+CREST = 6.5  # Gaussian noise gets there once in 10^9 samples
+GO_ON = 5.0  # what some sample must still reach, for another round
+ORDINARY = 3.0  # within which nothing is suspect
 SUSPECT = 0.5  # the gain below which a sample is refitted
 LEAST_GAIN = 1e-6
 
@@ -39,70 +41,81 @@ def remove_impulses(samples: NDArray[Any], period: float) -> Mended | None:
 
 
 def _mend(x: NDArray[Any], span: int) -> Mended:
-    mended, doubt, impulses = x, np.zeros(len(x), np.float32), np.zeros_like(x)
-    precision = precision_of(x)
+    """Sample by sample first. That shows what lies under the impulses, so their ringing can be learned."""
+    mended, doubt = _pursue(x, x, NONE, span, CREST)
+    if not doubt.any():
+        return Mended(x, doubt)
+    precision = precision_of(mended)
     surprise = convolve(x, precision)
-    peaks = _clearest(np.abs(surprise), CREST * deviations(surprise, span), RINGING)
-    if not len(peaks):
-        return Mended(mended, doubt)
-    ringing = _ringing(surprise, precision, peaks)
-    suspects = peaks[:0]
+    levels = deviations(surprise, span)
+    peaks = _clearest(np.abs(surprise), CREST * levels, REACH)
+    if np.count_nonzero(doubt) > WIDE * len(peaks) and (
+        ringing := learn_ringing(surprise, precision, peaks, levels)
+    ):
+        mended, doubt = _pursue(x, mended, ringing, span, GO_ON)
+    # The ends have too few neighbours to be judged by, and are only blanked where they stand out.
+    sizes, ends = np.abs(mended), len(precision)
+    return Mended(np.where(sizes > sizes[ends:-ends].max(initial=0), 0, mended), doubt)
+
+
+def _pursue(x: NDArray[Any], usual: NDArray[Any], ringing: Ringing, span: int, least: float) -> Mended:
+    """`usual` is the best guess so far at the samples without impulses."""
+    mended, doubt, suspects = x, np.zeros(len(x), np.float32), np.empty(0, np.int64)
+    impulses = np.zeros((len(ringing.shapes), len(x)), x.dtype)
     for turn in range(ROUNDS):
         if turn in REFITS:
-            matched = np.convolve(precision_of(mended) if turn else precision, ringing[::-1].conj())
-            overlap = np.convolve(matched, ringing)
-            matched, overlap = (each / overlap[len(overlap) // 2].real for each in (matched, overlap))
-            heard = convolve(x, matched)
-        surprise = convolve(mended, matched) if turn else heard
+            fit = _Fit(x, precision_of(mended if turn else usual), ringing)
+        surprise = convolve(mended, fit.matched) if turn else fit.heard[0]
+        sizes = np.abs(surprise)
         if turn in REFITS:
             levels = deviations(surprise, span)
-            potential = Potential(surprise + impulses, levels)
-        fresh = _clearest(np.abs(surprise), ORDINARY * levels, 2)
+        if not (sizes > (GO_ON if turn else least) * levels).any():
+            break
+        if turn in REFITS:
+            potential = Potential(surprise + impulses[0], levels)
+        fresh = _clearest(sizes, ORDINARY * levels, 2)
         fresh = fresh[potential.gains(surprise[fresh], levels[fresh]) < SUSPECT]
-        if not (np.abs(surprise[fresh]) > GO_ON * levels[fresh]).any():
+        if not len(fresh):
             break
         suspects = np.union1d(suspects, fresh)
         # With its own impulse put back, each sample is judged as though the others were mended.
-        gain = potential.gains(surprise[suspects] + impulses[suspects], levels[suspects])
+        gain = potential.gains(surprise[suspects] + impulses[0, suspects], levels[suspects])
         kept = gain.clip(LEAST_GAIN, 1 - LEAST_GAIN)
-        impulses[suspects] = _likeliest(heard[suspects], overlap, suspects, kept)
-        mended, doubt[suspects] = x - convolve(impulses, ringing), 1 - kept
-    # The ends have too few neighbours to be judged by, and are only blanked where they stand out.
-    sizes, ends = np.abs(mended), len(overlap)
-    return Mended(np.where(sizes > sizes[ends:-ends].max(initial=0), 0, mended), doubt)
+        impulses[:, suspects], doubt[suspects] = fit.likeliest(suspects, kept), 1 - kept
+        mended = x - sum(map(convolve, impulses, ringing.shapes))
+    return Mended(mended, doubt)
 
 
 def _clearest(sizes: Floats, least: Floats, reach: int) -> Indices:
     """The peaks above `least` that are the highest within `reach`, and no mere side lobes of another."""
     places = np.flatnonzero(sizes > least)
-    around = sizes.take(places + np.arange(-RINGING, RINGING + 1)[:, None], mode="clip")
-    near = around[RINGING - reach : RINGING + reach + 1]
+    around = sizes.take(places + np.arange(-REACH, REACH + 1)[:, None], mode="clip")
+    near = around[REACH - reach : REACH + reach + 1]
     return places.compress((sizes[places] == near.max(0)) & (2 * sizes[places] > around.max(0)))
 
 
-def _ringing(surprise: NDArray[Any], precision: NDArray[Any], peaks: Indices) -> NDArray[Any]:
-    """What the impulses have in common, by generalised least squares. Crackle has only its peak."""
-    lags = precision[len(precision) // 2 :][: 2 * RINGING + 1]
-    around = surprise.take(peaks + np.arange(-RINGING, RINGING + 1)[:, None], mode="clip")
-    shapes = linalg.solve_toeplitz(lags, around)
-    sizes = shapes[RINGING]
-    weights = sizes.conj() / (np.vdot(sizes, sizes) + TINY)
-    common: NDArray[Any] = shapes @ weights
-    variance = np.abs(shapes - np.outer(common, sizes)) ** 2 @ np.abs(weights) ** 2
-    common[np.abs(common) ** 2 < 9 * variance + (len(peaks) < 4)] = 0
-    common[RINGING] = 1
-    reach = np.abs(np.flatnonzero(common) - RINGING).max()
-    return common[RINGING - reach : RINGING + reach + 1]
+class _Fit:
+    """Generalised least squares for impulses of the ringing's shapes, in noise of this precision."""
 
+    def __init__(self, x: NDArray[Any], precision: NDArray[Any], ringing: Ringing) -> None:
+        filters = np.array([np.convolve(precision, shape[::-1].conj()) for shape in ringing.shapes])
+        overlaps = np.array([[np.convolve(each, shape) for shape in ringing.shapes] for each in filters])
+        self._reach = overlaps.shape[2] // 2
+        scale = overlaps[0, 0, self._reach].real
+        self._overlaps = np.pad(overlaps[..., self._reach :] / scale, ((0, 0), (0, 0), (0, 1)))  # by lag
+        self._shares, self.matched = ringing.shares, filters[0] / scale
+        self.heard = np.stack([convolve(x, each / scale) for each in filters])
 
-def _likeliest(heard: NDArray[Any], overlap: NDArray[Any], places: Indices, kept: Floats) -> NDArray[Any]:
-    """The impulses at these places, if each has a variance of 1/kept - 1. Alone, it is (1 - kept)·heard."""
-    reach = len(overlap) // 2
-    width = int((np.searchsorted(places, places + reach, "right") - np.arange(len(places))).max())
-    table, bands = np.append(overlap[reach:], 0), np.zeros((max(width, 3), len(places)), overlap.dtype)
-    for band in range(width):
-        lags = places[band:] - places[: len(places) - band]
-        bands[band, : len(lags)] = table[np.minimum(lags, reach + 1)]
-    bands[0] += kept / (1 - kept)
-    sizes: NDArray[Any] = linalg.solveh_banded(bands, heard, lower=True)
-    return sizes
+    def likeliest(self, places: Indices, kept: Floats) -> NDArray[Any]:
+        """(shapes, places), if each has a variance of 1/kept - 1. A lone impulse is (1 - kept)·heard."""
+        count = len(self._shares)
+        place, shape = places.repeat(count), np.tile(np.arange(count), len(places))
+        width = int((np.searchsorted(place, place + self._reach, "right") - np.arange(len(place))).max())
+        bands = np.zeros((max(width, 3), len(place)), self._overlaps.dtype)
+        for band in range(width):
+            rest = len(place) - band
+            lags = np.minimum(place[band:] - place[:rest], self._reach + 1)
+            bands[band, :rest] = self._overlaps[shape[band:], shape[:rest], lags]
+        bands[0] += (kept / (1 - kept)).repeat(count) / self._shares[shape]
+        sizes: NDArray[Any] = linalg.solveh_banded(bands, self.heard[shape, place], lower=True)
+        return sizes.reshape(-1, count).T

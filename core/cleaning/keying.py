@@ -29,7 +29,8 @@ def refined_gate(x: NDArray[Any], tone: NDArray[Any], rough: Floats) -> Floats:
     surprise = convolve(x - tone * rough, precision)
     noise = float(np.vdot(surprise, surprise).real) / len(x)
     evidence = (tone.conj() * convolve(2 * x - tone, precision)).real
-    sharp = _switch(evidence, _splatter(tone, precision) + np.float32(SWITCH_PRICE * noise))
+    prices = _splatter(tone, precision) + np.float32(SWITCH_PRICE * noise)
+    sharp = _debounced(_switch(evidence, prices), evidence, prices, reach=len(precision))
 
     def misfit(gate: Floats) -> float:
         rest = x - tone * gate
@@ -45,6 +46,17 @@ def _splatter(tone: NDArray[Any], precision: NDArray[Any]) -> Floats:
     one_sided = precision * np.sign(np.arange(-reach, reach + 1))
     parted = np.cumsum((padded.conj() * convolve(padded, one_sided)).real, dtype=np.float64)
     return parted[2 * reach - 1 : -2 * reach - 1].clip(0).astype(np.float32)
+
+
+def _debounced(gate: Floats, evidence: Floats, prices: Floats, reach: int) -> Floats:
+    """Edges within the filter's reach of each other were priced wrongly, so each cluster becomes one."""
+    steady = local_mean(gate, np.ones_like(gate), reach) > 0.5
+    gathered, out = np.cumsum(evidence, dtype=np.float64) - evidence, steady.astype(np.float32)
+    for edge in (np.flatnonzero(np.diff(steady)) + 1).tolist():
+        near, rising = slice(max(edge - reach, 0), edge + reach), steady[edge]
+        best = np.argmin(prices[near] + (gathered[near] if rising else -gathered[near]))
+        out[near] = (np.arange(len(out[near])) >= best) == rising
+    return out
 
 
 def _softened(x: NDArray[Any], tone: NDArray[Any], gate: Floats) -> Floats:

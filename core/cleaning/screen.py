@@ -13,7 +13,7 @@ from pfdemod.core.survey.humps import humps_of
 from pfdemod.core.survey.spectrogram import even_length, power_of, prominence
 
 FRAME = 256  # symbols
-MOST_FRAMES = 3  # of each kind, about
+MOST_FRAMES = 4  # of each kind
 PIECES = 8  # of a frame; the first is also searched by itself, for tones that sweep
 LINE, SWEEP = 45, 90  # prominences, summed over the frames, that noise all but never adds
 HUMP_BINS = FRAME // 2
@@ -44,9 +44,9 @@ def screen(samples: NDArray[Any], period: float, times: Doubles, verdict: Verdic
 
     So the lines and the steady envelope of a signal that reads well are seldom taken for trouble.
     """
-    quiet, doubts = _blocks_to_look_at(verdict)
+    quiet, doubts, beside_idle = _blocks_to_look_at(verdict)
     length = PIECES * even_length(min(FRAME * period, samples.shape[1]) / PIECES)
-    middles = times[np.concatenate((quiet, doubts)) * BLOCK] + BLOCK * period / 2
+    middles = times[np.concatenate((quiet, doubts, beside_idle)) * BLOCK] + BLOCK * period / 2
     starts = (middles - length / 2).astype(np.intp).clip(0, samples.shape[1] - length)
     if not len(starts):
         return Signs({})
@@ -56,21 +56,34 @@ def screen(samples: NDArray[Any], period: float, times: Doubles, verdict: Verdic
     lines = {}
     for power, symbols, least in (long, FRAME, LINE), (short, FRAME // PIECES, SWEEP):
         heights = prominence(power, symbols)
-        for in_a_burst, rows in (False, slice(len(quiet))), (True, slice(len(quiet), None)):
+        for in_a_burst, rows in (
+            (False, slice(len(quiet))),
+            (True, slice(len(quiet), len(quiet) + len(doubts))),
+        ):
             if (standing := heights[rows].sum(0) > least + 2 * len(heights[rows])).any():
                 lines[power.shape[1], in_a_burst] = power[rows].max(0) * standing / power.shape[1]
     steady = scope.envelopes and kurtosis < STEADY_KURTOSIS[samples.dtype.kind]
     return Signs(lines, crest > CREST[samples.dtype.kind], scope.neighbours and _has_two_humps(long), steady)
 
 
-def _blocks_to_look_at(verdict: Verdict) -> tuple[Indices, Indices]:
-    """Some that are well away from clear symbols; and some doubts or holes inside bursts."""
+def _blocks_to_look_at(verdict: Verdict) -> tuple[Indices, Indices, Indices]:
+    """Some that are well away from clear symbols; and some doubts or holes inside bursts.
+
+    Those beside clear idle bytes come apart, since the lines in them are the signal's own.
+    """
     clear = verdict.clear
-    damaged = verdict.doubtful.copy()
+    damaged, beside_idle = verdict.doubtful.copy(), _near(verdict.idle & clear)
     damaged[1:-1] |= ~verdict.heard[1:-1] & clear[:-2] & clear[2:]
-    quiet = np.flatnonzero(~_near(clear | verdict.idle))
-    doubts = np.flatnonzero(damaged & ~_near(verdict.idle))
-    return quiet[:: max(len(quiet) // MOST_FRAMES, 2)], doubts[:: len(doubts) // MOST_FRAMES + 1]
+    quiet = np.flatnonzero(~_near(clear))
+    return (
+        _some(quiet[::2]),
+        _some(np.flatnonzero(damaged & ~beside_idle)),
+        _some(np.flatnonzero(damaged & beside_idle)),
+    )
+
+
+def _some(blocks: Indices) -> Indices:
+    return blocks[:: len(blocks) // MOST_FRAMES + 1]
 
 
 def _near(blocks: NDArray[np.bool_]) -> NDArray[np.bool_]:

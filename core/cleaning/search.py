@@ -7,6 +7,7 @@ Where it reads as well, but wrongly, it has lost the frames and flags that the f
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from pfdemod.core.arrays import Floats
 from pfdemod.core.cleaning import versions
@@ -20,9 +21,14 @@ CONVINCING = 50.0  # one that a short frame does
 GAIN = 1.03  # in merit, that counts as one
 ROUNDS, MOST_TRIALS = 8, 32
 PATIENCE = 2  # rounds without a gain, once there is a signal
-KEPT = 0.7  # of the proven symbols
+KEPT = 0.7  # of the symbols that were proven in the raw samples
 
-Proof = Callable[[Floats], int]  # how many soft values are in valid frames, or otherwise known to be right
+
+class Proof(NamedTuple):
+    """Symbols that a framing vouches for."""
+
+    certain: int = 0  # idle ones, and those of frames that were whole
+    repaired: int = 0  # these never help a version win, or each would add its chances of a false frame
 
 
 @dataclass
@@ -30,11 +36,16 @@ class Trial:
     version: Version
     symbols: Symbols
     signs: Signs  # of what still disturbs it
-    proven: int | None = None
+    prove: Callable[[Floats], Proof]
+
+    @cached_property
+    def proof(self) -> Proof:
+        return self.prove(self.symbols.soft)
 
     @cached_property
     def merit(self) -> float:
-        return merit(self.symbols.soft)
+        judged = merit(self.symbols.soft)
+        return judged + self.proof.certain if judged > CHANCE else judged
 
     @cached_property
     def is_final(self) -> bool:
@@ -50,10 +61,10 @@ def improves(trial: Trial, on: Trial) -> bool:
 class Search:
     """For the version of one segment that reads best."""
 
-    def __init__(self, raw: Trial, read: Callable[[Version], Trial], prove: Proof, period: float) -> None:
+    def __init__(self, raw: Trial, read: Callable[[Version], Trial], period: float) -> None:
         self._raw = self._best = raw
         self._read, self._period = read, period
-        self._prove, self._trials_left = prove, MOST_TRIALS
+        self._trials_left = MOST_TRIALS
 
     def run(self) -> Trial:
         """Impulses go first, since they can be found under anything else, and would hide it."""
@@ -94,18 +105,13 @@ class Search:
             self._go_through(versions.without_impulses(self._best.version, self._period))
         return current
 
-    def _proven(self, trial: Trial) -> int:
-        if trial.proven is None:
-            trial.proven = self._prove(trial.symbols.soft)
-        return trial.proven
-
     def _go_through(self, offered: Iterator[Version]) -> Trial | None:
         """Returns the last, or the one before that which lost the signal."""
         kept = None
         while self._trials_left and not self._best.is_final and (version := next(offered, None)):
             self._trials_left -= 1
             trial = self._read(version)
-            if trial.merit > self._best.merit and self._proven(trial) >= KEPT * self._proven(self._best):
+            if trial.merit > self._best.merit and sum(trial.proof) >= KEPT * sum(self._raw.proof):
                 self._best = trial
             if not (kept and _loses_the_signal(trial, kept)):
                 kept = trial
