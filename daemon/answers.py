@@ -46,9 +46,8 @@ class Answers:
             outputs.bits.send(self._stream, reception.bits)
         for frame in reception.frames:
             time_ns = self._time_of(frame.input_index, receiver.settings.sample_rate)
-            outputs.outlet.send(
-                messages.encode_packet(self._stream, frame.data, frame.input_index, frame.repaired, time_ns)
-            )
+            fields = frame.facts() | {"time_ns": time_ns}
+            outputs.outlet.send(messages.encode_packet(self._stream, frame.data, fields))
             if outputs.send_frame:
                 outputs.send_frame(frame.data)
 

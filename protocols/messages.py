@@ -213,11 +213,11 @@ def encode_soft(stream: str, index: int, llr: Floats) -> list[Buffer]:
     return encode("soft", stream, header, _bytes_of(llr.astype("<f4", copy=False)))
 
 
-def encode_packet(
-    stream: str, frame: bytes, input_index: int, repaired: bool, time_ns: int | None
-) -> list[Buffer]:
-    header = {"input_index": input_index, "repaired": repaired}
-    return encode("packets", stream, header if time_ns is None else header | {"time_ns": time_ns}, frame)
+def encode_packet(stream: str, frame: bytes, fields: Header) -> list[Buffer]:
+    """A field that is not known is left out."""
+    return encode(
+        "packets", stream, {key: value for key, value in fields.items() if value is not None}, frame
+    )
 
 
 def encode_picture(stream: str, picture: "Picture | PictureData") -> list[Buffer]:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from pfdemod.core.dsp.quality import closure
 from pfdemod.core.modems.modem import Symbols
-from pfdemod.protocols.framings.ax25.idle_flags import IdleFlags
+from pfdemod.protocols.framings.registry import FRAMINGS
 from pfdemod.protocols.recordings.format_hint import format_hint
 from pfdemod.receiver.settings import ReceiverSettings
 
@@ -20,7 +20,9 @@ class Hints:
     def __init__(self, settings: ReceiverSettings) -> None:
         self._settings = settings
         self._glimpse: NDArray[Any] | None = None
-        self._other_flags = IdleFlags(scrambled=not settings.scrambler)
+        self._other_flags = FRAMINGS[settings.framing or "ax25"](
+            None if settings.scrambler else "g3ruh"
+        ).marker()
         self._heard = self._recovered = self.saw_signal = self._saw_other_flags = False
 
     def see_samples(self, samples: NDArray[Any]) -> None:

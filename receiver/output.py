@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +25,11 @@ class Frame:
     @property
     def repaired(self) -> bool:
         return self.corrected > 0
+
+    def facts(self) -> dict[str, Any]:
+        """All but its bytes and its time, as messages and JSON lines give them."""
+        names = "input_index", "repaired", "corrected", "framing", "modulation", "baud", "carrier", "snr_db"
+        return {name: getattr(self, name) for name in names}
 
 
 @dataclass(frozen=True, slots=True)

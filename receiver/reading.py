@@ -15,7 +15,9 @@ from pfdemod.core.dsp.verdict import BLOCK, judge
 from pfdemod.core.modems import antennas
 from pfdemod.core.modems.modem import Modem, Symbols
 from pfdemod.protocols.framings.framing import Framing
+from pfdemod.receiver.tuner import SEARCH_HZ
 
+FAR_OFF = 0.02  # the worth of a signal beyond the band that is searched, which is read only if it is alone
 LITTLE_HARM = 0.6  # of the merit, that is left
 LEAST_HEARD = 0.1  # a guess is still better than none
 HARMLESS = 1.01  # the most that cleaning may add to the merit
@@ -60,6 +62,10 @@ class Reader:
     def _try(self, version: Version) -> Trial:
         symbols = demodulate(self._modem, version.samples)
         signs = screen(version.samples, self._modem.period, symbols.times, judge(symbols.soft), self._scope)
+        if abs(symbols.carrier[len(symbols.carrier) // 2]) * self._modem.baud > SEARCH_HZ:
+            return Trial(
+                version, symbols, signs._replace(neighbours=self._scope.neighbours), self._prove, FAR_OFF
+            )
         return Trial(version, symbols, signs, self._prove)
 
 

@@ -102,7 +102,7 @@ def _scaled(samples: Floats) -> tuple[NDArray[Any], float]:
     scaled /= level
     if samples.shape[1] > 1:
         return np.ascontiguousarray(scaled.view(np.complex64).T), level
-    scaled[:, 0] += _dither(len(samples))
+    scaled[:, 0] += _dither(len(samples)) - scaled.sum() / len(samples)  # every modem ignores audio's offset
     return scaled.T, level
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from pfdemod.core.decision import demodulator
+from pfdemod.core.dsp.clock import sample_at
 from pfdemod.receiver.receiver import Receiver
 from pfdemod.receiver.settings import ReceiverSettings
 
@@ -24,3 +25,4 @@ def warm_up(settings: ReceiverSettings) -> None:
     samples[::1000] += 300
     receiver.process(samples)
     receiver.flush()
+    sample_at(np.zeros(4, np.complex64), np.zeros(1))  # which FSK needs only under a collision

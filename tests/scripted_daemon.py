@@ -74,6 +74,8 @@ class ScriptedDaemon:
                 )
                 for name, stats in dict(self.streams).items():
                     publisher.send_frames(messages.encode("stats", name, stats))
-                    publisher.send_frames(messages.encode_packet(name, PACKET, 0, False, None))
+                    publisher.send_frames(
+                        messages.encode_packet(name, PACKET, {"input_index": 0, "repaired": False})
+                    )
                     if stats is LOCKED:
                         publisher.send_frames(messages.encode_picture(name, picture()))

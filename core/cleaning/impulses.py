@@ -75,6 +75,9 @@ def _pursue(x: NDArray[Any], usual: NDArray[Any], ringing: Ringing, span: int, l
             potential = Potential(surprise + impulses[0], levels)
         fresh = _clearest(sizes, ORDINARY * levels, 2)
         fresh = fresh[potential.gains(surprise[fresh], levels[fresh]) < SUSPECT]
+        # What is only just suspect counts beside an impulse, where it may be a part of it.
+        beside = doubt.take(fresh + np.arange(-2, 3)[:, None], mode="clip").any(0)
+        fresh = fresh[beside | (sizes[fresh] > GO_ON * levels[fresh])]
         if not len(fresh):
             break
         suspects = np.union1d(suspects, fresh)

@@ -7,17 +7,21 @@ from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Floats
 from pfdemod.core.dsp.prediction import convolve, precision_of
-from pfdemod.core.dsp.smoothing import local_mean
+from pfdemod.core.dsp.smoothing import TINY, fade, local_mean, local_power, smooth
 from pfdemod.core.jit import kernel
 
 SWITCH_PRICE = 12  # noise powers that each switch must explain: a signal mimics that once in 10^5 tries
 SLOWEST_EDGE = 1 / 32  # of the segment
+SHORTEST_TRIED = 200  # samples: below this, a wrong edge may hide the gain of a slower one
 EDGE_STEP = 1.25
 
 
-def rough_gate(x: NDArray[Any], tone: NDArray[Any], noise: float) -> Floats:
-    """`noise` is all else near the tone's frequency, as the variance of equally dense white noise."""
-    return _switch(_evidence(x, tone), np.full(len(x), SWITCH_PRICE * noise, np.float32))
+def rough_gate(x: NDArray[Any], tone: NDArray[Any], noise: float, blur: int) -> Floats:
+    """`noise` is all else near the tone's frequency, as the variance of equally dense white noise.
+
+    The evidence is smoothed over `blur` samples, so that what is far off in frequency has no say.
+    """
+    return _switch(smooth(_evidence(x, tone), blur), np.full(len(x), SWITCH_PRICE * noise, np.float32))
 
 
 def refined_gate(x: NDArray[Any], tone: NDArray[Any], rough: Floats) -> Floats:
@@ -60,16 +64,33 @@ def _debounced(gate: Floats, evidence: Floats, prices: Floats, reach: int) -> Fl
 
 
 def _softened(x: NDArray[Any], tone: NDArray[Any], gate: Floats) -> Floats:
-    energy, wanted, everywhere = np.abs(tone) ** 2, 2 * (x * tone.conj()).real, np.ones_like(gate)
-    best, most, span = gate, 0.0, 2
+    energy, heard, everywhere = np.abs(tone) ** 2, (x * tone.conj()).real, np.ones_like(gate)
+    best, most, best_span, span = gate, 0.0, 0, 2
     while span < SLOWEST_EDGE * len(gate):
         soft = local_mean(gate, everywhere, span)
-        if (gain := float((soft - gate) @ (wanted - (soft + gate) * energy))) > most:
-            best, most = soft, gain
-        elif gain < -abs(most) - SWITCH_PRICE * energy.mean():
+        if (gain := float((soft - gate) @ (2 * heard - (soft + gate) * energy))) > most:
+            best, most, best_span = soft, gain, span
+        elif span > 4 * best_span + SHORTEST_TRIED:
             break
         span = int(span * EDGE_STEP) + 1
-    return best
+    return _reshaped(best, gate, heard, energy, best_span) if best_span else gate
+
+
+def _reshaped(soft: Floats, hard: Floats, heard: Floats, energy: Floats, span: int) -> Floats:
+    """A keyer gives all its edges one shape, and that is fitted in turns with the place of each."""
+    edges = np.flatnonzero(np.diff(hard))
+    places = (edges[:, None] + np.arange(-3 * span, 3 * span + 1)).clip(0, len(hard) - 1)
+    signs, weights = (hard[edges + 1] - hard[edges])[:, None], energy[places]
+    taper = fade(places.shape[1], span)
+    for _ in range(3):
+        slopes = np.gradient(soft)[places]
+        rest = (heard - soft * energy)[places]
+        shifts = (rest * slopes).sum(1) / ((weights * slopes**2).sum(1) + TINY)
+        change = shifts.clip(-span / 2, span / 2)[:, None] * slopes
+        rest = (signs * (rest - change * weights)).sum(0)
+        change += signs * smooth(rest, span // 2 + 1) / local_power(weights.sum(0), span // 2 + 1)
+        soft = soft + np.bincount(places.ravel(), (change * taper).ravel(), len(soft)).astype(np.float32)
+    return soft
 
 
 def _evidence(x: NDArray[Any], tone: NDArray[Any]) -> Floats:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import linalg
 
 from pfdemod.core.arrays import Doubles, Floats, Indices
+from pfdemod.core.dsp.smoothing import TINY
 
 REACH = 12  # samples to each side
 MOST_SHAPES = 4
@@ -48,9 +49,9 @@ def learn_ringing(
         energies = np.abs(axes.conj().T @ events) ** 2
         count = max(np.count_nonzero(np.median(energies[:MOST_SHAPES], 1) > ABOVE_NOISE * noise), 1)
         misfits = sizes**2 - energies[:count].sum(0)
-        typical = np.flatnonzero(misfits <= 2 * np.median(misfits))
+        typical = np.flatnonzero(misfits <= 2 * abs(np.median(misfits)))
     if np.median(misfits) > UNEXPLAINED * np.median(sizes) ** 2 + 2 * len(events) * noise:
         return None
     shapes = linalg.solve_triangular(lower, axes[:, :count], lower=True, trans="C").T
-    shares = energies[:count, typical].sum(1)
+    shares = energies[:count, typical].sum(1) + TINY
     return Ringing(shapes, shares / shares[0])

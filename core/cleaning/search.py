@@ -12,14 +12,14 @@ from typing import NamedTuple
 from pfdemod.core.arrays import Floats
 from pfdemod.core.cleaning import versions
 from pfdemod.core.cleaning.screen import Signs
-from pfdemod.core.cleaning.versions import IMPULSES, Version
+from pfdemod.core.cleaning.versions import Version
 from pfdemod.core.dsp.verdict import judge, merit
 from pfdemod.core.modems.modem import Symbols
 
 CHANCE = 3.0  # a merit that noise does not reach
 CONVINCING = 50.0  # one that a short frame does
 GAIN = 1.03  # in merit, that counts as one
-ROUNDS, MOST_TRIALS = 8, 32
+ROUNDS, MOST_TRIALS = 8, 40
 PATIENCE = 2  # rounds without a gain, once there is a signal
 KEPT = 0.7  # of the symbols that were proven in the raw samples
 
@@ -37,6 +37,7 @@ class Trial:
     symbols: Symbols
     signs: Signs  # of what still disturbs it
     prove: Callable[[Floats], Proof]
+    worth: float = 1  # less for a signal that is not the one sought
 
     @cached_property
     def proof(self) -> Proof:
@@ -45,7 +46,7 @@ class Trial:
     @cached_property
     def merit(self) -> float:
         judged = merit(self.symbols.soft)
-        return judged + self.proof.certain if judged > CHANCE else judged
+        return self.worth * (judged + self.proof.certain if judged > CHANCE else judged)
 
     @cached_property
     def is_final(self) -> bool:
@@ -68,54 +69,68 @@ class Search:
 
     def run(self) -> Trial:
         """Impulses go first, since they can be found under anything else, and would hide it."""
-        mended = self._go_through(versions.without_impulses(self._raw.version, self._period))
-        plainest = self._peel(mended or self._raw)
+        mended = self._read_all(versions.without_impulses(self._raw.version, self._period))
+        plainest = self._peel(mended[0] if mended else self._raw)
         # The edges of a keyed tone, or a neighbour's splatter, are better left for their own steps.
-        if mended and mended.signs and not self._best.is_final:
+        if mended and mended[0].signs:
             self._peel(self._raw)
         # With no signal to judge by, whatever was found is taken out.
         return self._best if self._best.merit > CHANCE else plainest
 
-    def _peel(self, current: Trial) -> Trial:
-        """Other signals and tones, in turns. Returns the version without the tones."""
-        fruitless = 0
+    def _peel(self, start: Trial) -> Trial:
+        """Tones may lie beside a neighbour, or the highest hump may be the signal's own: both are tried."""
+        for pressed in self._without_signals(start)[:1]:
+            self._without_tones(pressed)
+        return self._without_tones(start)
+
+    def _without_signals(self, trial: Trial) -> list[Trial]:
+        """Returns the versions without neighbours."""
+        if trial.signs.envelope:
+            self._read_all(versions.without_envelope(trial.version, self._period))
+        return (
+            self._read_all(versions.without_neighbours(trial.version, self._period))
+            if trial.signs.neighbours
+            else []
+        )
+
+    def _without_tones(self, start: Trial) -> Trial:
+        current, fruitless = start, 0
         for _ in range(ROUNDS):
-            if current.signs.envelope:
-                self._go_through(versions.without_envelope(current.version, self._period))
-            if current.signs.neighbours:
-                self._go_through(versions.without_neighbours(current.version, self._period))
             if not current.signs.lines or fruitless == PATIENCE:
                 break
-            before, current = (
-                current,
-                self._go_through(versions.without_tones(current.version, self._period)) or current,
-            )
-            if current is before or _loses_the_signal(current, before):
+            before = current
+            for trial in self._read_all(versions.without_tones(before.version, self._period)):
+                if not _loses_the_signal(trial, current):
+                    current = trial
+            if current is before:
                 break  # nothing was found, or only the signal's own lines
             fruitless = 0 if improves(current, before) or current.merit < CONVINCING else fruitless + 1
-        if current.version.tones and current.version.doubt is not None:
-            self._go_through(versions.mended_again(current.version, self._raw.version, self._period))
-        if self._best.merit < 2 * current.merit or self._best.signs.lines:
-            self._go_through(versions.with_tones_again(current.version))
-        if (
-            self._best.signs.impulses
-            and IMPULSES not in self._best.version.removed
-            and self._best is not self._raw
-        ):
-            self._go_through(versions.without_impulses(self._best.version, self._period))
+        if current is not start:
+            self._without_signals(current)
+        self._think_again(current.version)
         return current
 
-    def _go_through(self, offered: Iterator[Version]) -> Trial | None:
-        """Returns the last, or the one before that which lost the signal."""
-        kept = None
+    def _think_again(self, toneless: Version) -> None:
+        """An early step was taken without knowing what the later ones would find."""
+        if toneless.tones and toneless.doubt is not None:
+            self._read_all(versions.mended_again(toneless, self._raw.version, self._period))
+        self._read_all(versions.with_tones_again(toneless))
+        best = self._best
+        if best.signs.impulses and best.version.removed and best.version.doubt is None:
+            self._read_all(versions.without_impulses(best.version, self._period))
+
+    def _keeps_what_was_proven(self, trial: Trial) -> bool:
+        return sum(trial.proof) >= KEPT * self._raw.worth * sum(self._raw.proof)
+
+    def _read_all(self, offered: Iterator[Version]) -> list[Trial]:
+        """Until the search is over. What is offered is made only when it is asked for."""
+        trials = []
         while self._trials_left and not self._best.is_final and (version := next(offered, None)):
             self._trials_left -= 1
-            trial = self._read(version)
-            if trial.merit > self._best.merit and sum(trial.proof) >= KEPT * sum(self._raw.proof):
+            trials.append(trial := self._read(version))
+            if trial.merit > self._best.merit and self._keeps_what_was_proven(trial):
                 self._best = trial
-            if not (kept and _loses_the_signal(trial, kept)):
-                kept = trial
-        return kept
+        return trials
 
 
 def _loses_the_signal(trial: Trial, before: Trial) -> bool:

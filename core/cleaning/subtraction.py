@@ -18,6 +18,8 @@ def hides_something(envelope: Floats, sent: Bits) -> bool:
     """Whether a frame's envelope, in units of the noise, shakes more than noise and its symbols explain."""
     if not envelope[0]:
         return False
+    if np.isnan(envelope.sum()):
+        return True
     count = (len(sent) - 2) // BLOCK * BLOCK
     patterns, sizes = (sent[:-2] + 2 * sent[1:-1] + 4 * sent[2:])[:count], envelope[1:-1][:count]
     usual = np.bincount(patterns, sizes) / (np.bincount(patterns) + TINY)

@@ -112,7 +112,9 @@ def _gate(x: NDArray[Any], mixer: _Mixer, spans: tuple[int, ...], noise: float) 
         # At a steady size, or the tone could shrink to nothing and stay on.
         powers = on * np.abs(sizes) ** 2
         level = np.sqrt(powers @ powers / (powers @ on + TINY))
-        gate = rough_gate(x, mixer.up(level * unit(_mean(gated, on, on, spans[2]))), density)
+        gate = rough_gate(
+            x, mixer.up(level * unit(_mean(gated, on, on, spans[2]))), density, mixer.block // 8 + 1
+        )
         on, gated = mixer.means(gate), mixer.down(x * gate)
         sizes = _adaptive_mean(gated, on, on, spans, noise)
     if _misfit(z, sizes, on).mean() > KEYED * unexplained or not gate.any():

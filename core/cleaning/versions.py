@@ -24,7 +24,7 @@ class Trouble(NamedTuple):
     frequency: float | None = None  # cycles a sample
 
 
-IMPULSES = Trouble("impulses")
+IMPULSES, NEIGHBOUR = Trouble("impulses"), "neighbour"
 
 
 class Tones(NamedTuple):
@@ -72,6 +72,8 @@ def _by_power(tracks: list[Track]) -> list[list[Track]]:
 
 def mended_again(version: Version, raw: Version, period: float) -> Iterator[Version]:
     """From the raw samples less the tones, whose edges passed for impulses the first time."""
+    if any(trouble.kind == NEIGHBOUR for trouble in version.removed):
+        return
     if mended := remove_impulses(raw.samples - sum(tones.waveform for tones in version.tones), period):
         yield version._replace(samples=mended.samples, doubt=mended.doubt)
 
@@ -85,7 +87,7 @@ def with_tones_again(version: Version) -> Iterator[Version]:
 
 def without_neighbours(version: Version, period: float) -> Iterator[Version]:
     for rest, frequency in press_down(version.samples, profile(version.samples, period)):
-        yield (version := version.less(rest, Trouble("neighbour", frequency)))
+        yield (version := version.less(rest, Trouble(NEIGHBOUR, frequency)))
 
 
 def without_envelope(version: Version, period: float) -> Iterator[Version]:

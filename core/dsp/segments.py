@@ -17,6 +17,7 @@ class Segmenter:
     def __init__(self, core: int, margin: int) -> None:
         self._core, self._margin = core, margin
         self._held: list[Floats] = []
+        self._last: Segment | None = None
         self._start, self._end, self._core_end = 0, 0, core
 
     def push(self, samples: Floats) -> list[Segment]:
@@ -31,12 +32,17 @@ class Segmenter:
             segments.append(Segment(held[self._start - first : stop - first], self._start, self._core_end))
             self._start = self._core_end - self._margin
             self._core_end += self._core
+        self._last = segments[-1]
         self._held = [held[self._start - first :].copy()]
         return segments
 
     def flush(self) -> list[Segment]:
-        """The rest of the stream. Indices then start again from zero."""
-        rest = [Segment(np.concatenate(self._held), self._start, self._end)] if self._held else []
-        self._held = []
+        """The rest of the stream, reaching back far enough to be as long as any. Indices then start anew."""
+        parts, start = self._held, self._start
+        if last := self._last:
+            start = max(last.start, self._end - self._core - 2 * self._margin)
+            parts = [last.samples[start - last.start : self._start - last.start], *parts]
+        rest = [Segment(np.concatenate(parts), start, self._end)] if parts else []
+        self._held, self._last = [], None
         self._start, self._end, self._core_end = 0, 0, self._core
         return rest

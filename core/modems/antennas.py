@@ -7,6 +7,7 @@ import numpy as np
 from pfdemod.core.arrays import IQ
 from pfdemod.core.dsp.quality import clarity
 from pfdemod.core.dsp.smoothing import TINY
+from pfdemod.core.dsp.verdict import judge
 from pfdemod.core.modems.modem import Symbols
 
 CLEAR = 0.15  # a clarity that noise never reaches
@@ -27,9 +28,10 @@ def whiten(samples: IQ) -> tuple[IQ, IQ]:
 def recover(samples: IQ, from_beam: Callable[[IQ, IQ], Symbols]) -> Symbols:
     """A jammer fills the loud beam and leaves the signal in the quiet one; without one, the reverse."""
     quiet, loud = whiten(samples)
-    under_jammer = from_beam(quiet, loud)
+    under_jammer, in_the_open = from_beam(quiet, loud), from_beam(loud, quiet)
     quiet_clarity = clarity(under_jammer.soft)
     if quiet_clarity > CLEAR:
+        if judge(in_the_open.soft).clear.any():  # no jammer, then, but a second station
+            return under_jammer._replace(envelope=np.full_like(under_jammer.envelope, np.nan))
         return under_jammer
-    in_the_open = from_beam(loud, quiet)
     return in_the_open if clarity(in_the_open.soft) > QUIET_BEAM_FAVOUR * quiet_clarity else under_jammer

@@ -20,8 +20,8 @@ class Fsk(Modem):
 
     def recover(self, samples: NDArray[Any]) -> Symbols:
         if samples.dtype.kind == "f":
-            spectrum = Spectrum(samples, self.period)
-            return best_of(baseband.recover(spectrum), self._as_tones(spectrum, MAX_AUDIO_SHIFT_HZ))
+            readings = self._from_audio(Spectrum(samples, self.period))
+            return best_of(next(readings), readings)
         spectrum = Spectrum(samples, self.period, keep_offset=True)  # a carrier may lie at zero
         readings = fm.readings(spectrum, self.baud, self.baud / 2, partial(baseband.recover, thorough=True))
         return best_of(next(readings), chain(readings, self._as_tones(spectrum, 2 * fm.WIDEST_HZ)))
@@ -29,6 +29,14 @@ class Fsk(Modem):
     def remake(self, samples: NDArray[Any], sent: Sent) -> IQ:
         grid = Grid(samples, sent, fm.occupied(samples, sent, 0.5))
         return grid.as_samples(grid.fit_phase(grid.heard, grid.pulses(reach=2)))
+
+    def _from_audio(self, audio: Spectrum) -> Iterator[Symbols]:
+        """Baseband first, unless it is empty: a low tone's skirt can open an eye on the wrong symbols."""
+        tones = self._as_tones(audio, MAX_AUDIO_SHIFT_HZ)
+        if audio.mean_power(0.05, 0.2) < audio.mean_power(0.5, 0.65):
+            yield from tones
+        yield baseband.recover(audio)
+        yield from tones
 
     def _as_tones(self, spectrum: Spectrum, widest_hz: float) -> Iterator[Symbols]:
         if (tones := find_tone_pair(spectrum, widest_hz / self.baud)) and are_keyed(spectrum, *tones):

@@ -18,7 +18,9 @@ class Symbols(NamedTuple):
     times: Doubles  # the middle of each, in samples
     values: Floats  # (n, channels); the first is near ±1 in a signal, and its sign is a plain slicer's bit
     carrier: Floats  # in bauds from the centre; NaN in an FM receiver's audio, which does not show it
-    envelope: Floats  # the signal's size, in units of the noise; 0 where no weaker signal could be recovered
+    # The signal's size in units of the noise, which another station makes shake. It is 0 where none could be
+    # recovered, and NaN where one is known to be there.
+    envelope: Floats
     sureness: Floats  # what to multiply its llr by: below 1 where cleaning filled samples in
 
     @property

@@ -78,6 +78,8 @@ def _steady_lines(samples: NDArray[Any], period: float) -> list[Track]:
 def _best_track(frames: NDArray[Any], period: float) -> Track:
     power, length = power_of(frames), frames.shape[-1]
     heights = prominence(power, length / period)
+    if frames.dtype.kind == "f":
+        heights[:, :2] = 0  # audio's offset is no tone
     rows, path = np.arange(len(power)), _best_path(np.log1p(heights))
     along, heights = power[rows, path], heights[rows, path]
     # A jump leads to another tone, or to a sweep's next run. Those wait for their own turn.

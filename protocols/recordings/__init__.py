@@ -1,1 +1,1 @@
-"""Files, pipes and radios as streams of sample blocks. `sources.open_recording` is the way in."""
+"""Files and pipes as streams of sample blocks. `sources.open_recording` is the way in."""

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from io import BufferedReader
@@ -15,7 +15,6 @@ from pfdemod.protocols.recordings.labels import attach_labels
 from pfdemod.protocols.recordings.npy import read_npy
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.protocols.recordings.recording import Recording
-from pfdemod.protocols.recordings.rtl_tcp import read_rtl_tcp
 from pfdemod.protocols.recordings.sigmf_files import ARCHIVE, DATA, META, read_sigmf
 from pfdemod.protocols.recordings.stereo import settle_stereo
 from pfdemod.protocols.recordings.table import read_table
@@ -34,11 +33,14 @@ RAW_SUFFIXES = {
 }
 
 
+Read = Callable[[str, ReadOptions, ExitStack], Recording]
+
+
 @contextmanager
-def open_recording(source: str, options: ReadOptions) -> Iterator[Recording]:
-    """`source` is a path, `-` for standard input, or `rtl_tcp://HOST:PORT`."""
+def open_recording(source: str, options: ReadOptions, read: Read | None = None) -> Iterator[Recording]:
+    """`source` is a path or `-` for standard input, unless something else is to `read` it."""
     with ExitStack() as files:
-        recording = _read(source, options, files)
+        recording = (read or _read)(source, options, files)
         if options.channels not in (None, recording.channels):
             raise SettingsError(
                 f"channels = {options.channels}, but it holds {recording.channels} reals in each sample"
@@ -46,10 +48,6 @@ def open_recording(source: str, options: ReadOptions) -> Iterator[Recording]:
         if options.labels is not None:
             recording = attach_labels(recording, _read_labels(options.labels, files))
         yield replace(recording, sample_rate=options.sample_rate or recording.sample_rate)
-
-
-def is_radio(source: str) -> bool:
-    return source.startswith(("rtl_tcp://", "rtltcp://"))
 
 
 def files_of(source: str) -> list[Path]:
@@ -60,8 +58,6 @@ def files_of(source: str) -> list[Path]:
 
 
 def _read(source: str, options: ReadOptions, files: ExitStack) -> Recording:
-    if is_radio(source):
-        return read_rtl_tcp(source, files, options.sample_rate, options.frequency, options.gain)
     path = Path(source)
     if path.suffix.lower() in (META, ARCHIVE) or (path.suffix.lower() == DATA and not options.dtype):
         return read_sigmf(path, files)

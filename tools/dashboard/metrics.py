@@ -21,6 +21,7 @@ COUNTERS = {
     "drifts": ("channel_drifts", "Times that drift shortened the window."),
     "sync_losses": ("sync_losses", "Times that the sync word was lost."),
     "repaired": ("repaired_frames", "Frames whose CRC held only after repair."),
+    "uncovered": ("uncovered_frames", "Frames found beneath other frames."),
     "gaps": ("gaps", "Gaps in the input."),
     "lost": ("lost_inputs", "Symbols, samples or images lost in gaps."),
     "dropped": ("dropped_inputs", "Input dropped because it came faster than it could be handled."),
@@ -38,6 +39,9 @@ GAUGES = {
     "p_star_age": ("p_star_age_symbols", "Symbols since the last known one."),
     "p_implied": ("p_implied_ratio", "The accuracy that the llr values imply."),
     "separation_db": ("separation_decibels", "Distance between the class means, over the noise."),
+    "snr_db": ("snr_decibels", "The SNR of the signal that was last heard."),
+    "carrier": ("carrier_hertz", "Its offset from the centre."),
+    "baud": ("baud_hertz", "Its symbol rate."),
     "window_used": ("window_used_symbols", "Known symbols in use."),
     "rate": ("rate_hertz", "Symbols or images a second."),
     "queued_bytes": ("queued_bytes", "Input that waits to be handled."),
@@ -67,7 +71,11 @@ class BoardCollector(Collector):
         yield _family(GaugeMetricFamily, "stream_up", "1 while the stream's stats keep coming.", up)
         yield _family(GaugeMetricFamily, "state", "1 for the stream's state.", _states(live, now), "state")
         yield _family(GaugeMetricFamily, "level_decibels", "Power in a channel.", _levels(live), "channel")
-        yield _family(GaugeMetricFamily, "gdv_score", "The last GDV frame's score.", _scores(live), "label")
+        yield _family(
+            GaugeMetricFamily, "gdv_score", "The last GDV frame's score.", _by_key(live, "scores"), "label"
+        )
+        text = "Input from which this kind of interference was removed."
+        yield _family(CounterMetricFamily, "cleaned_seconds", text, _by_key(live, "cleaned_seconds"), "kind")
         for kind, table in (GaugeMetricFamily, GAUGES), (CounterMetricFamily, COUNTERS):
             for key, (name, text) in table.items():
                 yield _family(kind, name, text, ((stream, (), stream.number(key)) for stream in live))
@@ -116,8 +124,8 @@ def _levels(streams: Sequence[Stream]) -> Iterator[Sample]:
                 yield stream, [str(channel)], as_number(level)
 
 
-def _scores(streams: Sequence[Stream]) -> Iterator[Sample]:
+def _by_key(streams: Sequence[Stream], key: str) -> Iterator[Sample]:
     for stream in streams:
-        if isinstance(scores := stream.stats.get("scores"), dict):
-            for label, score in scores.items():
-                yield stream, [label], as_number(score)
+        if isinstance(values := stream.stats.get(key), dict):
+            for label, value in values.items():
+                yield stream, [label], as_number(value)

@@ -12,9 +12,10 @@ from typing import Any
 import click
 
 from pfdemod.core.errors import DataError, SettingsError
+from pfdemod.daemon.sources.opening import open_source
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.protocols.recordings.recording import Block, Recording
-from pfdemod.protocols.recordings.sources import files_of, open_recording
+from pfdemod.protocols.recordings.sources import files_of
 from pfdemod.receiver.output import Reception
 from pfdemod.receiver.receiver import Receiver
 from pfdemod.receiver.settings import ReceiverSettings
@@ -77,7 +78,7 @@ def _serve_kiss(port: int, sources: Sequence[str], results: Results, closing: Ex
 def _try_source(source: str, settings: ReceiverSettings, reading: ReadOptions, results: Results) -> int:
     """A bad source costs only itself."""
     try:
-        with open_recording(source, reading) as recording:
+        with open_source(source, reading) as recording:
             _decode_source(source, recording, _fit(settings, recording), results)
     except (BrokenPipeError, WriteError):
         raise

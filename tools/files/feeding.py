@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon.client import Publisher
+from pfdemod.daemon.sources.opening import is_radio, open_source
 from pfdemod.protocols import messages
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.protocols.recordings.recording import Block, Recording
-from pfdemod.protocols.recordings.sources import is_radio, open_recording
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def feed(
         raise SettingsError(error) from None
     live = live or is_radio(source)
     try:
-        with open_recording(source, reading) as recording, make_publisher(lossless=not live) as publisher:
+        with open_source(source, reading) as recording, make_publisher(lossless=not live) as publisher:
             try:
                 _publish(recording, publisher, stream, paced=not (flat_out or recording.live), live=live)
             except DataError:

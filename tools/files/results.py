@@ -78,7 +78,7 @@ class Results:
             parts.append(f"{stats['invalid']:,} not finite")
         if self._undecided:
             parts.append(f"{self._undecided:,} undecided and written as 0")
-        log.info("%s: %s", source, ", ".join(parts))
+        log.info("%s: %s", source, ", ".join(parts + _signal(stats)))
         if self._as_json and not self._framing:
             # JSON has no infinity, and a dead channel's level is one.
             strict = json.loads(json.dumps(stats), parse_constant=lambda _: None)
@@ -88,22 +88,24 @@ class Results:
         text = monitor_line(frame.data)
         if not self._as_json:
             return text + " [repaired]" * frame.repaired
+        time = None if frame.time is None else round(frame.time, 6)
         return json.dumps(
-            {
-                "file": source,
-                "time": None if frame.time is None else round(frame.time, 6),
-                "input_index": frame.input_index,
-                "frame": frame.data.hex(),
-                "repaired": frame.repaired,
-                "corrected": frame.corrected,
-                "framing": frame.framing,
-                "modulation": frame.modulation,
-                "baud": frame.baud,
-                "carrier": frame.carrier,
-                "snr_db": frame.snr_db,
-                "text": text,
-            }
+            {"file": source, "time": time, "frame": frame.data.hex(), **frame.facts(), "text": text}
         )
+
+
+def _signal(stats: dict[str, Any]) -> list[str]:
+    parts = []
+    if stats.get("baud"):
+        carrier = "" if stats["carrier"] is None else f" at {stats['carrier']:z.0f} Hz"
+        parts.append(f"last heard {stats['baud']:.0f} baud{carrier} with an SNR of {stats['snr_db']:.1f} dB")
+    if cleaned := stats.get("cleaned_seconds"):
+        parts.append(
+            "removed " + " and ".join(f"{kind} for {seconds:.1f} s" for kind, seconds in cleaned.items())
+        )
+    if stats.get("uncovered"):
+        parts.append(f"{stats['uncovered']:,} found beneath other frames")
+    return parts
 
 
 def _accuracy(stats: dict[str, Any]) -> str:

@@ -83,7 +83,7 @@ def test_segments_overlap_by_their_margins():
         each for part in np.split(stream, [1, 12, 13]) for each in segmenter.push(part)
     ] + segmenter.flush()
     spans = [(each.start, each.samples[0, 0], each.samples[-1, 0], each.core_end) for each in segments]
-    assert spans == [(0, 0, 12, 10), (7, 7, 22, 20), (17, 17, 32, 30), (27, 27, 34, 35)]
+    assert spans == [(0, 0, 12, 10), (7, 7, 22, 20), (17, 17, 32, 30), (19, 19, 34, 35)]
 
 
 def test_a_line_is_followed_through_a_sweep_and_a_jump():

@@ -30,13 +30,17 @@ export function words(stream) {
     state: state === "stale" ? `stale for ${Math.round(age)} s` : state,
     headline: isGdv(stream) ? text(stats.steady_label) : ratio(stats.p_star),
     subline: isGdv(stream) ? `steady label · last frame: ${text(stats.label)}` : aboutAccuracy(stats),
-    hint: typeof stats.hint === "string" ? stats.hint : "",
+    hint: [stats.hint, aboutCleaning(stats)].filter((part) => part && typeof part === "string").join(" "),
     rate: state === "stale" ? NOTHING : number(stats.rate, (n) => `${count(n)}/s`),
     total: count(isGdv(stream) ? stats.frames : stats.symbols),
     gaps: count(stats.gaps),
     lost: count(stats.lost),
     rejected: count(stats.rejected),
   };
+}
+
+function aboutCleaning({ interference }) {
+  return Array.isArray(interference) && interference.length ? `Removed: ${interference.join(", ")}.` : "";
 }
 
 function aboutAccuracy(stats) {
@@ -73,6 +77,10 @@ export function facts(stream) {
     loss("No result", "errors"),
     fact("Unknown", "unknown"),
     fact("Repaired", "repaired"),
+    fact("Uncovered", "uncovered"),
+    fact("Carrier", "carrier", (value) => number(value, (n) => `${Math.round(n)} Hz`)),
+    fact("Baud", "baud", (value) => number(value, (n) => n.toFixed(1))),
+    fact("SNR", "snr_db", decibels),
     fact("Implied P", "p_implied", ratio),
     fact("Separation", "separation_db", decibels),
     fact("Window", "window_used"),

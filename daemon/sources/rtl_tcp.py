@@ -12,6 +12,7 @@ import numpy as np
 
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.protocols.recordings import raw
+from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.protocols.recordings.recording import Recording
 
 log = logging.getLogger(__name__)
@@ -23,11 +24,9 @@ GREETING_BYTES, MAGIC = 12, b"RTL0"
 SET_FREQUENCY, SET_SAMPLE_RATE, SET_MANUAL_GAIN, SET_GAIN = 1, 2, 3, 4
 
 
-def read_rtl_tcp(
-    address: str, files: ExitStack, sample_rate: float | None, frequency: float | None, gain: float | None
-) -> Recording:
+def read_rtl_tcp(address: str, options: ReadOptions, files: ExitStack) -> Recording:
     """The server cannot be asked for its rate, so that is always set. The rest is set only if given."""
-    sample_rate = sample_rate or DEFAULT_RATE
+    sample_rate, frequency, gain = options.sample_rate or DEFAULT_RATE, options.frequency, options.gain
     commands = _command(SET_SAMPLE_RATE, "sample_rate", sample_rate)
     if frequency is not None:
         commands += _command(SET_FREQUENCY, "frequency", frequency)

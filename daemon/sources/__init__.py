@@ -1,0 +1,1 @@
+"""Live sources of samples: radios that are reached over a socket."""

@@ -1,0 +1,160 @@
+"""Each step of cleaning by itself, against what was really added."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import signal
+
+from pfdemod.core.cleaning import keying, versions
+from pfdemod.core.cleaning.clutter import LIFETIME, ClutterMap
+from pfdemod.core.cleaning.impulses import remove_impulses
+from pfdemod.core.cleaning.potential import Potential
+from pfdemod.core.cleaning.screen import Signs, _extremes
+from pfdemod.core.cleaning.versions import Version
+
+pytestmark = pytest.mark.filterwarnings("error")
+real_and_complex = pytest.mark.parametrize("kind", [np.float32, np.complex64])
+
+PERIOD, COUNT = 10, 46_000
+N = np.arange(COUNT)
+LEVEL = np.ones(COUNT, np.float32)
+
+
+def noise(seed=0, count=COUNT):
+    """Of unit deviation in I and in Q."""
+    return np.random.default_rng(seed).normal(size=2 * count).view(complex)
+
+
+def tone(frequency):
+    return np.exp(2j * np.pi * np.cumsum(np.broadcast_to(frequency, COUNT)))
+
+
+def as_kind(x, kind):
+    return (x.real if kind is np.float32 else x).astype(kind)
+
+
+SHAPED = signal.resample_poly(np.sign(noise(1, COUNT // PERIOD).real), PERIOD, 1)
+CALM = SHAPED * tone(0.2) + 0.2 * noise()
+
+
+def harm(samples, kind):
+    """What is left of a trouble, in each symbol that is clear of the ends. The signal's size is 1."""
+    left = (samples[0] - as_kind(CALM, kind)) * tone(-0.2) * (2 if kind is np.float32 else 1)
+    return np.abs(left.reshape(-1, PERIOD).mean(1))[250:-250]
+
+
+def gains(x):
+    return Potential(x, LEVEL).gains(x, LEVEL)
+
+
+@real_and_complex
+def test_gaussian_noise_passes_the_potential_unchanged(kind):
+    x = as_kind(noise(), kind)
+    assert np.std(x * gains(x) - x) < 0.2 * np.std(x)
+
+
+def test_the_potential_finds_the_score_of_a_heavy_tailed_density():
+    x = np.random.default_rng(0).standard_t(3, COUNT).astype(np.float32)
+    score = 4 * x / (3 + x * x)
+    assert np.std(x * gains(x) - score) < 0.15 * np.std(score)
+
+
+def test_the_potential_cancels_a_constant_envelope():
+    envelope, weak = 10 * np.exp(20j * noise(2).real), np.sign(noise(3).real) * 0.5
+    x = (envelope + weak + 0.3 * noise()).astype(np.complex64)
+    assert np.corrcoef(x.real, weak)[0, 1] < 0.1
+    assert np.corrcoef((x * gains(x)).real, weak)[0, 1] > 0.6
+
+
+def sparks(oversampling):
+    train, rng = np.zeros(COUNT * oversampling, complex), np.random.default_rng(4)
+    train[rng.integers(0, len(train), 50)] = 60 * noise(5, 50)
+    taps = signal.firwin(16 * oversampling + 1, 0.8 / oversampling) * oversampling
+    return signal.convolve(train, taps, "same")[::oversampling]
+
+
+@real_and_complex
+@pytest.mark.parametrize("under", [0, 10], ids=["alone", "under a tone"])
+@pytest.mark.parametrize(
+    "impulses",
+    [40.0 * (N % 997 == 0), sparks(1), sparks(4), 30 * noise(6) * (N % 960 < 2)],
+    ids=["clicks", "sparks", "sparks between samples", "crackle"],
+)
+def test_impulses_are_taken_out_and_marked(kind, under, impulses):
+    steady = as_kind(under * tone(0.23), kind)
+    mended = remove_impulses(as_kind(CALM + impulses, kind)[None] + steady, PERIOD)
+    assert np.sort(harm(mended.samples - steady, kind))[-4] < 0.7
+    assert 0.9 < mended.doubt.max() <= 1
+    assert np.count_nonzero(mended.doubt) < 0.01 * COUNT
+
+
+@real_and_complex
+def test_a_calm_segment_has_no_impulses_and_no_tones(kind):
+    calm = Version(as_kind(CALM, kind)[None])
+    assert [*versions.without_impulses(calm, PERIOD), *versions.without_tones(calm, PERIOD)] == []
+
+
+GATE = np.repeat(np.random.default_rng(7).random(COUNT // 4600) < 0.5, 4600) * 1.0
+
+
+@real_and_complex
+@pytest.mark.parametrize(
+    ("trouble", "found"),
+    [
+        (100 * tone(0.2234), ["tone"]),
+        (sum(2 * tone(0.11 + 0.0213 * k) for k in range(9)), ["tone"] * 9),
+        (5 * tone(0.22 + 0.003 * np.sin(N / 5000)), ["moving tone"]),
+        (5 * tone(0.17 + 0.06 * N / COUNT), ["moving tone"]),
+        (8 * tone(0.2234) * GATE, ["keyed tone"]),
+        (4 * tone(0.2234) * signal.convolve(GATE, np.hanning(401) / 200, "same"), ["keyed tone"]),
+    ],
+    ids=["steady", "comb", "wandering", "sweeping", "keyed", "softly keyed"],
+)
+def test_tones_are_taken_out_and_named(kind, trouble, found):
+    *_, cleaned = versions.without_tones(Version(as_kind(CALM + trouble, kind)[None]), PERIOD)
+    assert [each.kind for each in cleaned.removed] == found
+    assert harm(cleaned.samples, kind).max() < 0.7
+    assert harm(cleaned.samples, kind).mean() < 0.15
+
+
+def test_a_neighbour_is_pressed_down_to_the_noise():
+    voice = signal.convolve(noise(8).real, np.hanning(60), "same")
+    neighbour = 30 * tone(-0.1 + 0.015 * voice / voice.std())
+    cleaned = next(
+        versions.without_neighbours(Version((CALM + neighbour).astype(np.complex64)[None]), PERIOD)
+    )
+    assert cleaned.removed[0].frequency == pytest.approx(-0.1, abs=0.02)
+    assert np.std(cleaned.samples[0] - CALM) < 0.3
+
+
+def test_switching_matches_a_search_of_every_gate():
+    rng = np.random.default_rng(0)
+    gates = (np.arange(1 << 10)[:, None] >> np.arange(10) & 1).astype(np.float32)
+    for _ in range(50):
+        evidence, prices = rng.normal(size=10).astype(np.float32), rng.random(10).astype(np.float32)
+        worth = gates @ evidence - np.abs(np.diff(gates)) @ prices[1:]
+        assert_array_equal(keying._switch(evidence, prices), gates[worth.argmax()])
+
+
+@real_and_complex
+def test_crest_and_kurtosis_match_numpy(kind):
+    frames = as_kind(noise(count=3 * 8 * 50), kind).reshape(3, 8, 50)
+    steps, powers = np.abs(np.diff(frames)), np.abs(frames[..., :-1]) ** 2
+    means = steps.mean(2)
+    crests = steps.max(2)[:, 1:-1] / np.maximum.reduce([means[:, :-2], means[:, 1:-1], means[:, 2:]])
+    kurtoses = (powers**2).mean((1, 2)) / powers.mean((1, 2)) ** 2
+    assert_allclose(_extremes(frames), (crests.max(), kurtoses.min()), rtol=1e-4)
+
+
+def line(bin, power, in_a_burst=False):
+    return Signs({(50, in_a_burst): np.float32(power) * (np.arange(50) == bin)})
+
+
+def test_the_clutter_map_hides_only_what_was_harmless_and_not_for_ever():
+    clutter = ClutterMap()
+    clutter.learn(line(20, 1), scale=3, signal_power=1)
+    clutter.learn(line(40, 100), scale=3, signal_power=1)
+    assert not clutter.is_news(line(21, 4), scale=1.5)
+    for news in line(30, 1), line(20, 5), line(20, 1, True), line(40, 100), Signs({}, impulses=True):
+        assert clutter.is_news(news, scale=3)
+    assert any(clutter.is_news(line(20, 1), scale=3) for _ in range(LIFETIME))
