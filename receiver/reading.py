@@ -63,9 +63,7 @@ class Reader:
         symbols = demodulate(self._modem, version.samples)
         signs = screen(version.samples, self._modem.period, symbols.times, judge(symbols.soft), self._scope)
         if abs(symbols.carrier[len(symbols.carrier) // 2]) * self._modem.baud > SEARCH_HZ:
-            return Trial(
-                version, symbols, signs._replace(neighbours=self._scope.neighbours), self._prove, FAR_OFF
-            )
+            return Trial(version, symbols, signs._replace(neighbours=True), self._prove, FAR_OFF)
         return Trial(version, symbols, signs, self._prove)
 
 

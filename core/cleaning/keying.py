@@ -13,6 +13,7 @@ from pfdemod.core.jit import kernel
 SWITCH_PRICE = 12  # noise powers that each switch must explain: a signal mimics that once in 10^5 tries
 SLOWEST_EDGE = 1 / 32  # of the segment
 SHORTEST_TRIED = 200  # samples: below this, a wrong edge may hide the gain of a slower one
+OVERSHOOT = 0.2
 EDGE_STEP = 1.25
 
 
@@ -79,18 +80,20 @@ def _softened(x: NDArray[Any], tone: NDArray[Any], gate: Floats) -> Floats:
 def _reshaped(soft: Floats, hard: Floats, heard: Floats, energy: Floats, span: int) -> Floats:
     """A keyer gives all its edges one shape, and that is fitted in turns with the place of each."""
     edges = np.flatnonzero(np.diff(hard))
-    places = (edges[:, None] + np.arange(-3 * span, 3 * span + 1)).clip(0, len(hard) - 1)
-    signs, weights = (hard[edges + 1] - hard[edges])[:, None], energy[places]
-    taper = fade(places.shape[1], span)
+    reach = 3 * span
+    # Beyond the ends, the padding has no energy and so no say.
+    soft, heard, energy = np.pad(soft, reach, "edge"), np.pad(heard, reach), np.pad(energy, reach)
+    places, signs = edges[:, None] + np.arange(2 * reach + 1), (hard[edges + 1] - hard[edges])[:, None]
+    weights, taper = energy[places], fade(2 * reach + 1, span)
     for _ in range(3):
-        slopes = np.gradient(soft)[places]
-        rest = (heard - soft * energy)[places]
+        slopes, rest = np.gradient(soft)[places], (heard - soft * energy)[places]
         shifts = (rest * slopes).sum(1) / ((weights * slopes**2).sum(1) + TINY)
         change = shifts.clip(-span / 2, span / 2)[:, None] * slopes
         rest = (signs * (rest - change * weights)).sum(0)
         change += signs * smooth(rest, span // 2 + 1) / local_power(weights.sum(0), span // 2 + 1)
-        soft = soft + np.bincount(places.ravel(), (change * taper).ravel(), len(soft)).astype(np.float32)
-    return soft
+        soft += np.bincount(places.ravel(), (change * taper).ravel(), len(soft)).astype(np.float32)
+        soft = soft.clip(-OVERSHOOT, 1 + OVERSHOOT)
+    return soft[reach:-reach]
 
 
 def _evidence(x: NDArray[Any], tone: NDArray[Any]) -> Floats:

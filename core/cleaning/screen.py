@@ -25,7 +25,9 @@ STEADY_KURTOSIS = {"f": 1.75, "c": 1.6}
 class Scope(NamedTuple):
     """What is worth looking for besides impulses and tones."""
 
-    neighbours: bool  # not in an FM receiver's audio, which holds one channel
+    neighbours: (
+        bool  # in an FM receiver's audio they matter only beside other trouble, or with no signal heard
+    )
     envelopes: bool  # only on a linear modulation: the rest would lose their own
 
 
@@ -63,7 +65,9 @@ def screen(samples: NDArray[Any], period: float, times: Doubles, verdict: Verdic
             if (standing := heights[rows].sum(0) > least + 2 * len(heights[rows])).any():
                 lines[power.shape[1], in_a_burst] = power[rows].max(0) * standing / power.shape[1]
     steady = scope.envelopes and kurtosis < STEADY_KURTOSIS[samples.dtype.kind]
-    return Signs(lines, crest > CREST[samples.dtype.kind], scope.neighbours and _has_two_humps(long), steady)
+    impulses = crest > CREST[samples.dtype.kind]
+    neighbours_matter = scope.neighbours or impulses or bool(lines) or not verdict.heard.any()
+    return Signs(lines, impulses, neighbours_matter and _has_two_humps(long), steady)
 
 
 def _blocks_to_look_at(verdict: Verdict) -> tuple[Indices, Indices, Indices]:

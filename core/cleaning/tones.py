@@ -18,6 +18,7 @@ STEADY_SPANS, MOVING_SPANS = (128, 48, 16), (64, 32, 16, 8, 4)
 PHASE_SPANS = (16, 16, 24)
 SPAN_PRICE = 4  # noise powers that each further value fitted must explain: twice Mallows', to spare a signal
 FAINTEST = 1 / 12  # of the noise in a block
+OFF = 0.25  # of a tone's greatest size
 KEYED = 0.5  # of the power that a steady tone leaves unexplained, the most that a keyed one may
 
 
@@ -84,6 +85,8 @@ def _drift(z: IQ) -> Doubles:
     """The phase of a steady tone as a cubic, in turns; or none, if that would not gather it better."""
     line, times = smooth(z * fade(len(z), len(z) // 16), STEADY_SPANS[-1] // 2), np.linspace(-1, 1, len(z))
     terms, weights = np.vander(times, 4), np.abs(line)
+    if weights[len(z) // 8 : -len(z) // 8].min() < OFF * weights.max():
+        return np.zeros(len(z))  # its phase cannot be followed through a gap
     turns: Doubles = terms @ np.linalg.lstsq(terms * weights[:, None], unwrapped_turns(line) * weights)[0]
     return turns if abs(turn_back(z, turns).sum()) > (1 + 1e-4) * abs(z.sum()) else np.zeros(len(z))
 
@@ -92,7 +95,9 @@ def _phase_error(z: IQ) -> Doubles:
     """Of a track, in turns. Each pass leaves less for the next, whose smoothing then loses less."""
     turns, ends = np.zeros(len(z)), 12
     for span in PHASE_SPANS:
-        turns += unwrapped_turns(smooth(turn_back(z, turns), span))
+        line = smooth(turn_back(z, turns), span)
+        on = np.flatnonzero(np.abs(line) >= OFF * np.quantile(np.abs(line), 0.9))
+        turns += np.interp(np.arange(len(z)), on, unwrapped_turns(line[on]))
         padded = np.pad(turns, ends, "reflect", reflect_type="odd")
         once = smooth(padded, ends // 2)
         turns = (once + smooth(padded - once, ends // 2))[ends:-ends]
