@@ -28,9 +28,12 @@ LINKS = {
 }
 
 COLLISION = f"a collision, {COLLISION_DB} dB apart"
+NARROW_UNDER_VOICE = "voice, 20 dB, on BPSK at 1200 baud"
 CASES: dict[str, list[str]] = {
     "calm": [],
-    **{f"{name}, {kind.default_db:g} dB": [name] for name, kind in KINDS.items()},
+    **{f"{name}, {kind.default_db:g} dB": [name] for name, kind in KINDS.items() if name != "voice"},
+    NARROW_UNDER_VOICE: ["voice"],
+    "voice, 20 dB, on the other I/Q links": ["voice"],
     "tone and sparks": ["tone", "sparks"],
     "dc, hum, keyed-tone, crackle and neighbour": ["dc", "hum", "keyed-tone", "crackle", "neighbour"],
     COLLISION: [],
@@ -50,7 +53,9 @@ def is_scrambled(wave: Waveform) -> bool:
 
 def applies(case: str, link: Waveform) -> bool:
     """Two carriers on one channel meet ahead of the discriminator, so audio has neither case."""
-    return link.channels > 1 or not (case == COLLISION or CASES[case] == ["voice"])
+    if CASES[case] == ["voice"]:
+        return link.channels > 1 and (link is LINKS["bpsk-1200"]) == (case == NARROW_UNDER_VOICE)
+    return link.channels > 1 or case != COLLISION
 
 
 def traffic(link: Waveform, case: str) -> Traffic:

@@ -27,13 +27,15 @@ from pfdemod import Receiver
 from pfdemod.core.cleaning.potential import Potential
 from pfdemod.core.simulation.waveforms import Waveform
 
-COLUMNS = PEER, FILTERED_PEER, PLAIN, BLANKED, OURS = (
+COLUMNS = PEER, FILTERED_PEER, PLAIN, THRESHOLD, OURS = (
     "Best peer",
     "Best peer, behind a notch and a blanker",
     "pfdemod without the potential",
-    "The same, behind a blanker",
+    "pfdemod with a fixed threshold in its place",
     "pfdemod",
 )
+
+FIXED_THRESHOLD = 4  # deviations
 
 Counts = dict[str, int]  # right frames, by column
 
@@ -87,15 +89,19 @@ def most_frames(inputs: Iterable[np.ndarray], sent: Traffic) -> int:
 def run_ours(sent: Traffic) -> tuple[Counts, int]:
     """The right frames in each of our columns, and the false ones with default settings."""
     found = {OURS: receive(sent.samples, sent.wave)}
-    with without_the_potential():
-        found[PLAIN] = receive(sent.samples, sent.wave)
-        found[BLANKED] = receive(blanked(sent.samples), sent.wave)
+    for column, deviations in (PLAIN, np.inf), (THRESHOLD, FIXED_THRESHOLD):
+        with in_place_of_the_potential(deviations):
+            found[column] = receive(sent.samples, sent.wave)
     return {name: len(frames & sent.frames) for name, frames in found.items()}, len(found[OURS] - sent.frames)
 
 
-def without_the_potential() -> AbstractContextManager[object]:
-    """All is then taken for Gaussian noise. Tones, neighbours and collisions are still removed."""
-    return mock.patch.object(Potential, "gains", lambda _, samples, levels: np.ones_like(levels))
+def in_place_of_the_potential(deviations: float) -> AbstractContextManager[object]:
+    """A sample is trusted wholly up to this size, and not at all beyond it. All other steps stay."""
+
+    def gains(_: Potential, samples: np.ndarray, levels: np.ndarray) -> np.ndarray:
+        return (np.abs(samples) < deviations * levels).astype(np.float32)
+
+    return mock.patch.object(Potential, "gains", gains)
 
 
 def receive(samples: np.ndarray, wave: Waveform) -> set[bytes]:

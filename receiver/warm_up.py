@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from pfdemod.core.cleaning import versions
 from pfdemod.core.decision import demodulator
 from pfdemod.core.dsp.clock import sample_at
 from pfdemod.receiver.receiver import Receiver
@@ -18,11 +19,14 @@ def warm_up(settings: ReceiverSettings) -> None:
         return
     receiver = Receiver(**vars(replace(settings, baud=BAUD, sample_rate=RATE, carrier=None)))
     demodulator.warm_up(receiver.demodulator.settings)
-    # A keyed tone and some clicks take cleaning through all of its steps.
-    n = np.arange(SAMPLES)[:, None]
-    samples = np.random.default_rng(0).normal(size=(SAMPLES, settings.channels))
-    samples += 30 * np.cos(0.1 * n - np.pi / 2 * np.arange(settings.channels)) * (n % 4096 < 2048)
-    samples[::1000] += 300
-    receiver.process(samples)
+    noise = np.random.default_rng(0).standard_normal((SAMPLES, settings.channels), np.float32)
+    receiver.process(noise)
     receiver.flush()
+
+    # A keyed tone and some clicks take cleaning through all of its kernels.
+    n, is_audio = np.arange(SAMPLES), settings.channels == 1
+    troubles = 30 * np.exp(0.1j * n) * (n % 4096 < 2048) + 300 * (n % 1000 == 0)
+    samples = noise[:, 0] + (troubles.real.astype(np.float32) if is_audio else troubles.astype(np.complex64))
+    for step in versions.without_impulses, versions.without_tones:
+        list(step(versions.Version(samples[None]), RATE / BAUD))
     sample_at(np.zeros(4, np.complex64), np.zeros(1))  # which FSK needs only under a collision

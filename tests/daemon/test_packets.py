@@ -44,6 +44,7 @@ def test_frames_come_as_packets_and_over_kiss_down_to_the_last(rig):
             assert stream.read(len(expected)) == expected
     assert [packet.payload[0] for packet in packets] == FRAMES
     for header in (packet.header for packet in packets):
+        assert (header["modulation"], header["baud"]) == ("fsk", pytest.approx(9600, rel=0.002))
         assert 5 * 8 * 200 < header["input_index"] < sent
         assert header["time_ns"] - 10**18 == pytest.approx(header["input_index"] * 1e9 / 48_000, abs=2)
 

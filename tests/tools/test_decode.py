@@ -1,5 +1,6 @@
 import json
 import logging
+import re
 import signal
 import socket
 from subprocess import PIPE
@@ -221,3 +222,14 @@ def test_kiss_waits_for_a_client_and_gives_it_every_frame(wav):
         ):
             assert stream.read() == b"".join(map(kiss.encode, FRAMES))
         assert decoder.wait(PATIENCE) == 0
+
+
+def test_the_summary_and_the_lines_say_what_was_heard_and_removed(tmp_path):
+    recording = tmp_path / "whistle.wav"
+    samples = transmit(modulation="bpsk", offset_hz=700, troubles=["tone"])
+    soundfile.write(recording, samples, 48_000, "FLOAT")
+    done = run("decode", recording, *FSK_FLAGS, "--modulation", "bpsk", "--json")
+    lines = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [bytes.fromhex(line["frame"]) for line in lines] == FRAMES
+    assert [line["carrier"] for line in lines] == pytest.approx([700] * len(FRAMES), abs=10)
+    assert re.search(r"last heard 9[56]\d\d baud at [67]\d\d Hz .* removed tone for \d", done.stderr)

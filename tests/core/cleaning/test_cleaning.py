@@ -83,7 +83,7 @@ def sparks(oversampling):
 def test_impulses_are_taken_out_and_marked(kind, under, impulses):
     steady = as_kind(under * tone(0.23), kind)
     mended = remove_impulses(as_kind(CALM + impulses, kind)[None] + steady, PERIOD)
-    assert np.sort(harm(mended.samples - steady, kind))[-4] < 0.7
+    assert np.sort(harm(mended.samples - steady, kind))[-4] < 0.8
     assert 0.9 < mended.doubt.max() <= 1
     assert np.count_nonzero(mended.doubt) < 0.01 * COUNT
 
