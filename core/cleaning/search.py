@@ -19,7 +19,7 @@ from pfdemod.core.modems.modem import Symbols
 CHANCE = 3.0  # a merit that noise does not reach
 CONVINCING = 50.0  # one that a short frame does
 GAIN = 1.03  # in merit, that counts as one
-ROUNDS, MOST_TRIALS = 8, 40
+ROUNDS, MOST_TRIALS, TRIALS_AFTER_A_GAIN = 8, 40, 12
 PATIENCE = 2  # rounds without a gain, once there is a signal
 KEPT = 0.7  # of the symbols that were proven in the raw samples
 
@@ -65,7 +65,7 @@ class Search:
     def __init__(self, raw: Trial, read: Callable[[Version], Trial], period: float) -> None:
         self._raw = self._best = raw
         self._read, self._period = read, period
-        self._trials_left = MOST_TRIALS
+        self._trials, self._trials_left = 0, MOST_TRIALS
 
     def run(self) -> Trial:
         """Impulses go first, since they can be found under anything else, and would hide it."""
@@ -126,9 +126,11 @@ class Search:
         """Until the search is over. What is offered is made only when it is asked for."""
         trials = []
         while self._trials_left and not self._best.is_final and (version := next(offered, None)):
-            self._trials_left -= 1
+            self._trials, self._trials_left = self._trials + 1, self._trials_left - 1
             trials.append(trial := self._read(version))
             if trial.merit > self._best.merit and self._keeps_what_was_proven(trial):
+                if improves(trial, self._best) and trial.merit > CONVINCING:
+                    self._trials_left = min(MOST_TRIALS - self._trials, TRIALS_AFTER_A_GAIN)
                 self._best = trial
         return trials
 

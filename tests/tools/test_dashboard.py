@@ -75,6 +75,8 @@ def page():
 
 
 def test_metrics_carry_the_stats(served):
+    assert metric(served, "pfdemod_cleaned_seconds_total", stream="north", kind="tone") == 12.5
+    assert metric(served, "pfdemod_snr_decibels", stream="north") == 14.2
     assert metric(served, "pfdemod_p_star_ratio", stream=MARKUP) == 0.9871
     assert metric(served, "pfdemod_daemon_up") == 1
     assert metric(served, "pfdemod_daemon_output_overruns_total") == 4
@@ -153,7 +155,7 @@ def test_the_page_draws_goes_stale_and_recovers(page):
             expect(north.locator(".field .point")).to_have_count(50)
             expect(north.locator(".field .contourlevel path")).to_have_count(1)
             expect(north.locator(".history .js-line").first).to_be_attached()
-            expect(north.locator(".hint")).to_have_text("try <i>cu8</i>")
+            expect(north.locator(".hint")).to_have_text("try <i>cu8</i> Removed: tone at 1576 Hz.")
             expect(camera.locator(".headline strong")).to_have_text("<b>smooth</b>")
             expect(page.locator("h2").first).to_have_text(MARKUP)
             assert page.locator("main img, main b").count() == 0
