@@ -31,7 +31,7 @@ COLUMNS = PEER, FILTERED_PEER, PLAIN, THRESHOLD, OURS = (
     "Best peer",
     "Best peer, behind a notch and a blanker",
     "pfdemod without the potential",
-    "pfdemod with a fixed threshold in its place",
+    "With a fixed threshold in its place",
     "pfdemod",
 )
 
