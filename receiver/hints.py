@@ -17,8 +17,8 @@ OPEN_SYMBOLS = 128
 
 
 class Hints:
-    def __init__(self, settings: ReceiverSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: ReceiverSettings, reach_hz: float) -> None:
+        self._settings, self._reach_hz = settings, reach_hz
         self._glimpse: NDArray[Any] | None = None
         self._other_flags = FRAMINGS[settings.framing or "ax25"](
             None if settings.scrambler else "g3ruh"
@@ -55,9 +55,8 @@ class Hints:
             return (
                 "there is a clear signal but no flags: it is not AX.25, or --baud is a multiple of its rate."
             )
-        checks = (
-            ", --sample-rate and, beyond 20 kHz from the centre, --carrier" if settings.channels > 1 else ""
-        )
+        far = f"beyond {self._reach_hz / 1000:.2g} kHz from the centre"
+        checks = f", --sample-rate and, {far}, --carrier" if settings.channels > 1 else ""
         return (
             f"no {settings.modulation} signal near {settings.baud:g} baud. "
             f"If there is one, check --modulation, --baud{checks}."

@@ -42,7 +42,10 @@ class Link:
         reader = Reader(self._modem, settings.channels, framer.framing if framer else None)
         self._joiner = SegmentJoiner(self._modem, settings.channels, reader.read)
         self._decision, self._framer = Decision(demodulator), framer
-        self._gauges, self._hints = Gauges(self._modem, self._tuner.centre), Hints(settings)
+        self._gauges, self._hints = (
+            Gauges(self._modem, self._tuner.centre),
+            Hints(settings, self._tuner.reach),
+        )
         self._uncovered = 0
         self._ready: deque[Reception] = deque()
         self._recent: deque[Symbols] = deque()  # as far back as a frame can start
@@ -55,11 +58,15 @@ class Link:
         if self._needs_hint:
             self._hints.see_samples(reals)
         self._push(reals)
-        # A reception's symbols are consecutive, so those after a gap wait for the next call.
+        # A reception's symbols are consecutive, so those after a gap wait for the next call. Frames need not.
         run: list[Reception] = []
         while self._ready and (not run or self._ready[0].index == run[-1].index + len(run[-1].bits)):
             run.append(self._ready.popleft())
-        return joined(run) if run else nothing(self._index, self._input_index)
+        reception = joined(run) if run else nothing(self._index, self._input_index)
+        for waiting in self._ready:
+            reception.frames.extend(waiting.frames)
+            waiting.frames.clear()
+        return reception
 
     def flush(self) -> Reception:
         self._drain()

@@ -1,12 +1,14 @@
 """The receiver: one stream's samples in, bits and frames out."""
 
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pfdemod.core.decision.demodulator import Demodulator
-from pfdemod.core.errors import DataError
+from pfdemod.core.decision.settings import require_whole
+from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.core.modems.registry import MODEMS
 from pfdemod.protocols.framings.registry import FRAMINGS
 from pfdemod.receiver.framer import Framer
@@ -14,6 +16,8 @@ from pfdemod.receiver.link import Link
 from pfdemod.receiver.output import Reception
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.receiver.symbol_link import SymbolLink
+
+MAX_INDEX = 2**64
 
 
 class Receiver:
@@ -32,11 +36,16 @@ class Receiver:
     """
 
     def __init__(self, *, index: int = 0, **settings: Any) -> None:
+        if unknown := settings.keys() - {field.name for field in fields(ReceiverSettings)}:
+            raise SettingsError(f"there is no setting {', '.join(sorted(unknown))}")
+        require_whole("index", index, 0, MAX_INDEX)
         self.settings = given = ReceiverSettings(**settings)
         values = MODEMS[given.modulation].values(given.channels // 2) if given.modulation else given.channels
         self.demodulator = Demodulator(**vars(given.for_decision(values)))
         self._framer = Framer(FRAMINGS[given.framing](given.scrambler)) if given.framing else None
-        self._link = (Link if given.modulation else SymbolLink)(given, self.demodulator, self._framer, index)
+        self._link = (Link if given.modulation else SymbolLink)(
+            given, self.demodulator, self._framer, int(index)
+        )
 
     def process(self, samples: ArrayLike, labels: ArrayLike | None = None) -> Reception:
         """Take (n, channels) samples of any real type, or complex ones with half as many columns."""
@@ -48,14 +57,12 @@ class Receiver:
 
     def skip(self, n: int) -> None:
         """n input samples were lost."""
-        if not isinstance(n, int | np.integer) or n < 0:
-            raise DataError(f"cannot skip {n!r} samples: give a whole number, 0 or more")
-        if n:
-            self._link.skip(int(n))
+        if count := _counted("n", n):
+            self._link.skip(count)
 
     def restart(self, index: int = 0) -> None:
         """The sender began again at this input index. The training stands."""
-        self._link.restart(index)
+        self._link.restart(_counted("index", index))
 
     @property
     def p_star(self) -> float | None:
@@ -71,3 +78,9 @@ class Receiver:
             if stats["p_star"] is None and self._framer.p_star is not None:
                 stats |= self._framer.accuracy()
         return stats
+
+
+def _counted(name: str, value: object) -> int:
+    if not isinstance(value, int | np.integer) or value < 0:
+        raise DataError(f"{name} = {value!r} counts samples: give a whole number, 0 or more")
+    return int(value)

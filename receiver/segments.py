@@ -1,7 +1,7 @@
 """Each segment of a stream is read by itself, and the symbols are joined end to end.
 
 Every estimate looks both ways from the symbol it serves. That costs a fixed delay, and in return no loop has
-to lock, and nothing that went wrong in one segment can reach the next.
+to lock, and no estimate that went wrong in one segment can reach the next.
 """
 
 import math

@@ -38,9 +38,8 @@ class ReceiverSettings(RuleSettings):
         for name, kind in ("modulation", Modulation), ("framing", Framing), ("scrambler", Scrambler):
             if (value := getattr(self, name)) not in (None, *get_args(kind)):
                 raise SettingsError(f"{name} = {value!r} is not one of {', '.join(get_args(kind))}")
-        _require_hertz("baud", self.baud, 1)
-        _require_hertz("sample_rate", self.sample_rate, 1e-3)
-        _require_hertz("carrier", self.carrier, -MAX_RATE)
+        for name, lowest in ("baud", 1), ("sample_rate", 1e-3), ("carrier", -MAX_RATE):
+            object.__setattr__(self, name, _hertz(name, getattr(self, name), lowest))
         if self.scrambler and not self.framing:
             raise SettingsError("scrambler needs framing = 'ax25': only frames are descrambled")
         if self.modulation is None:
@@ -79,8 +78,9 @@ class ReceiverSettings(RuleSettings):
             )
 
 
-def _require_hertz(name: str, value: object, low: float) -> None:
+def _hertz(name: str, value: object, low: float) -> float | None:
     if value is None:
-        return
+        return None
     if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= MAX_RATE:
         raise SettingsError(f"{name} = {value!r} must be a number from {low:g} to {MAX_RATE:g}")
+    return float(value)

@@ -23,6 +23,7 @@ class Tuner:
         # A decimator is flat up to a third of the rate that it gives.
         needed = min(max(3 * SEARCH_HZ, MIN_SAMPLES_PER_SYMBOL * baud), MAX_SAMPLES_PER_SYMBOL * baud)
         self.factor = max(1, int(sample_rate / needed))
+        self.reach = min(SEARCH_HZ, MAX_SAMPLES_PER_SYMBOL * baud / 3)  # Hz
         self.centre = carrier if channels > 1 else 0  # Hz
         self.invalid = self._given = 0
         self._decimator = Decimator(self.factor, channels, self.centre / sample_rate)

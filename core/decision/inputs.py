@@ -26,7 +26,7 @@ def as_reals(samples: ArrayLike, channels: int) -> NDArray[Any]:
     if reals.ndim != 2 or reals.shape[1] != channels:
         raise DataError(
             f"samples of shape {given.shape} and type {given.dtype} do not fit channels = {channels}: "
-            f"give (n, {channels}) reals, or half as many complex columns"
+            f"give (n, {channels}) reals, or set channels to suit. A complex value counts as two."
         )
     return reals
 

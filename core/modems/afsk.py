@@ -32,8 +32,8 @@ class Afsk(Modem):
         """One FM inside another: the tones are fitted to the carrier's frequency, and the carrier to them."""
         grid = Grid(samples, sent, fm.occupied(samples, sent, self._highest_hz / self.baud))
         steps, frequency = grid.steps, np.angle(grid.heard * np.roll(grid.heard, 1).conj())
-        audio = Spectrum(frequency, steps)
-        low, high = find_tone_pair(audio, MAX_AUDIO_SHIFT_HZ / self.baud) or self._bell
+        audio, in_the_frame = Spectrum(frequency, steps), Spectrum(frequency[grid.certain], steps)
+        low, high = find_tone_pair(in_the_frame, MAX_AUDIO_SHIFT_HZ / self.baud) or self._bell
         middle = audio.nearest((low + high) / 2)
         tones = audio.band(middle, (high - low + 1) / 2, (high - low) / 2 + 1, steps)
         times = np.arange(len(frequency), dtype=np.float64) / audio.samples_per_symbol

@@ -133,6 +133,20 @@ def test_the_symbol_index_jumps_over_a_gap():
     assert (after.index, after.input_index) == (3000, pytest.approx(15_000, abs=2))
 
 
+def test_frames_after_a_gap_do_not_wait_for_its_symbols():
+    samples, receiver = modulate(FSK, symbols(FRAMES * 2)), receiver_for(FSK, sample_rate=np.uint16(48_000))
+    receiver.process(samples[:2000])
+    receiver.skip(50_000)
+    assert len(receiver.process(samples).frames) == receiver.stats()["frames"] > 5
+
+
+@pytest.mark.parametrize("call", ["skip", "restart"])
+@pytest.mark.parametrize("value", [-1, 1.5, None])
+def test_a_count_that_is_no_count_is_refused(call, value):
+    with pytest.raises(DataError, match="whole number"):
+        getattr(receiver_for(FSK), call)(value)
+
+
 def test_a_restart_keeps_the_frames_before_it():
     samples, receiver = modulate(FSK, symbols(FRAMES[:2])), receiver_for(FSK, index=777)
     receiver.process(samples)
@@ -207,6 +221,8 @@ def test_a_wrong_setting_or_format_gets_a_hint(make, changes, hint):
         ({"modulation": "qpsk"}, "not one of"),
         ({"modulation": "fsk"}, "needs baud"),
         ({"baud": 1200}, "needs a modulation"),
+        ({"samplerate": 8000}, "no setting samplerate"),
+        ({"index": 1.5}, "whole number"),
         ({"scrambler": "g3ruh"}, "needs framing"),
         ({"modulation": "fsk", "baud": float("nan")}, "must be a number"),
         ({"modulation": "fsk", "baud": 1200}, "needs sample_rate"),

@@ -114,6 +114,12 @@ def test_both_stations_of_a_collision_get_through_once_each(name, apart_db):
     assert carriers[1] - carriers[0] == pytest.approx(150, abs=100)
 
 
+def test_a_collision_after_a_closed_squelch_is_resolved():
+    wave = replace(LINKS["afsk"], collision_db=8, snr_db=34)
+    found = frames_of(wave, np.zeros((9000, 2)), send(wave, FRAMES[:2], RIVALS[:2]))
+    assert sorted(found) == sorted(FRAMES[:2] + RIVALS[:2])
+
+
 def test_chunking_changes_nothing_under_trouble():
     wave = replace(LINKS["bpsk"], collision_db=8, snr_db=24, troubles=["wandering-tone", "sparks"])
     samples = send(wave, FRAMES * 2, RIVALS * 2)

@@ -138,7 +138,7 @@ def test_symbols_that_are_not_finite_get_zero_and_are_not_learned():
     [
         (np.zeros((4, 3)), None, "channels = 2"),
         (np.zeros(4), None, "channels = 2"),
-        (np.zeros((4, 2), complex), None, "half as many"),
+        (np.zeros((4, 2), complex), None, "counts as two"),
         ([["a", "b"]], None, "must be real or complex"),
         ([[1, 2], [3]], None, "do not form an array"),
         (np.zeros((2, 2)), [1], "one for each"),
