@@ -26,6 +26,7 @@ CREST = 6.5  # Gaussian noise gets there once in 10^9 samples
 GO_ON = 5.0  # what some sample must still reach, for another round
 ORDINARY = 3.0  # within which nothing is suspect
 SUSPECT = 0.5  # the gain below which a sample is refitted
+MOST_SUSPECTS = 0.08  # of the samples: any more are no impulses, and would take long to fit
 LEAST_GAIN = 1e-6
 
 
@@ -78,7 +79,7 @@ def _pursue(x: NDArray[Any], usual: NDArray[Any], ringing: Ringing, span: int, l
         # What is only just suspect counts beside an impulse, where it may be a part of it.
         beside = doubt.take(fresh + np.arange(-2, 3)[:, None], mode="clip").any(0)
         fresh = fresh[beside | (sizes[fresh] > GO_ON * levels[fresh])]
-        if not len(fresh):
+        if not len(fresh) or len(suspects) + len(fresh) > MOST_SUSPECTS * len(x):
             break
         suspects = np.union1d(suspects, fresh)
         # With its own impulse put back, each sample is judged as though the others were mended.

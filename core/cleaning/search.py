@@ -72,7 +72,7 @@ class Search:
         mended = self._read_all(versions.without_impulses(self._raw.version, self._period))
         plainest = self._peel(mended[0] if mended else self._raw)
         # The edges of a keyed tone, or a neighbour's splatter, are better left for their own steps.
-        if mended and mended[0].signs:
+        if mended and mended[0].signs and self._best.merit > CONVINCING:
             self._peel(self._raw)
         # With no signal to judge by, whatever was found is taken out.
         return self._best if self._best.merit > CHANCE else plainest
@@ -116,7 +116,7 @@ class Search:
             self._read_all(versions.mended_again(toneless, self._raw.version, self._period))
         self._read_all(versions.with_tones_again(toneless))
         best = self._best
-        if best.signs.impulses and best.version.removed and best.version.doubt is None:
+        if best.signs.impulses and best.version.is_a_difference and best.version.doubt is None:
             self._read_all(versions.without_impulses(best.version, self._period))
 
     def _keeps_what_was_proven(self, trial: Trial) -> bool:

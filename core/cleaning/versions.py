@@ -24,7 +24,8 @@ class Trouble(NamedTuple):
     frequency: float | None = None  # cycles a sample
 
 
-IMPULSES, NEIGHBOUR = Trouble("impulses"), "neighbour"
+IMPULSES = Trouble("impulses")
+NEIGHBOUR, ENVELOPE = "neighbour", "constant envelope"
 
 
 class Tones(NamedTuple):
@@ -39,6 +40,11 @@ class Version(NamedTuple):
     removed: tuple[Trouble, ...] = ()
     doubt: Floats | None = None  # (n,), how much of each sample was replaced
     tones: tuple[Tones, ...] = ()
+
+    @property
+    def is_a_difference(self) -> bool:
+        """Something was subtracted, and nothing reshaped."""
+        return bool(self.removed) and all(trouble.kind != ENVELOPE for trouble in self.removed)
 
     def less(self, samples: NDArray[Any], *troubles: Trouble) -> "Version":
         return self._replace(samples=samples, removed=self.removed + troubles)
@@ -93,4 +99,4 @@ def without_neighbours(version: Version, period: float) -> Iterator[Version]:
 def without_envelope(version: Version, period: float) -> Iterator[Version]:
     band = profile(version.samples, period)
     if (shaped := cancel_envelope(version.samples, band, period)) is not None:
-        yield version.less(shaped, Trouble("constant envelope", float(band.frequencies[band.humps[0].top])))
+        yield version.less(shaped, Trouble(ENVELOPE, float(band.frequencies[band.humps[0].top])))

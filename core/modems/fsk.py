@@ -14,6 +14,8 @@ from pfdemod.core.modems.modem import Modem, Symbols, best_of
 from pfdemod.core.modems.remaking import Grid, Sent
 from pfdemod.core.survey.channels import MAX_AUDIO_SHIFT_HZ, are_keyed, find_tone_pair
 
+LOWEST_TONE = 0.3  # bauds: in audio, what lies lower is baseband
+
 
 class Fsk(Modem):
     longest_audio_core = 8128  # baseband needs no search, and longer is quicker
@@ -39,5 +41,6 @@ class Fsk(Modem):
         yield from tones
 
     def _as_tones(self, spectrum: Spectrum, widest_hz: float) -> Iterator[Symbols]:
-        if (tones := find_tone_pair(spectrum, widest_hz / self.baud)) and are_keyed(spectrum, *tones):
+        tones = find_tone_pair(spectrum, widest_hz / self.baud)
+        if tones and (tones[0] > LOWEST_TONE or not spectrum.is_real) and are_keyed(spectrum, *tones):
             yield two_tones.recover(spectrum, *tones)
