@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pfdemod.core.cleaning.tones import TONE
 from pfdemod.core.cleaning.versions import Trouble
 from pfdemod.core.dsp.quality import EYE_SPAN, REDEEMABLE_CLOSURE, closure
 from pfdemod.core.dsp.smoothing import TINY
@@ -75,7 +76,7 @@ class Gauges:
         return self._centre + frequency * self._rate
 
     def _kind(self, trouble: Trouble) -> str:
-        at_zero = trouble.kind == "tone" and abs(self._hertz(trouble.frequency or 0)) < DC_HZ
+        at_zero = trouble.kind == TONE and abs(self._hertz(trouble.frequency or 0)) < DC_HZ
         return "DC" if at_zero else trouble.kind
 
     def _named(self, trouble: Trouble) -> str:

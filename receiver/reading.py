@@ -61,10 +61,11 @@ class Reader:
 
     def _try(self, version: Version) -> Trial:
         symbols = demodulate(self._modem, version.samples)
-        signs = screen(version.samples, self._modem.period, symbols.times, judge(symbols.soft), self._scope)
+        verdict = judge(symbols.soft)
+        signs = screen(version.samples, self._modem.period, symbols.times, verdict, self._scope)
         if abs(symbols.carrier[len(symbols.carrier) // 2]) * self._modem.baud > SEARCH_HZ:
-            return Trial(version, symbols, signs._replace(neighbours=True), self._prove, FAR_OFF)
-        return Trial(version, symbols, signs, self._prove)
+            return Trial(version, symbols, verdict, signs._replace(neighbours=True), self._prove, FAR_OFF)
+        return Trial(version, symbols, verdict, signs, self._prove)
 
 
 def demodulate(modem: Modem, samples: NDArray[Any]) -> Symbols:
@@ -75,7 +76,7 @@ def demodulate(modem: Modem, samples: NDArray[Any]) -> Symbols:
 
 def _signal_power(trial: Trial) -> float:
     times = trial.symbols.times
-    heard = np.flatnonzero(judge(trial.symbols.soft).heard.repeat(BLOCK)[: len(times)])
+    heard = np.flatnonzero(trial.verdict.heard.repeat(BLOCK)[: len(times)])
     samples = trial.version.samples.take(times[heard].astype(np.intp), axis=1, mode="clip")
     return float(np.vdot(samples, samples).real) / max(len(heard), 1)
 

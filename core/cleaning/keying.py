@@ -30,8 +30,9 @@ def refined_gate(x: NDArray[Any], tone: NDArray[Any], rough: Floats) -> Floats:
 
     A hard edge splatters beyond the signal, where there is only noise to blur it: so the fit is whitened.
     """
-    precision = precision_of(x - tone * rough)
-    surprise = convolve(x - tone * rough, precision)
+    toneless = x - tone * rough
+    precision = precision_of(toneless)
+    surprise = convolve(toneless, precision)
     noise = float(np.vdot(surprise, surprise).real) / len(x)
     evidence = (tone.conj() * convolve(2 * x - tone, precision)).real
     prices = _splatter(tone, precision) + np.float32(SWITCH_PRICE * noise)

@@ -13,7 +13,7 @@ from pfdemod.core.arrays import Floats
 from pfdemod.core.cleaning import versions
 from pfdemod.core.cleaning.screen import Signs
 from pfdemod.core.cleaning.versions import Version
-from pfdemod.core.dsp.verdict import judge, merit
+from pfdemod.core.dsp.verdict import Verdict, merit
 from pfdemod.core.modems.modem import Symbols
 
 CHANCE = 3.0  # a merit that noise does not reach
@@ -35,6 +35,7 @@ class Proof(NamedTuple):
 class Trial:
     version: Version
     symbols: Symbols
+    verdict: Verdict
     signs: Signs  # of what still disturbs it
     prove: Callable[[Floats], Proof]
     worth: float = 1  # less for a signal that is not the one sought
@@ -51,8 +52,7 @@ class Trial:
     @cached_property
     def is_final(self) -> bool:
         """Nothing is left to remove, and the signal reads well."""
-        verdict = judge(self.symbols.soft)
-        return not self.signs and verdict.is_mostly_clear and not verdict.doubtful.any()
+        return not self.signs and self.verdict.is_beyond_doubt
 
 
 def improves(trial: Trial, on: Trial) -> bool:
@@ -65,7 +65,7 @@ class Search:
     def __init__(self, raw: Trial, read: Callable[[Version], Trial], period: float) -> None:
         self._raw = self._best = raw
         self._read, self._period = read, period
-        self._trials, self._trials_left = 0, MOST_TRIALS
+        self._trials, self._most_trials = 0, MOST_TRIALS
 
     def run(self) -> Trial:
         """Impulses go first, since they can be found under anything else, and would hide it."""
@@ -125,12 +125,14 @@ class Search:
     def _read_all(self, offered: Iterator[Version]) -> list[Trial]:
         """Until the search is over. What is offered is made only when it is asked for."""
         trials = []
-        while self._trials_left and not self._best.is_final and (version := next(offered, None)):
-            self._trials, self._trials_left = self._trials + 1, self._trials_left - 1
+        while (
+            self._trials < self._most_trials and not self._best.is_final and (version := next(offered, None))
+        ):
+            self._trials += 1
             trials.append(trial := self._read(version))
             if trial.merit > self._best.merit and self._keeps_what_was_proven(trial):
                 if improves(trial, self._best) and trial.merit > CONVINCING:
-                    self._trials_left = min(MOST_TRIALS - self._trials, TRIALS_AFTER_A_GAIN)
+                    self._most_trials = min(MOST_TRIALS, self._trials + TRIALS_AFTER_A_GAIN)
                 self._best = trial
         return trials
 

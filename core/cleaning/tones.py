@@ -65,7 +65,7 @@ def fit_tone(samples: NDArray[Any], track: Track) -> Tone | None:
     z = mixer.down(x)
     # Bursts make the noise uneven, and their share is what counts. The quantile is that of two noise powers.
     noise = float(np.quantile(np.abs(np.diff(z)) ** 2, 0.8)) / (2 * np.log(5)) + TINY
-    gate = _gate(x, mixer, spans, noise)
+    gate = _gate(x, z, mixer, spans, noise)
     on = mixer.means(np.ones(len(x), np.float32) if gate is None else gate * gate)
     # Without a fade, the image and the next harmonic of a hum would leak in at the ends.
     weights = on * fade(len(on), len(on) // 8 * track.is_steady)
@@ -104,9 +104,9 @@ def _phase_error(z: IQ) -> Doubles:
     return turns
 
 
-def _gate(x: NDArray[Any], mixer: _Mixer, spans: tuple[int, ...], noise: float) -> Floats | None:
-    """None unless keying explains most of what a tone that stays on does not."""
-    z, on = mixer.down(x), mixer.means(np.ones(len(x), np.float32))
+def _gate(x: NDArray[Any], z: IQ, mixer: _Mixer, spans: tuple[int, ...], noise: float) -> Floats | None:
+    """None unless keying explains most of what a tone that stays on does not. `z` is `x`, mixed down."""
+    on = mixer.means(np.ones(len(x), np.float32))
     sizes = _mean(z, on, on, spans[0])
     unexplained = float(_misfit(z, sizes, on).mean())
     if KEYED * unexplained < noise / 2:

@@ -36,6 +36,10 @@ class Verdict(NamedTuple):
     def is_mostly_clear(self) -> bool:
         return bool(2 * np.count_nonzero(self.clear) > np.count_nonzero(self.heard))
 
+    @property
+    def is_beyond_doubt(self) -> bool:
+        return self.is_mostly_clear and not self.doubtful.any()
+
 
 def judge(soft: Floats) -> Verdict:
     closure, nearest, data, idle = _measure_blocks(soft)

@@ -36,8 +36,7 @@ def recover(spectrum: Spectrum, zero: float, one: float) -> Symbols:
 
     times, both = _slice(mark - space)
     best = refined(times, both)
-    verdict = judge(best.soft)
-    if verdict.is_mostly_clear and not verdict.doubtful.any():
+    if judge(best.soft).is_beyond_doubt:
         return best
     # Steep emphasis or a harmonic can leave one tone useless, so each is also tried alone.
     for envelope in mark, -space:
