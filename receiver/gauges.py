@@ -34,7 +34,7 @@ class Gauges:
 
     def see(self, piece: Piece, last_frame: Measures | None) -> None:
         self._removed = piece.removed
-        for kind in {self._kind(trouble) for trouble in piece.removed}:
+        for kind in dict.fromkeys(map(self._kind, piece.removed)):
             self._seconds[kind] += piece.samples.shape[1] / self._rate
         self._signal = last_frame or self._longest_burst(piece.symbols) or self._signal
 
