@@ -2,7 +2,6 @@
 
 import logging
 import socket
-import struct
 from collections.abc import Iterator
 from contextlib import ExitStack
 from io import BufferedReader
@@ -13,7 +12,7 @@ import numpy as np
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.protocols.recordings import raw
 from pfdemod.protocols.recordings.options import ReadOptions
-from pfdemod.protocols.recordings.recording import Recording
+from pfdemod.protocols.recordings.recording import BLOCK_BYTES, Recording
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +30,9 @@ def read_rtl_tcp(address: str, options: ReadOptions, files: ExitStack) -> Record
     if frequency is not None:
         commands += _command(SET_FREQUENCY, "frequency", frequency)
     if gain is not None:
-        commands += _command(SET_MANUAL_GAIN, "gain", 1) + _command(SET_GAIN, "gain", gain, scale=10)
+        commands += _command(SET_MANUAL_GAIN, "gain", gain != 0)  # 0 is automatic in all the rtl_ programs
+    if gain:
+        commands += _command(SET_GAIN, "gain", gain, scale=10, signed=True)
     if not (225_000 < sample_rate <= 300_000 or 900_000 < sample_rate <= 3_200_000):
         log.warning(
             "Hint: an RTL-SDR ignores a rate of %g. It takes 225,001 to 300,000 and 900,001 to 3,200,000.",
@@ -39,7 +40,7 @@ def read_rtl_tcp(address: str, options: ReadOptions, files: ExitStack) -> Record
         )
     try:
         server = files.enter_context(socket.create_connection(_host_and_port(address), SILENCE_SECONDS))
-        stream = files.enter_context(server.makefile("rb"))
+        stream = raw.as_stream(iter(lambda: server.recv(BLOCK_BYTES), b""))
         if not stream.read(GREETING_BYTES).startswith(MAGIC):
             raise DataError("what answers there is not rtl_tcp")
         server.sendall(commands)
@@ -58,10 +59,11 @@ def _host_and_port(address: str) -> tuple[str, int]:
         raise SettingsError(f"the address must be rtl_tcp://HOST:PORT: {error}") from error
 
 
-def _command(code: int, name: str, value: float, scale: int = 1) -> bytes:
-    if not 0 <= value * scale <= 0xFFFF_FFFF:
-        raise SettingsError(f"{name} = {value:g} is outside what rtl_tcp can be told")
-    return struct.pack(">BI", code, round(value * scale))
+def _command(code: int, name: str, value: float, scale: int = 1, signed: bool = False) -> bytes:
+    try:
+        return bytes([code]) + round(value * scale).to_bytes(4, "big", signed=signed)
+    except (OverflowError, ValueError):
+        raise SettingsError(f"{name} = {value:g} is outside what rtl_tcp can be told") from None
 
 
 def _chunks(stream: BufferedReader) -> Iterator[bytes]:

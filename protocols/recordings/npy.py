@@ -1,6 +1,8 @@
 """numpy's `.npy` files: (n,) or (n, channels), real or complex."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import replace
 from io import BufferedReader
 from tokenize import TokenError
 
@@ -10,11 +12,31 @@ from numpy.lib import format as npy_format
 from pfdemod.core.decision.settings import MAX_CHANNELS
 from pfdemod.core.errors import DataError
 from pfdemod.protocols.recordings import raw
-from pfdemod.protocols.recordings.recording import BLOCK_BYTES, Recording
+from pfdemod.protocols.recordings.recording import BLOCK_BYTES, Block, Recording
+
+MAGIC = npy_format.MAGIC_PREFIX
 
 
 def read_npy(stream: BufferedReader) -> Recording:
     """It reads rather than maps the file, whose pages would otherwise pile up in the process's memory."""
+    first = _read_array(stream)
+    return replace(first, blocks=_all_arrays(first, stream))
+
+
+def _all_arrays(first: Recording, stream: BufferedReader) -> Iterator[Block]:
+    """A recorder that calls `np.save` for each buffer leaves one array after another."""
+    yield from first.blocks
+    while stream.peek(1):
+        try:
+            array = _read_array(stream)
+        except DataError as error:
+            raise DataError(f"what follows its array was not read: {error}") from error
+        if array.channels != first.channels:
+            raise DataError(f"an array of {array.channels} channels follows one of {first.channels}")
+        yield from array.blocks
+
+
+def _read_array(stream: BufferedReader) -> Recording:
     shape, by_column, dtype = _read_header(stream)
     if dtype.kind not in "biufc" or len(shape) not in (1, 2) or min(shape) < 0 or 0 in shape[1:]:
         raise DataError(f"it holds {dtype} of shape {shape}, where numbers of shape (n, channels) are needed")
@@ -46,17 +68,23 @@ def _rows(stream: BufferedReader, size: int) -> Iterator[bytes]:
     for chunk in raw.read_chunks(stream, size):
         size -= len(chunk)
         yield chunk
+    _require_nothing_missing(size)
+
+
+def _require_nothing_missing(size: int) -> None:
     if size:
         raise DataError(f"it is cut short: {size:,} bytes of the array are missing")
 
 
 def _interleave(stream: BufferedReader, dtype: raw.Dtype, length: int, columns: int) -> Iterator[bytes]:
-    if (raw.bytes_left(stream) or 0) < length * columns * dtype.itemsize:
-        raise DataError("it is cut short: part of the array is missing")
-    origin, step = stream.tell(), BLOCK_BYTES // (columns * dtype.itemsize)
-    for start in range(0, length, step):
-        rows = np.empty((min(step, length - start), columns), dtype)
+    row_bytes = columns * dtype.itemsize
+    missing = max(0, length * row_bytes - (raw.bytes_left(stream) or 0))
+    whole = length - math.ceil(missing / dtype.itemsize)  # a cut takes from the last column
+    origin, step = stream.tell(), BLOCK_BYTES // row_bytes
+    for start in range(0, whole, step):
+        rows = np.empty((min(step, whole - start), columns), dtype)
         for column in range(columns):
             stream.seek(origin + (column * length + start) * dtype.itemsize)
             rows[:, column] = np.frombuffer(stream.read(len(rows) * dtype.itemsize), dtype)
         yield rows.tobytes()
+    _require_nothing_missing(missing)

@@ -23,3 +23,8 @@ class ReadOptions:
             require_whole("channels", self.channels, 1, MAX_CHANNELS)
         if self.sample_rate is not None and not 1e-3 <= self.sample_rate <= 1e12:
             raise SettingsError(f"sample_rate = {self.sample_rate:g} is not a number of samples a second")
+
+    @property
+    def is_signal(self) -> bool:
+        """A front end is known to follow. `feed` cannot tell, and so leaves `real_channels` open."""
+        return not self.symbols and self.real_channels is not None

@@ -5,7 +5,7 @@ import math
 import os
 import re
 from collections.abc import Iterable, Iterator
-from io import BufferedReader
+from io import BufferedReader, RawIOBase
 from typing import Any
 
 import numpy as np
@@ -60,6 +60,30 @@ def read_chunks(stream: BufferedReader, limit: float = math.inf) -> Iterator[byt
     while limit > 0 and (chunk := stream.read1(int(min(BLOCK_BYTES, limit)))):
         limit -= len(chunk)
         yield chunk
+
+
+def as_stream(chunks: Iterable[bytes]) -> BufferedReader:
+    """Like a pipe. It needs no closing, which would wait for any thread that is reading it."""
+    return BufferedReader(_Chunks(chunks))
+
+
+class _Chunks(RawIOBase):
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        self._chunks, self._rest = filter(None, chunks), memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        rest = self._rest or memoryview(next(self._chunks, b""))
+        size = min(len(buffer), len(rest))
+        buffer[:size], self._rest = rest[:size], rest[size:]
+        return size
+
+
+def skip(stream: BufferedReader, size: float) -> int:
+    """Return how many bytes there were."""
+    return sum(map(len, read_chunks(stream, size)))
 
 
 def whole_samples(chunks: Iterable[bytes], sample_bytes: int) -> Iterator[memoryview]:

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Labels
+from pfdemod.core.errors import DataError
 
 BLOCK_BYTES = 1 << 19  # large enough to hide Python's cost per block, small enough to stay in the cache
 
@@ -28,3 +30,28 @@ class Recording:
     length: int | None = None  # in samples, where it is known; good enough for a progress bar
     labelled: bool = False
     live: bool = False  # a pipe or a radio, which sets its own pace
+
+
+def gathered(blocks: Iterator[Block]) -> Iterator[Block]:
+    """The same samples, with small blocks joined up to about BLOCK_BYTES. They must have no labels."""
+    held: list[Block] = []
+    size = 0
+
+    def joined() -> Iterator[Block]:
+        if len(held) > 1:
+            yield Block(np.concatenate([block.samples for block in held]), lost=held[0].lost)
+        else:
+            yield from held
+        held.clear()
+
+    try:
+        for block in blocks:
+            if block.lost or size + block.samples.nbytes > BLOCK_BYTES:
+                yield from joined()
+                size = 0
+            held.append(block)
+            size += block.samples.nbytes
+    except DataError:
+        yield from joined()
+        raise
+    yield from joined()

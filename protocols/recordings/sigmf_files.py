@@ -1,42 +1,53 @@
-"""SigMF: a `.sigmf-meta` file beside its samples, or both in a `.sigmf` archive."""
+"""SigMF: a `.sigmf-meta` file beside its samples, or both in an archive."""
 
+import hashlib
 import json
 import math
-import tarfile
 from collections.abc import Iterator
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from io import BufferedReader
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from pfdemod.core.decision.settings import MAX_CHANNELS
 from pfdemod.core.errors import DataError, SettingsError
-from pfdemod.protocols.recordings import raw
+from pfdemod.protocols.recordings import raw, sigmf_archive
+from pfdemod.protocols.recordings.damage import Damage, after_gap
 from pfdemod.protocols.recordings.recording import Block, Recording
+from pfdemod.protocols.recordings.sigmf_archive import Member
 
-META, DATA, ARCHIVE = ".sigmf-meta", ".sigmf-data", ".sigmf"
+META, DATA = ".sigmf-meta", ".sigmf-data"
 MAX_META_BYTES = 64 << 20
+
+Meta = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Capture:
     start: int  # its first sample, counted in the file
     header_bytes: int  # to skip before that sample
-    missed: int  # samples that the radio gave up to here and the file lacks
+    lost: int  # samples that the radio gave just before it, and the file lacks
+
+
+def is_sigmf(path: Path) -> bool:
+    return path.name.lower().endswith((META, DATA, *sigmf_archive.SUFFIXES))
+
+
+def files_of(path: Path) -> list[Path]:
+    if _is_archive(path):
+        return [path]
+    paths = [path, _meta_path(path), path.with_suffix(DATA)]
+    with suppress(DataError, OSError):
+        if _meta_path(path).is_file():
+            paths.append(path.with_name(_data_name(path.name, _read_meta(path))))
+    return list(dict.fromkeys(paths))
 
 
 def read_sigmf(path: Path, files: ExitStack) -> Recording:
     """The samples are read here, since the `sigmf` library misplaces captures that have headers."""
-    if path.suffix.lower() == ARCHIVE:
-        stream = files.enter_context(path.open("rb"))
-        meta, size = _enter_archive(stream)
-    else:
-        with (path if path.suffix.lower() == META else path.with_suffix(META)).open("rb") as text:
-            meta = _parse(text.read(MAX_META_BYTES + 1))
-        name = Path(str(meta["global"].get("core:dataset") or path.with_suffix(DATA))).name
-        stream = files.enter_context((path.parent / name).open("rb"))
-        size = raw.bytes_left(stream) or 0
+    damage = Damage()
+    meta, data = _from_archive(path, files, damage) if _is_archive(path) else _from_pair(path, files)
     fields = meta["global"]
     try:
         dtype, is_complex = raw.parse_dtype(str(fields.get("core:datatype")).strip())
@@ -44,36 +55,71 @@ def read_sigmf(path: Path, files: ExitStack) -> Recording:
         raise DataError(
             f"core:datatype = {fields.get('core:datatype')!r} is not a SigMF type, such as 'cf32_le'"
         ) from None
-    channels = int(_number(fields, "core:num_channels", 1)) * (2 if is_complex else 1)
+    channels = _whole(fields, "core:num_channels", 1) * (2 if is_complex else 1)
     if not 1 <= channels <= MAX_CHANNELS:
         raise DataError(
             f"core:num_channels gives {channels} reals a sample; the limits are 1 and {MAX_CHANNELS}"
         )
-    end = stream.tell() + size - int(_number(fields, "core:trailing_bytes", 0))
-    blocks = _blocks(stream, end, _captures(meta), dtype, channels)
-    sample_rate = _number(fields, "core:sample_rate", 0) or None
-    return Recording(blocks, channels, sample_rate, size // (channels * dtype.itemsize))
+    size = data.size - _whole(fields, "core:trailing_bytes")
+    captures, sample_bytes = _captures(meta), channels * dtype.itemsize
+    length = max(0, size - sum(capture.header_bytes for capture in captures)) // sample_bytes
+    if (described := _last_sample(meta, captures) - captures[0].start) > length:
+        damage.note(f"it is cut short: it holds {length:,} samples, and its metadata tells of {described:,}")
+    stream = raw.as_stream(_verified(data.chunks(damage), fields.get("core:sha512"), damage))
+    blocks = damage.reported_after(_blocks(stream, size, captures, dtype, channels))
+    return Recording(blocks, channels, _number(fields, "core:sample_rate") or None, length)
 
 
-def _enter_archive(stream: BufferedReader) -> tuple[dict[str, Any], int]:
-    """Leave the stream at the first sample. Return the metadata and the samples' size."""
-    try:
-        with tarfile.open(fileobj=stream, mode="r:") as archive:
-            members = {member.name: member for member in archive if member.isfile()}
-    except tarfile.TarError as error:
-        raise DataError(f"it is not a SigMF archive, which is a plain tar file: {error}") from error
-    stems = [name.removesuffix(DATA) for name in members if name.endswith(DATA)]
-    stems = [stem for stem in stems if stem + META in members and not Path(stem).name.startswith("._")]
-    if len(stems) != 1:
-        raise DataError(f"the archive holds {len(stems)} recordings. Unpack it with tar, and name one.")
-    meta, data = members[stems[0] + META], members[stems[0] + DATA]
-    stream.seek(meta.offset_data)
-    text = stream.read(min(meta.size, MAX_META_BYTES + 1))
-    stream.seek(data.offset_data)
-    return _parse(text), data.size
+def _is_archive(path: Path) -> bool:
+    return path.suffix.lower() not in (META, DATA)
 
 
-def _parse(text: bytes) -> dict[str, Any]:
+def _meta_path(path: Path) -> Path:
+    return path if path.suffix.lower() == META else path.with_suffix(META)
+
+
+def _read_meta(path: Path) -> Meta:
+    with _meta_path(path).open("rb") as text:
+        return _parse(text.read(MAX_META_BYTES + 1))
+
+
+def _data_name(name: str, meta: Meta) -> str:
+    dataset = PurePosixPath(str(meta["global"].get("core:dataset") or "")).name
+    return dataset or PurePosixPath(name).with_suffix(DATA).name
+
+
+def _from_pair(path: Path, files: ExitStack) -> tuple[Meta, Member]:
+    meta = _read_meta(path)
+    stream = files.enter_context(path.with_name(_data_name(path.name, meta)).open("rb"))
+    return meta, Member(raw.bytes_left(stream) or 0, lambda: stream)
+
+
+def _from_archive(path: Path, files: ExitStack, damage: Damage) -> tuple[Meta, Member]:
+    members = sigmf_archive.members(path, files, damage)
+    names = [name for name in members if name.endswith(META) and not Path(name).name.startswith("._")]
+    if not names and damage:
+        raise DataError("its archive is cut short or damaged before the metadata, which names the format")
+    if len(names) != 1:
+        raise DataError(f"the archive holds {len(names)} recordings. Unpack it, and name one.")
+    meta = _parse(raw.as_stream(members[names[0]].chunks(damage)).read(MAX_META_BYTES + 1))
+    folder, slash, _ = names[0].rpartition("/")
+    if (name := folder + slash + _data_name(names[0], meta)) not in members:
+        raise DataError(f"its archive lacks the samples, {name!r}")
+    return meta, members[name]
+
+
+def _verified(chunks: Iterator[bytes], sha512: object, damage: Damage) -> Iterator[bytes]:
+    """Samples have no structure, so nothing else can show that they were cut or changed."""
+    digest = hashlib.sha512()
+    for chunk in chunks:
+        if sha512:
+            digest.update(chunk)
+        yield chunk
+    if sha512 and not damage and digest.hexdigest() != str(sha512).strip().lower():
+        damage.note("its samples do not match core:sha512, so they are cut short, damaged or edited")
+
+
+def _parse(text: bytes) -> Meta:
     if len(text) > MAX_META_BYTES:
         raise DataError(f"its SigMF metadata is larger than {MAX_META_BYTES >> 20} MB")
     try:
@@ -85,39 +131,55 @@ def _parse(text: bytes) -> dict[str, Any]:
     return meta
 
 
-def _number(fields: dict[str, Any], key: str, default: float) -> float:
+def _number(fields: Meta, key: str, default: int = 0) -> float:
+    """An integer stays one: a float cannot tell neighbours apart above 2**53."""
     value = fields.get(key)
-    try:
-        number = float(default if value is None else value)
-    except (TypeError, ValueError, OverflowError):
-        number = math.nan
-    if not 0 <= number < 2**63:
+    number: float = math.nan
+    with suppress(TypeError, ValueError, OverflowError):
+        number = default if value is None else int(value) if str(value).isdecimal() else float(value)
+    if not 0 <= number < 2**64:
         raise DataError(f"{key} = {value!r} in its SigMF metadata must be a number from 0 up")
     return number
 
 
-def _captures(meta: dict[str, Any]) -> list[Capture]:
+def _whole(fields: Meta, key: str, default: int = 0) -> int:
+    return int(_number(fields, key, default))
+
+
+def _captures(meta: Meta) -> list[Capture]:
     entries = meta.get("captures") or [{}]
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
         raise DataError('"captures" in its SigMF metadata must be a list of objects')
-    captures = []
-    for entry in entries:
-        start = int(_number(entry, "core:sample_start", 0))
-        missed = int(_number(entry, "core:global_index", start)) - start
-        captures.append(Capture(start, int(_number(entry, "core:header_bytes", 0)), missed))
-    captures.sort(key=lambda capture: capture.start)
+    captures, missed = [], None
+    for entry in sorted(entries, key=lambda entry: _whole(entry, "core:sample_start")):
+        start, lost = _whole(entry, "core:sample_start"), 0
+        index = _number(entry, "core:global_index", start)
+        # One that is left out, or was rounded by its writer, tells nothing of a gap.
+        if ("core:global_index" in entry or missed is None) and (isinstance(index, int) or index <= 2**53):
+            lost = 0 if missed is None else max(0, int(index) - start - missed)
+            missed = int(index) - start
+        captures.append(Capture(start, _whole(entry, "core:header_bytes"), lost))
     # Sample numbers start at core:offset in a recording that is split over several files.
-    first = min(int(_number(meta["global"], "core:offset", 0)), captures[0].start)
-    return [Capture(first, 0, captures[0].missed), *captures]
+    return [Capture(min(_whole(meta["global"], "core:offset"), captures[0].start), 0, 0), *captures]
+
+
+def _last_sample(meta: Meta, captures: list[Capture]) -> int:
+    """Where the last capture or annotation starts. An annotation's length is often loose."""
+    starts = [capture.start for capture in captures]
+    with suppress(DataError, TypeError, AttributeError):  # nothing else depends on annotations
+        starts += [_whole(each, "core:sample_start") for each in meta.get("annotations", ())]
+    return max(starts)
 
 
 def _blocks(
-    stream: BufferedReader, end: int, captures: list[Capture], dtype: raw.Dtype, channels: int
+    stream: BufferedReader, left: float, captures: list[Capture], dtype: raw.Dtype, channels: int
 ) -> Iterator[Block]:
-    missed = captures[0].missed
+    lost = 0
     for capture, stop in zip(captures, [*(later.start for later in captures[1:]), math.inf], strict=True):
-        stream.seek(max(0, min(stream.tell() + capture.header_bytes, end)))
-        size = min((stop - capture.start) * channels * dtype.itemsize, end - stream.tell())
-        for block in raw.to_blocks(raw.read_chunks(stream, size), dtype, channels):
-            yield replace(block, lost=max(0, capture.missed - missed))
-            missed = capture.missed
+        left -= raw.skip(stream, min(capture.header_bytes, left))
+        size = min((stop - capture.start) * channels * dtype.itemsize, left)
+        lost += capture.lost
+        if size > 0:
+            yield from after_gap(raw.to_blocks(raw.read_chunks(stream, size), dtype, channels), lost)
+            left, lost = left - size, 0
+    raw.skip(stream, math.inf)  # the checksum covers what trails the samples

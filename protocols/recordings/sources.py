@@ -5,33 +5,27 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from io import BufferedReader
+from io import BufferedReader, FileIO
+from itertools import chain
 from pathlib import Path
 
 from pfdemod.core.errors import DataError, SettingsError
-from pfdemod.protocols.recordings import raw
+from pfdemod.protocols.recordings import npy, raw, sigmf_files, wav
+from pfdemod.protocols.recordings.file_names import named_format
 from pfdemod.protocols.recordings.format_hint import with_format_hint
 from pfdemod.protocols.recordings.labels import attach_labels
-from pfdemod.protocols.recordings.npy import read_npy
 from pfdemod.protocols.recordings.options import ReadOptions
-from pfdemod.protocols.recordings.recording import Recording
-from pfdemod.protocols.recordings.sigmf_files import ARCHIVE, DATA, META, read_sigmf
-from pfdemod.protocols.recordings.stereo import settle_stereo
+from pfdemod.protocols.recordings.recording import BLOCK_BYTES, Recording, gathered
+from pfdemod.protocols.recordings.stereo import settle_raw_stereo, settle_stereo
 from pfdemod.protocols.recordings.table import read_table
-from pfdemod.protocols.recordings.wav import CompressedWavError, read_wav
 
-_WAV = re.compile(rb"(RIFF|RF64|BW64)....WAVE", re.DOTALL)
 _OTHER_AUDIO = re.compile(rb"fLaC|OggS|ID3[\2-\4]\0|RIFX|riff\.|caff|FORM....AIF|\.snd", re.DOTALL)
+_MPEG_FRAME = re.compile(rb"\xff[\xe2-\xe7\xf2-\xf7\xfa-\xfd]")  # raw samples can start so too
 _TEXT = re.compile(rb"[^\0-\x08\x0e-\x1f]+")
-_GQRX_NAME = re.compile(r"gqrx_.*_(?P<rate>\d+)_fc\.raw")
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt"}
-RAW_SUFFIXES = {
-    **{f".{name}": name for name in ("cu8", "cs8", "cs16", "cf32", "cf64", "sc8", "sc16", "fc32")},
-    **{f".{name}": name for name in ("u8", "s8", "s16", "f32", "f64")},
-    ".cfile": "cf32",
-}
-
+# How much of a pipe is awaited, to know a header, and to know a table.
+MAGIC_BYTES, TEXT_BYTES = 12, 400
 
 Read = Callable[[str, ReadOptions, ExitStack], Recording]
 
@@ -40,11 +34,7 @@ Read = Callable[[str, ReadOptions, ExitStack], Recording]
 def open_recording(source: str, options: ReadOptions, read: Read | None = None) -> Iterator[Recording]:
     """`source` is a path or `-` for standard input, unless something else is to `read` it."""
     with ExitStack() as files:
-        recording = (read or _read)(source, options, files)
-        if options.channels not in (None, recording.channels):
-            raise SettingsError(
-                f"channels = {options.channels}, but it holds {recording.channels} reals in each sample"
-            )
+        recording = _checked(read(source, options, files), options) if read else _read(source, options, files)
         if options.labels is not None:
             recording = attach_labels(recording, _read_labels(options.labels, files))
         yield replace(recording, sample_rate=options.sample_rate or recording.sample_rate)
@@ -53,64 +43,95 @@ def open_recording(source: str, options: ReadOptions, read: Read | None = None) 
 def files_of(source: str) -> list[Path]:
     """Those on disk that reading the source opens."""
     path = Path(source)
-    paths = [path.with_suffix(META), path.with_suffix(DATA)] if path.suffix in (META, DATA) else [path]
+    paths = sigmf_files.files_of(path) if sigmf_files.is_sigmf(path) else [path]
     return [each for each in paths if source != "-" and each.is_file()]
 
 
 def _read(source: str, options: ReadOptions, files: ExitStack) -> Recording:
     path = Path(source)
-    if path.suffix.lower() in (META, ARCHIVE) or (path.suffix.lower() == DATA and not options.dtype):
-        return read_sigmf(path, files)
-    stream = files.enter_context(_open(source))
-    start, live = stream.peek(1), not stream.seekable()
+    if sigmf_files.is_sigmf(path) and not (options.dtype and path.suffix.lower() == sigmf_files.DATA):
+        return _checked(sigmf_files.read_sigmf(path, files), options)
+    named_dtype, named_rate = named_format(path)
+    dtype_name = options.dtype or named_dtype
+    stream = _open(source, MAGIC_BYTES if dtype_name else TEXT_BYTES, files)
+    start, suffix, live = stream.peek(1), path.suffix.lower(), not stream.seekable()
     if not start:
         raise DataError("it is empty")
-    if _WAV.match(start) or _OTHER_AUDIO.match(start):
-        recording = replace(_read_audio(stream), live=live)
-        return settle_stereo(recording, options) if recording.channels == 2 else recording
-    if start.startswith(b"\x93NUMPY"):
-        return replace(read_npy(stream), live=live)
-    return replace(_read_headerless(stream, path, options), live=live)
+    if wav.MAGIC.match(start):
+        recording = _as_audio(wav.read_wav(stream), live, options)
+    elif _OTHER_AUDIO.match(start) or (not dtype_name and (suffix == ".mp3" or _MPEG_FRAME.match(start))):
+        recording = _as_audio(_read_compressed(stream, suffix), live, options)
+    elif start.startswith(npy.MAGIC):
+        recording = npy.read_npy(stream)
+    elif suffix in TABLE_SUFFIXES or (not dtype_name and _is_text(start)):
+        recording = read_table(stream, options.channels)
+    elif suffix == ".ziq":
+        raise DataError("SatDump's ZIQ is not read. Record as cs16 or WAV, or convert it with SatDump.")
+    elif dtype_name:
+        return _read_raw(stream, dtype_name, named_rate, options)
+    else:
+        raise _unknown_format()
+    return _checked(replace(recording, live=live), options)
 
 
-def _open(source: str) -> BufferedReader:
-    return open(sys.stdin.fileno(), "rb", closefd=False) if source == "-" else Path(source).open("rb")
+def _open(source: str, opening_bytes: int, files: ExitStack) -> BufferedReader:
+    """A peek then shows the opening whole, however a pipe's writer cut it."""
+    file = files.enter_context(FileIO(sys.stdin.fileno(), closefd=False) if source == "-" else FileIO(source))
+    if file.seekable():
+        return files.enter_context(BufferedReader(file))
+    chunks, opening = iter(lambda: file.read(BLOCK_BYTES), b""), b""
+    while len(opening) < opening_bytes and (chunk := next(chunks, b"")):
+        opening += chunk
+    return raw.as_stream(chain([opening], chunks))
 
 
-def _read_audio(stream: BufferedReader) -> Recording:
-    if _WAV.match(stream.peek(1)):
-        try:
-            return read_wav(stream)
-        except CompressedWavError:
-            pass
-    # Loading libsndfile would slow the start of every other format.
+def _checked(recording: Recording, options: ReadOptions) -> Recording:
+    if options.channels not in (None, recording.channels):
+        raise SettingsError(
+            f"channels = {options.channels}, but it holds {recording.channels} reals in each sample"
+        )
+    return recording
+
+
+def _unknown_format() -> SettingsError:
+    return SettingsError(
+        "it is not WAV, FLAC, OGG, MP3, SigMF, .npy or a table. "
+        "For raw samples give --dtype, such as cu8 (rtl_sdr), cs16 or cf32 (GNU Radio)."
+    )
+
+
+def _read_compressed(stream: BufferedReader, suffix: str) -> Recording:
+    # Loading FFmpeg would slow the start of every other format.
     from pfdemod.protocols.recordings.compressed import read_compressed
 
-    return read_compressed(stream)
+    guessed = suffix != ".mp3" and not _OTHER_AUDIO.match(stream.peek(1))
+    try:
+        return read_compressed(stream)
+    except DataError:
+        if guessed:
+            raise _unknown_format() from None
+        raise
 
 
-def _read_headerless(stream: BufferedReader, path: Path, options: ReadOptions) -> Recording:
-    suffix, start = path.suffix.lower(), stream.peek(1)
-    gqrx = _GQRX_NAME.fullmatch(path.name)
-    dtype_name = options.dtype or ("cf32" if gqrx else RAW_SUFFIXES.get(suffix))
-    if suffix in TABLE_SUFFIXES or (dtype_name is None and _is_text(start)):
-        return read_table(stream, options.channels)
-    if dtype_name is None:
-        raise SettingsError(
-            "it is not WAV, FLAC, OGG, SigMF, .npy or a table. "
-            "For raw samples give --dtype, such as cu8 (rtl_sdr), cs16 or cf32 (GNU Radio)."
-        )
+def _as_audio(recording: Recording, live: bool, options: ReadOptions) -> Recording:
+    recording = replace(recording, blocks=recording.blocks if live else gathered(recording.blocks), live=live)
+    return settle_stereo(recording, options) if recording.channels == 2 else recording
+
+
+def _read_raw(stream: BufferedReader, dtype_name: str, rate: float | None, options: ReadOptions) -> Recording:
     dtype, is_complex = raw.parse_dtype(dtype_name)
     channels = options.channels or (2 if is_complex else options.real_channels)
     if channels is None or (is_complex and channels % 2):
         raise SettingsError(
             f"give --channels: how many reals make one {dtype_name} sample, a complex one being two"
         )
-    blocks = raw.to_blocks(with_format_hint(raw.read_chunks(stream), dtype), dtype, channels)
+    chunks = with_format_hint(raw.read_chunks(stream), dtype, channels if options.is_signal else None)
     left = raw.bytes_left(stream)
-    return Recording(
-        blocks, channels, float(gqrx["rate"]) if gqrx else None, left and left // (channels * dtype.itemsize)
-    )
+    length = left and left // (channels * dtype.itemsize)
+    recording = Recording(raw.to_blocks(chunks, dtype, channels), channels, rate, length, live=left is None)
+    if channels == 2 and not is_complex:
+        return settle_raw_stereo(recording, options, f"c{dtype.kind.replace('i', 's')}{8 * dtype.itemsize}")
+    return recording
 
 
 def _is_text(start: bytes) -> bool:
@@ -121,6 +142,6 @@ def _is_text(start: bytes) -> bool:
 def _read_labels(source: str, files: ExitStack) -> Recording:
     """One column of a .npy file or a table, or one signed byte for each symbol."""
     try:
-        return _read(source, ReadOptions(dtype="s8", real_channels=1), files)
+        return _read(source, ReadOptions(dtype="s8", symbols=True, real_channels=1), files)
     except DataError as error:
         raise DataError(f"its labels, {source}: {error}") from error

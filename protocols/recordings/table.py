@@ -55,12 +55,15 @@ def _blocks(batches: Iterator[list[str]], layout: Layout) -> Iterator[Block]:
     line_number = layout.header_lines + 1
     for lines in batches:
         values = _parse_at_once(lines, layout)
+        fault = None
         if values is None:
-            values = _parse_line_by_line(lines, layout, line_number)
+            values, fault = _parse_line_by_line(lines, layout, line_number)
         line_number += len(lines)
         if len(values):
             samples = np.ascontiguousarray(values[:, : len(layout.channels)])
             yield Block(samples, None if layout.label is None else as_labels(values[:, -1]))
+        if fault:
+            raise fault
 
 
 def _parse_at_once(lines: list[str], layout: Layout) -> Doubles | None:
@@ -83,13 +86,19 @@ def _parse_at_once(lines: list[str], layout: Layout) -> Doubles | None:
     return None
 
 
-def _parse_line_by_line(lines: list[str], layout: Layout, first_line_number: int) -> Doubles:
+def _parse_line_by_line(
+    lines: list[str], layout: Layout, first_line_number: int
+) -> tuple[Doubles, DataError | None]:
+    """The rows up to any bad line, and what is wrong with that."""
     rows = []
     for line_number, line in enumerate(lines, first_line_number):
         cells = split_cells(line, layout.separator)
         if any(cells) and not is_comment(line, cells) and [cell.lower() for cell in cells] != layout.names:
-            rows.append(_parse_row(cells, layout, line_number))
-    return np.array(rows, np.float64)
+            try:
+                rows.append(_parse_row(cells, layout, line_number))
+            except DataError as fault:
+                return np.array(rows, np.float64), fault
+    return np.array(rows, np.float64), None
 
 
 def _parse_row(cells: list[str], layout: Layout, line_number: int) -> list[float]:

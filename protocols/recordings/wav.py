@@ -1,79 +1,169 @@
-"""WAV and RF64 with integer or float samples.
+"""WAV and RF64.
 
-libsndfile believes the length in the header, and so loses the end of a recording whose recorder crashed
-or passed 4 GB. This reader checks that length, and never seeks, so it takes a pipe too.
+Libraries believe the length in the header, and so lose the end of a recording whose recorder crashed or
+passed 4 GB, and all but the first of a KiwiSDR's many `data` chunks. This reader never seeks, so it takes a
+pipe too.
 """
 
+import math
 import re
 import struct
 from collections.abc import Iterable, Iterator
 from io import BufferedReader
+from itertools import chain
 
 import numpy as np
 
 from pfdemod.core.errors import DataError
 from pfdemod.protocols.recordings import raw
+from pfdemod.protocols.recordings.damage import Damage, after_gap
 from pfdemod.protocols.recordings.recording import Block, Recording
 
+MAGIC = re.compile(rb"(RIFF|RF64|BW64)....WAVE", re.DOTALL)
 PCM, FLOAT, EXTENSIBLE = 1, 3, 0xFFFE
 DTYPES = {(PCM, 1): "u1", (PCM, 2): "<i2", (PCM, 4): "<i4", (FLOAT, 4): "<f4", (FLOAT, 8): "<f8"}
+HEAD = struct.Struct("<4sI")  # of a chunk: its name and size
+LAYOUT = struct.Struct("<HHIIH")  # encoding, channels, samples a second, bytes a second, bytes a sample
 MAX_CHUNKS = 1000  # before the samples
+MAX_LITTER = 4096  # bytes after the last chunk, such as padding to a sector, that are not called damage
 LENGTH_IS_IN_DS64 = 0xFFFF_FFFF
 
-# The start of what may follow the samples: a chunk's name and a size under 16 MB, or an ID3v2 tag.
-_TRAILER = re.compile(rb"\0?([A-Za-z_][\w ]{3}...\0|ID3[\2-\4]\0)", re.DOTALL)
+# What may follow samples: a chunk's name and a size under 16 MB, more samples, or another whole WAV.
+_CHUNK = re.compile(rb"[A-Za-z_][\w ]{3}...\0|data|RIFF|RF64|BW64", re.DOTALL)
+_TAG = re.compile(rb"ID3[\2-\4]\0")
 
-
-class CompressedWavError(DataError):
-    """The samples are neither integers nor floats."""
+Run = tuple[int, Iterator[bytes]]  # how many bytes were unreadable, and the samples that follow them
 
 
 def read_wav(stream: BufferedReader) -> Recording:
+    stream.read(12)
     layout, data_bytes = _read_header(stream)
-    encoding, channels, sample_rate, _, sample_bytes = struct.unpack_from("<HHIIH", layout)
+    encoding, channels, sample_rate, _, sample_bytes = LAYOUT.unpack_from(layout)
     if encoding == EXTENSIBLE:
         encoding = int.from_bytes(layout[24:26], "little")
+    damage = Damage()
+    runs = _runs(stream, layout, data_bytes, damage)
     if encoding not in (PCM, FLOAT):
-        raise CompressedWavError(f"its samples are compressed (WAV format {encoding:#x})")
+        return _read_coded(layout, runs, damage)
     width = sample_bytes // max(channels, 1)
     if width * channels != sample_bytes or (encoding, width) not in {*DTYPES, (PCM, 3)}:
         raise DataError(f"its WAV header is damaged: {channels} channels in {sample_bytes} bytes")
-    chunks = _sample_chunks(stream, data_bytes)
-    if width == 3:
-        blocks = _blocks_of_24_bits(chunks, channels)
-    else:
-        blocks = raw.to_blocks(chunks, np.dtype(DTYPES[encoding, width]), channels)
+
+    def blocks() -> Iterator[Block]:
+        for unreadable, chunks in runs:
+            if width == 3:
+                run = _blocks_of_24_bits(chunks, channels)
+            else:
+                run = raw.to_blocks(chunks, np.dtype(DTYPES[encoding, width]), channels)
+            yield from after_gap(run, unreadable // sample_bytes)
+
     left = raw.bytes_left(stream)
-    return Recording(blocks, channels, sample_rate or None, left and left // sample_bytes)
+    return Recording(
+        damage.reported_after(blocks()), channels, sample_rate or None, left and left // sample_bytes
+    )
+
+
+def _read_coded(layout: bytes, runs: Iterator[Run], damage: Damage) -> Recording:
+    """Mu-law, ADPCM and the like go to the decoder, under a header that states no length."""
+    from pfdemod.protocols.recordings.compressed import read_compressed
+
+    layout += bytes(len(layout) % 2)
+    header = b"RIFF\xff\xff\xff\xffWAVE" + HEAD.pack(b"fmt ", len(layout)) + layout + b"data\xff\xff\xff\xff"
+    samples = chain.from_iterable(chunks for _, chunks in runs)
+    return read_compressed(raw.as_stream(chain([header], samples)), damage)
 
 
 def _read_header(stream: BufferedReader) -> tuple[bytes, int]:
     """Walk up to the first sample. Return the `fmt ` chunk, and the samples' length as the header has it."""
-    stream.read(12)
     seen: dict[bytes, bytes] = {}
     for _ in range(MAX_CHUNKS):
-        if len(head := stream.read(8)) < 8:
+        if len(head := stream.read(HEAD.size)) < HEAD.size:
             break
-        name, size = struct.unpack("<4sI", head)
-        if name == b"data" and len(seen.get(b"fmt ", b"")) >= 14:
+        name, size = HEAD.unpack(head)
+        if name == b"data" and len(seen.get(b"fmt ", b"")) >= LAYOUT.size:
             if size == LENGTH_IS_IN_DS64:
                 size = int.from_bytes(seen.get(b"ds64", b"")[8:16], "little")
             return seen[b"fmt "], size
         seen[name] = stream.read(min(size, 64))
-        for _ in raw.read_chunks(stream, size - len(seen[name])):
-            pass
-        if size % 2 and stream.peek(1)[:1] == b"\0":  # some writers leave out the padding
-            stream.read(1)
+        raw.skip(stream, size - len(seen[name]))
+        _read_padding(stream, size)
     raise DataError("its WAV header is cut short or damaged: no format chunk followed by samples")
 
 
-def _sample_chunks(stream: BufferedReader, data_bytes: int) -> Iterator[bytes]:
-    """If no trailer stands where the samples should end, the length is wrong: they run to the end."""
-    yield from raw.read_chunks(stream, data_bytes)
-    following = stream.read(9)
-    if following != b"\0" and not _TRAILER.match(following):
-        yield following
-        yield from raw.read_chunks(stream)
+def _read_padding(stream: BufferedReader, size: int) -> bytes:
+    """Some writers leave it out."""
+    return stream.read(1) if size % 2 and stream.peek(1)[:1] == b"\0" else b""
+
+
+def _is_placeholder(size: int) -> bool:
+    """What a writer puts where it cannot know the length: 0, or about 2 or 4 GB."""
+    return size == 0 or any(abs(size - limit) <= 1 << 16 for limit in (1 << 31, 1 << 32))
+
+
+def _runs(stream: BufferedReader, layout: bytes, size: int, damage: Damage) -> Iterator[Run]:
+    """Every `data` chunk, from the first sample on. Each must be read before the next is asked for."""
+    head = b""  # of the chunk that follows
+    last_head = b""  # of the latest data chunk, once there have been two: a mark to find the way by
+
+    def samples(size: int) -> Iterator[bytes]:
+        nonlocal head
+        missing = size
+        for chunk in raw.read_chunks(stream, size):
+            missing -= len(chunk)
+            yield chunk
+        if missing and not _is_placeholder(size):
+            damage.note(f"it is cut short: {missing:,} bytes of its samples are missing")
+        padding = _read_padding(stream, size)
+        head = stream.read(HEAD.size)
+        if head and not (last_head or _CHUNK.match(head) or _TAG.match(head)):
+            # No chunk stands where the samples should end, so the length is wrong: they run to the end.
+            yield padding + head
+            yield from raw.read_chunks(stream)
+            head = b""
+
+    yield 0, samples(size)
+    while head and not _TAG.match(head):
+        unreadable = 0
+        if len(head) < HEAD.size or not _CHUNK.match(head):
+            if not last_head and raw.skip(stream, math.inf) <= MAX_LITTER:
+                return
+            damage.note("it is cut short or damaged between two chunks")
+            if not last_head or (unreadable := _skip_past(stream, last_head, head)) < 0:
+                return
+            head = last_head
+        name, size = HEAD.unpack(head)
+        if name in (b"RIFF", b"RF64", b"BW64"):
+            stream.read(4)
+            try:
+                other, size = _read_header(stream)
+            except DataError:
+                other = b""
+            if other != layout:
+                raise DataError(
+                    "a WAV that is damaged or of another format is joined to its end, and was not read"
+                )
+            last_head = b""
+            yield 0, samples(size)
+        elif name == b"data":
+            last_head = head
+            yield unreadable, samples(size)
+        else:
+            if raw.skip(stream, size) < size and last_head:
+                damage.note("it is cut short or damaged between two chunks")
+            _read_padding(stream, size)
+            head = stream.read(HEAD.size)
+
+
+def _skip_past(stream: BufferedReader, mark: bytes, seen: bytes) -> int:
+    """Return how many bytes came before the mark, those already `seen` included; -1 if it never comes."""
+    count = 0
+    while ahead := stream.peek(1):
+        if (found := (seen + ahead).find(mark)) >= 0:
+            stream.read(found + len(mark) - len(seen))
+            return count + found
+        seen += stream.read(len(ahead))
+        count, seen = count + len(seen[: -len(mark)]), seen[-len(mark) :]
+    return -1
 
 
 def _blocks_of_24_bits(chunks: Iterable[bytes], channels: int) -> Iterator[Block]:

@@ -23,8 +23,10 @@ PATH = address("ONE", repeated=True) + address("TWO", 1, repeated=True) + addres
         (CQ + SOURCE + PATH + b"\x03\xf0hi", "N0CALL-7>CQ,ONE,TWO-1*,WIDE2-2:hi"),
         (CQ + LAST_SOURCE + b"\x03\xf0\x1b[2J\r\n\xff", "N0CALL-7>CQ:<0x1b>[2J<0x0d><0x0a><0xff>"),
         (CQ + SOURCE + b"\x03\xf0no last address", "N0CALL-7>CQ:no last address"),
-        (CQ + LAST_SOURCE + b"\x22\xf0numbered", "N0CALL-7>CQ:numbered"),
-        (CQ + LAST_SOURCE + b"\x01", "N0CALL-7>CQ:<0x01>"),
+        (CQ + LAST_SOURCE + b"\x03\xf0" + "café 73° 日本".encode(), "N0CALL-7>CQ:café 73° 日本"),
+        (CQ + LAST_SOURCE + b"\x03\xf0\xc2\x9b2J\xc3", "N0CALL-7>CQ:<0xc2><0x9b>2J<0xc3>"),
+        (CQ + LAST_SOURCE + b"\x03\xf0" + "\u202e".encode(), "N0CALL-7>CQ:<0xe2><0x80><0xae>"),
+        (CQ + LAST_SOURCE, "N0CALL-7>CQ:"),
         (address("") + address("", last=True) + b"\x03\xf0blank", ">:blank"),
         (CQ + address("A>B:\n", last=True) + b"\x03\xf0", "A<0x3e>B<0x3a><0x0a>>CQ:"),
         (b"short", "?>?:short"),
@@ -34,12 +36,34 @@ def test_monitor_line(frame, line):
     assert monitor_line(frame) == line
 
 
+COMMAND = address("CQ", repeated=True) + LAST_SOURCE
+RESPONSE = CQ + address("N0CALL", 7, last=True, repeated=True)
+
+
+@pytest.mark.parametrize(
+    ("frame", "shown"),
+    [
+        (COMMAND + b"\x3f", "<SABM C P>"),
+        (RESPONSE + b"\x73", "<UA R F>"),
+        (COMMAND + b"\x53", "<DISC C P>"),
+        (RESPONSE + b"\x0f", "<DM R>"),
+        (RESPONSE + b"\xb1", "<RR R F R5>"),
+        (RESPONSE + b"\x49", "<REJ R R2>"),
+        (COMMAND + b"\x64\xf0numbered", "<I C S2 R3>numbered"),
+        (COMMAND + b"\xe3echo", "<TEST C>echo"),
+        (CQ + LAST_SOURCE + b"\x3f", "<SABM P/F>"),
+        (COMMAND + b"\x03\xf0?", "?"),
+        (COMMAND + b"\x07odd", "<0x07>odd"),
+    ],
+)
+def test_control_fields_by_name(frame, shown):
+    assert monitor_line(frame) == f"N0CALL-7>CQ:{shown}"
+
+
 @settings(derandomize=True, deadline=None)
-@given(st.binary(max_size=100))
-def test_any_frame_is_one_line_of_printable_ascii(frame):
-    line = monitor_line(frame)
-    assert line.isascii()
-    assert line.isprintable()
+@given(st.binary(max_size=100) | st.text().map(lambda text: COMMAND + b"\x03\xf0" + text.encode()))
+def test_any_frame_is_one_printable_line(frame):
+    assert monitor_line(frame).isprintable()
 
 
 def test_kiss_escapes_its_own_bytes():

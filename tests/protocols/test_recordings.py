@@ -1,10 +1,14 @@
 """Each format is written by another library or by hand, and must read back as the same samples."""
 
+import functools
+import hashlib
 import io
 import json
 import os
 import struct
+import tarfile
 import threading
+import time
 import tracemalloc
 from contextlib import suppress
 
@@ -19,7 +23,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.protocols.recordings.raw import parse_dtype
-from pfdemod.protocols.recordings.sources import open_recording
+from pfdemod.protocols.recordings.sources import files_of, open_recording
 
 # Longer than a block, so that every reader has to carry something over.
 IQ = np.random.default_rng(0).normal(0, 4000, (150_001, 2)).astype("<i2")
@@ -32,6 +36,20 @@ def read(path, **options):
     return np.concatenate([block.samples for block in blocks]), recording, blocks
 
 
+def read_damaged(path, cause="cut short|damaged", **options):
+    """All that comes before the error, with NaN for each lost sample."""
+    blocks = []
+    with (
+        open_recording(str(path), ReadOptions(**options)) as recording,
+        pytest.raises(DataError, match=cause),
+    ):
+        blocks.extend(recording.blocks)
+    gaps = [np.full((block.lost, recording.channels), np.nan) for block in blocks]
+    return np.concatenate(
+        [part for gap, block in zip(gaps, blocks, strict=True) for part in (gap, block.samples)]
+    )
+
+
 def at_unit_power(samples):
     centred = samples - samples.mean()
     return centred / centred.std()
@@ -39,7 +57,7 @@ def at_unit_power(samples):
 
 def wav_bytes(samples, **options):
     file = io.BytesIO()
-    soundfile.write(file, samples, 48_000, **{"format": "WAV", **options})
+    soundfile.write(file, samples, **{"format": "WAV", "samplerate": 48_000, **options})
     return file.getvalue()
 
 
@@ -54,9 +72,16 @@ def save(tmp_path):
 
 @pytest.fixture
 def pipe(tmp_path):
-    def pipe(data):
+    def write(path, pieces):
+        with path.open("wb") as file:
+            for piece in pieces:
+                file.write(piece)
+                file.flush()
+                time.sleep(0.02)
+
+    def pipe(*pieces):
         os.mkfifo(path := tmp_path / "pipe")
-        threading.Thread(target=path.write_bytes, args=(data,), daemon=True).start()
+        threading.Thread(target=write, args=(path, pieces), daemon=True).start()
         return path
 
     return pipe
@@ -86,7 +111,8 @@ def test_audio_flavours(save, container, subtype, error):
 def test_ogg(save):
     tone = np.sin(0.2 * np.arange(40_000)) / 2
     samples, _, _ = read(save(wav_bytes(np.column_stack((tone, tone)), format="OGG")))
-    assert_allclose(samples, tone[:, None], atol=0.1)
+    assert len(samples) >= len(tone) - 128  # FFmpeg trims that much from a stream of a single page
+    assert_allclose(samples, tone[: len(samples), None], atol=0.1)
 
 
 @pytest.mark.parametrize("length", [0, 4000, 4002, 0x7FFF_FFFF, 0xFFFF_FFFF])
@@ -104,9 +130,8 @@ def test_chunks_around_the_samples_are_not_samples(save, padding):
     assert_array_equal(read(save(data[:36] + before + data[36:] + after))[0], IQ)
 
 
-def test_a_wav_cut_inside_a_sample_keeps_the_rest(save, caplog):
-    assert_array_equal(read(save(wav_bytes(IQ)[:-1]))[0], IQ[:-1])
-    assert "3 bytes into a sample" in caplog.text
+def test_a_wav_cut_inside_a_sample_keeps_the_rest(save):
+    assert_array_equal(read_damaged(save(wav_bytes(IQ)[:-1]), "cut short"), IQ[:-1])
 
 
 def test_a_flac_that_states_no_length(save):
@@ -115,14 +140,6 @@ def test_a_flac_that_states_no_length(save):
     samples, recording, _ = read(save(data))
     assert_array_equal(samples, IQ)
     assert recording.length is None
-
-
-def test_a_cut_flac_gives_its_start_and_says_so(save):
-    data, taken = wav_bytes(IQ, format="FLAC"), []
-    path = save(data[: len(data) // 2])
-    with open_recording(str(path), ReadOptions()) as recording, pytest.raises(DataError, match="cut short"):
-        taken.extend(block.samples for block in recording.blocks)
-    assert_array_equal(np.concatenate(taken)[:50_000], IQ[:50_000])
 
 
 @pytest.mark.parametrize("gains", [(1, 1), (1, 0), (0, 1), (-0.5, 1)])
@@ -219,14 +236,17 @@ def test_labels_that_do_not_fit(tmp_path, labels, cause):
         read(tmp_path / "x.npy", labels=str(tmp_path / "labels.npy"))
 
 
-@pytest.mark.parametrize("name", ["x.sigmf-meta", "x.sigmf-data", "x.sigmf"])
+@pytest.mark.parametrize(
+    "name", ["x.sigmf-meta", "x.sigmf-data", "x.sigmf", "x.sigmf.gz", "x.sigmf.xz", "x.sigmf.zip"]
+)
 def test_sigmf_as_its_own_library_writes_it(tmp_path, name):
     IQ.tofile(tmp_path / "x.sigmf-data")
     fields = {"core:datatype": "ci16_le", "core:sample_rate": 2e6}
     meta = sigmf.SigMFFile(data_file=tmp_path / "x.sigmf-data", global_info=fields)
     meta.add_capture(0)
     meta.tofile(tmp_path / "x.sigmf-meta")
-    meta.archive(tmp_path / "x.sigmf")
+    if "-" not in name:
+        meta.archive(tmp_path / name)
     samples, recording, _ = read(tmp_path / name)
     assert_array_equal(samples, IQ)
     assert recording.sample_rate == 2e6
@@ -255,6 +275,10 @@ def test_sigmf_captures_with_headers_and_a_gap(save):
         ("x.wav", wav_bytes(IQ[:9]), {"channels": 4}, SettingsError, "holds 2"),
         ("x.flac", b"fLaC" + bytes(99), {}, DataError, "header"),
         ("x.npy", b"\x93NUMPY\1\0\2\0{(", {}, DataError, "header"),
+        ("x.bin", b"\xff\xfb" + IQ.tobytes(), {}, SettingsError, "--dtype"),
+        ("x.ogg", b"OggS" + bytes(99), {}, DataError, "header"),
+        ("x.ziq", b"ZIQ_" + bytes(99), {}, DataError, "SatDump"),
+        ("x.sigmf.zip", b"PK\3\4" + bytes(99), {}, DataError, "archive"),
         ("x.bin", bytes(99), {}, SettingsError, "--dtype"),
         ("x.bin", bytes(99), {"dtype": "cs12"}, SettingsError, "not a sample format"),
         ("x.bin", bytes(99), {"dtype": "s16"}, SettingsError, "--channels"),
@@ -281,12 +305,248 @@ def npy_bytes(array):
     return file.getvalue()
 
 
+# A sweep, so that a sample out of place shows even through a lossy codec.
+SWEEP = 0.4 * np.sin(np.cumsum(np.linspace(0.05, 0.3, 240_000)))[:, None]
+SWEEP += np.random.default_rng(2).normal(0, 0.01, SWEEP.shape)
+CODECS = {
+    "flac": {"format": "FLAC"},
+    "vorbis": {"format": "OGG"},
+    "opus": {"format": "OGG", "subtype": "OPUS"},
+    "mp3": {"format": "MP3"},
+}
+CONTAINERS = {name.lower(): {"format": name} for name in ("WAV", "RF64", "W64", "AIFF", "AU", "CAF")}
+KINDS = CODECS | CONTAINERS | {"mu-law": {"subtype": "ULAW"}, "rifx": {"endian": "BIG"}}
+
+
+@functools.cache
+def sweep_bytes(kind):
+    return wav_bytes(SWEEP, **KINDS[kind])
+
+
+def share_of_sweep(samples):
+    """How much of it stands in its right place."""
+    samples = samples[: len(SWEEP)] / (32768 if np.nanmax(samples) > 2 else 1)
+    pieces = len(samples) // 1000
+    errors = (samples - SWEEP[: len(samples)])[: pieces * 1000].reshape(pieces, -1)
+    return np.sum(errors.std(axis=1) < 0.04) * 1000 / len(SWEEP)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_whole_file_is_not_called_damaged_and_a_cut_one_is(save, kind):
+    data = sweep_bytes(kind)
+    samples, _, blocks = read(save(data))
+    assert (len(samples), share_of_sweep(samples)) == (len(SWEEP), 1)
+    assert not any(block.lost for block in blocks)
+    assert share_of_sweep(read_damaged(save(data[: len(data) * 3 // 4]))) >= 0.55
+
+
+@pytest.mark.parametrize("kind", ["flac", "vorbis", "opus"])
+@pytest.mark.parametrize("filling", [b"", bytes(500)])
+def test_what_follows_damage_keeps_its_place(save, kind, filling):
+    data = sweep_bytes(kind)
+    middle = len(data) // 2
+    samples = read_damaged(save(data[:middle] + filling + data[middle + 500 :]))
+    lost = np.isnan(samples).mean()
+    assert len(samples) == len(SWEEP)
+    assert 0 < lost <= 0.4
+    assert share_of_sweep(samples) > 0.97 - lost  # Opus takes a moment to recover
+
+
+def test_a_damaged_mp3_is_read_to_its_end(save):
+    data = sweep_bytes("mp3")
+    samples = read_damaged(save(data[:9000] + bytes(2000) + data[11_000:]))
+    assert len(samples) > 0.9 * len(SWEEP)
+
+
+def test_an_ogg_page_that_is_missing_whole(save):
+    pages = sweep_bytes("vorbis").split(b"OggS")
+    assert len(read_damaged(save(b"OggS".join(pages[:4] + pages[5:])))) == len(SWEEP)
+
+
+def test_an_ogg_that_was_never_closed_or_has_a_tag_is_sound(save):
+    data = sweep_bytes("vorbis")
+    assert share_of_sweep(read(save(data[: data.rindex(b"OggS")]))[0]) > 0.7
+    assert share_of_sweep(read(save(data + b"TAG" + bytes(125)))[0]) == 1
+
+
+@pytest.mark.parametrize("kind", [*CODECS, "wav"])
+def test_joined_files_are_read_to_the_end(save, kind):
+    samples, _, _ = read(save(2 * sweep_bytes(kind)))
+    assert len(samples) == pytest.approx(2 * len(SWEEP), abs=4000 * (kind == "mp3"))
+    assert share_of_sweep(samples) == 1
+
+
+def test_an_ogg_chain_that_changes_its_rate_and_channels(save):
+    other = wav_bytes(np.tile(SWEEP[::2], 2), format="OGG", samplerate=24_000)
+    samples, recording, _ = read(save(sweep_bytes("vorbis") + other + sweep_bytes("opus")))
+    assert (recording.channels, recording.sample_rate) == (1, 48_000)
+    assert len(samples) == pytest.approx(3 * len(SWEEP), abs=100)
+    assert share_of_sweep(samples[-len(SWEEP) :]) == 1
+
+
+@pytest.mark.parametrize(("name", "start"), [("recording", b"\xff\xfb"), ("x.mp3", b"\0")])
+def test_an_mp3_without_a_tag_or_a_stated_length(save, name, start):
+    data = sweep_bytes("mp3")
+    assert len(read(save(data[data.index(start, 40) :], name))[0]) >= len(SWEEP)
+
+
+def test_a_tag_that_is_not_utf8(save):
+    assert share_of_sweep(read(save(sweep_bytes("mp3") + b"TAGcaf\xe9".ljust(128, b"\0")))[0]) == 1
+
+
+@pytest.mark.parametrize("kind", [*CODECS, "wav", "rf64", "aiff", "mu-law"])
+def test_a_pipe_whose_first_write_is_short(pipe, kind):
+    data = sweep_bytes(kind)
+    samples, recording, _ = read(pipe(data[:4], data[4:9], data[9:]), dtype=None if kind == "mp3" else "s16")
+    assert recording.live
+    assert share_of_sweep(samples) == 1
+
+
+def test_a_piped_table_whose_first_write_is_short(pipe):
+    assert_array_equal(read(pipe(b"y1", b",y2\n", b"1.5,2.5\n"))[0], [[1.5, 2.5]])
+
+
+def kiwi_bytes(samples, step=512):
+    chunks = (samples[start : start + step].tobytes() for start in range(0, len(samples), step))
+    body = b"".join(struct.pack("<4sI10x4sI", b"kiwi", 10, b"data", len(each)) + each for each in chunks)
+    return wav_bytes(samples)[:36] + body
+
+
+@pytest.mark.parametrize("through", ["save", "pipe"])
+def test_a_kiwisdr_wav(request, through):
+    assert_array_equal(read(request.getfixturevalue(through)(kiwi_bytes(IQ)))[0], IQ)
+
+
+def test_a_damaged_kiwisdr_wav(save):
+    data = kiwi_bytes(IQ)
+    samples = read_damaged(save(data[:100_000] + bytes(20_000) + data[120_000:]))
+    assert len(samples) == pytest.approx(len(IQ), abs=100)
+    assert_array_equal(samples[-100_000:], IQ[-100_000:])
+    assert_array_equal(read_damaged(save(data[:-400])), IQ[:-100])
+
+
+def test_npy_arrays_one_after_another(save):
+    assert_array_equal(read(save(npy_bytes(IQ[:99]) + npy_bytes(IQ[99:])))[0], IQ)
+    assert_array_equal(read_damaged(save(npy_bytes(IQ) + npy_bytes(AUDIO)), "follows"), IQ)
+
+
+@pytest.mark.parametrize(("order", "missing"), [("C", 10), ("F", 20)])
+def test_a_cut_npy_gives_its_whole_rows(save, order, missing):
+    assert_array_equal(read_damaged(save(npy_bytes(np.asarray(IQ, order=order))[:-40])), IQ[:-missing])
+
+
+def test_a_table_gives_the_rows_before_a_bad_line(save):
+    samples = read_damaged(save(b"y1,y2\n" + b"1.5,2.5\n" * 300 + b"1.5,x\n", "x.csv"), "line 302")
+    assert samples.shape == (300, 2)
+
+
+SIGNAL = {"real_channels": 1}  # as `decode` reads for a modulation
+TONE = (20_000 * SWEEP).astype("<i2")
+
+
+@pytest.mark.parametrize("options", [SIGNAL, {}])
+@pytest.mark.parametrize("gains", [(1, 1), (0, 1)])
+def test_raw_audio_with_one_signal_on_two_sides(save, caplog, gains, options):
+    path = save((TONE * np.int16(gains)).tobytes(), "x.s16")
+    assert_array_equal(read(path, channels=2, **options)[0], TONE)
+    assert read(path, channels=2, symbols=True)[1].channels == read(path, dtype="cs16")[1].channels == 2
+    assert "Hint" not in caplog.text
+
+
+def test_raw_channels_that_are_only_alike_stay_two_unless_they_are_a_signal(save):
+    path = save((TONE + IQ[:1000].repeat(240, axis=0) // 100).tobytes(), "x.s16")
+    assert read(path, channels=2)[1].channels == 2
+    assert read(path, channels=2, **SIGNAL)[1].channels == 1
+
+
+def test_a_short_transmission_in_a_stereo_pipe_is_not_held_back(tmp_path):
+    os.mkfifo(path := tmp_path / "pipe")
+    with path.open("r+b", buffering=0) as writer:
+        writer.write(np.tile(TONE[:1000], 2).tobytes())
+        with open_recording(str(path), ReadOptions(dtype="s16", channels=2, **SIGNAL)) as recording:
+            assert_array_equal(next(recording.blocks).samples, TONE[:1000])
+
+
+CARRIER = (9000 * np.exp(0.2j * np.arange(9000))).view(float).reshape(-1, 2).astype("<i2")
+
+
+@pytest.mark.parametrize(
+    ("samples", "channels", "hint"),
+    [
+        (np.tile(TONE, 2), 1, "--channels 2"),
+        (TONE * np.int16([1, 0]), 1, "--channels 2"),
+        (CARRIER, 1, "--channels 2"),
+        (TONE, 2, "--channels 1"),
+        (TONE, 1, None),
+        (AUDIO, 1, None),
+        (CARRIER, 2, None),
+        (IQ, 2, None),
+    ],
+)
+def test_the_hint_at_a_wrong_number_of_channels(save, caplog, samples, channels, hint):
+    read(save(samples.tobytes()), dtype="s16", channels=channels, **SIGNAL)
+    assert hint in caplog.text if hint else "Hint" not in caplog.text
+
+
+def test_a_header_is_never_doubted(save, caplog):
+    read(save(wav_bytes(RAW["cs8"].view("<i2"))), **SIGNAL)
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("suffix", ["s8", "s16", "f32", "cs16", "cf32"])
+@pytest.mark.parametrize("start", ["2026-08-05_08-02-00", "2026-08-05_08-02-00-123"])
+def test_satdump_names_its_rate_and_records_iq(save, start, suffix):
+    written = RAW["c" + suffix.removeprefix("c")]
+    samples, recording, _ = read(save(written.tobytes(), f"{start}_12000SPS_437000000Hz.{suffix}"), **SIGNAL)
+    assert_array_equal(samples, written)
+    assert recording.sample_rate == 12_000
+
+
+def save_sigmf(save, samples, captures=(), **fields):
+    fields = {f"core:{key}": value for key, value in {"datatype": "ci16_le", **fields}.items()}
+    save(samples.tobytes(), fields.get("core:dataset", "x.sigmf-data"))
+    return save(json.dumps({"global": fields, "captures": captures}).encode(), "x.sigmf-meta")
+
+
+@pytest.mark.parametrize("origin", [0, 2**53 + 1, 1_790_000_000_123_456_789, 2**63 + 1])
+def test_sigmf_gaps_are_exact(save, origin):
+    captures = [{"core:sample_start": n, "core:global_index": origin + n} for n in (0, 101, 333, 555, 777)]
+    del captures[2]["core:global_index"]
+    captures[-1]["core:global_index"] += 3
+    assert [block.lost for block in read(save_sigmf(save, IQ[:999], captures))[2]] == [0, 0, 0, 0, 3]
+
+
+def test_sigmf_samples_that_the_metadata_shows_to_be_cut(save):
+    path = save_sigmf(save, IQ[:99], sha512=hashlib.sha512(IQ.tobytes()).hexdigest())
+    assert_array_equal(read_damaged(path, "sha512"), IQ[:99])
+    assert_array_equal(read_damaged(save_sigmf(save, IQ[:99], [{"core:sample_start": 200}])), IQ[:99])
+
+
+@pytest.mark.parametrize("packing", ["", "gz", "xz"])
+def test_a_cut_sigmf_archive_gives_its_start(save, tmp_path, packing):
+    meta, path = save_sigmf(save, IQ), tmp_path / f"x.sigmf.{packing}".rstrip(".")
+    with tarfile.open(path, f"w:{packing}") as archive:
+        for each in meta, meta.with_suffix(".sigmf-data"):
+            archive.add(each, f"x/{each.name}")
+    os.truncate(path, path.stat().st_size // 2)
+    assert_array_equal(read_damaged(path)[:60_000], IQ[:60_000])
+
+
+def test_files_of_names_a_sigmf_dataset(save, tmp_path):
+    meta = save_sigmf(save, IQ[:9], dataset="other.dat")
+    assert set(files_of(str(meta))) == {meta, tmp_path / "other.dat"}
+
+
 @settings(derandomize=True, deadline=None, max_examples=300)
 @given(
     original=st.sampled_from(
         [
             wav_bytes(IQ[:40]),
             wav_bytes(IQ[:40], format="RF64"),
+            wav_bytes(IQ[:40], format="FLAC"),
+            wav_bytes(IQ[:40], format="AIFF"),
+            wav_bytes(IQ[:40], subtype="ULAW"),
+            kiwi_bytes(IQ[:40], 8),
             npy_bytes(IQ[:40]),
             b"y1,y2,label\n1,2,0\n" * 9,
         ]

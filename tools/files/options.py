@@ -21,7 +21,7 @@ def source_options(callback: Callback) -> Callback:
         help="Known bits, one for each symbol and -1 where unknown: .npy, text, or signed bytes.",
     )
     @click.option("--frequency", type=float, help="Tune an rtl_tcp radio to this, in Hz.")
-    @click.option("--gain", type=float, help="Set an rtl_tcp radio's gain, in dB.")
+    @click.option("--gain", type=float, help="Set an rtl_tcp radio's gain, in dB; 0 is automatic.")
     @functools.wraps(callback)
     def gathered(**options: Any) -> Any:
         given = {name: options.pop(name) for name in ("dtype", "labels", "frequency", "gain")}

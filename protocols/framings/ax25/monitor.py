@@ -4,16 +4,26 @@ import re
 
 ADDRESS_BYTES = 7
 MAX_ADDRESSES = 10  # destination, source and eight repeaters
-LAST_ADDRESS, REPEATED = 0x01, 0x80  # bits of an address's seventh byte
-UI, POLL = 0x03, 0x10  # of the control byte
+LAST_ADDRESS, REPEATED, COMMAND = 0x01, 0x80, 0x80  # bits of an address's seventh byte
 
-_IN_TEXT = [chr(byte) if 0x20 <= byte < 0x7F else f"<0x{byte:02x}>" for byte in range(256)]
-# The line's own punctuation is spelled out too, so that no address can pass for another.
-_IN_CALLSIGNS = [f"<0x{ord(text):02x}>" if text in (">", ",", ":", "*") else text for text in _IN_TEXT]
+# The control byte, AX.25 2.2 section 4.3. Numbers are modulo 8: a lone frame cannot show that they are not.
+UI, POLL = 0x03, 0x10
+SUPERVISORY = ("RR", "RNR", "REJ", "SREJ")
+UNNUMBERED = {
+    0x0F: "DM",
+    0x2F: "SABM",
+    0x43: "DISC",
+    0x63: "UA",
+    0x6F: "SABME",
+    0x87: "FRMR",
+    0xAF: "XID",
+    0xE3: "TEST",
+}
+_ROLES = {True: ("C", "P"), False: ("R", "F"), None: ("", "P/F")}  # and what each calls the poll bit
 
 
 def monitor_line(frame: bytes) -> str:
-    """One line of printable ASCII for any bytes; whatever else they hold is spelled `<0x0d>`.
+    """One printable line for any bytes; whatever else they hold is spelled `<0x0d>`.
 
     Satellites bend the rules for addresses, so nothing is refused: a frame too short for two is all text.
     """
@@ -24,8 +34,8 @@ def monitor_line(frame: bytes) -> str:
     used = [hop for hop, address in enumerate(addresses[2:]) if address[-1] & REPEATED]
     if used:
         path[used[-1]] += "*"
-    text = _information(frame[len(addresses) * ADDRESS_BYTES :])
-    return f"{source}>{','.join([destination, *path])}:{_spelled(text)}"
+    body = _body(frame[len(addresses) * ADDRESS_BYTES :], _is_command(*addresses[:2]))
+    return f"{source}>{','.join([destination, *path])}:{body}"
 
 
 def _addresses(frame: bytes) -> list[bytes]:
@@ -45,16 +55,45 @@ def _letters(address: bytes) -> bytes:
 
 
 def _callsign(address: bytes) -> str:
-    name = _spelled(_letters(address).rstrip(b" \0"), _IN_CALLSIGNS)
+    """The line's own punctuation is spelled out too, so that no address can pass for another."""
+    letters = _letters(address).rstrip(b" \0").decode("ascii")
+    name = re.sub(r"[^ -~]|[>,:*]", lambda found: _in_hex(found[0]), letters)
     ssid = address[-1] >> 1 & 0x0F
     return f"{name}-{ssid}" if ssid else name
 
 
-def _information(body: bytes) -> bytes:
-    """What follows the control and protocol bytes of an I or UI frame. Of any other frame, everything."""
-    has_protocol = len(body) >= 2 and (body[0] & 1 == 0 or body[0] & ~POLL == UI)
-    return body[2:] if has_protocol else body
+def _body(body: bytes, is_command: bool | None) -> str:
+    """The control field by name, then the text. A UI frame, the usual kind, is its text alone."""
+    if not body:
+        return ""
+    control, received = body[0], f"R{body[0] >> 5}"
+    if control & ~POLL == UI:
+        return _spelled(body[2:])
+    if control & 1 == 0:
+        name, numbers, text = "I", [f"S{control >> 1 & 7}", received], body[2:]
+    elif control & 2 == 0:
+        name, numbers, text = SUPERVISORY[control >> 2 & 3], [received], body[1:]
+    elif control & ~POLL in UNNUMBERED:
+        name, numbers, text = UNNUMBERED[control & ~POLL], [], body[1:]
+    else:
+        return _spelled(body)
+    role, poll = _ROLES[is_command]
+    words = [name, role, poll if control & POLL else "", *numbers]
+    return f"<{' '.join(filter(None, words))}>{_spelled(text)}"
 
 
-def _spelled(text: bytes, spellings: list[str] = _IN_TEXT) -> str:
-    return text.decode("latin-1").translate(spellings)
+def _is_command(destination: bytes, source: bytes) -> bool | None:
+    """None from a sender older than version 2, which sets both bits alike."""
+    return bool(destination[-1] & COMMAND) if (destination[-1] ^ source[-1]) & COMMAND else None
+
+
+def _spelled(text: bytes) -> str:
+    """UTF-8 stays text. Controls, direction marks, line separators and other bytes are spelled out."""
+    return "".join(
+        letter if letter.isprintable() else _in_hex(letter)
+        for letter in text.decode("utf-8", "surrogateescape")
+    )
+
+
+def _in_hex(letter: str) -> str:
+    return "".join(f"<0x{byte:02x}>" for byte in letter.encode("utf-8", "surrogateescape"))

@@ -1,0 +1,94 @@
+"""Ogg's pages (RFC 3533). Decoders pass over a bad page in silence, and stumble where a new stream starts."""
+
+import logging
+import struct
+import zlib
+from collections.abc import Iterator
+from io import BufferedReader
+from itertools import groupby
+
+from pfdemod.protocols.recordings import raw
+from pfdemod.protocols.recordings.damage import Damage
+
+log = logging.getLogger(__name__)
+
+CAPTURE = b"OggS"
+HEADER = struct.Struct("<5xBqII5x")  # flags, samples so far, serial number, page number
+FIRST_PAGE, LAST_PAGE = 0x02, 0x04
+_MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
+
+
+def links(stream: BufferedReader, damage: Damage) -> Iterator[Iterator[bytes]]:
+    """The sound pages of each link of the chain. Most files have one."""
+    for _, pages in groupby(_pages_by_link(stream, damage), key=lambda numbered: numbered[0]):
+        yield (page for _, page in pages)
+
+
+def _pages_by_link(stream: BufferedReader, damage: Damage) -> Iterator[tuple[int, bytes]]:
+    link, opening, flags, samples = 0, False, LAST_PAGE, 0
+    next_number: dict[int, int] = {}
+    for place, skipped, page in _pages(stream):
+        if not page:
+            # A tag may follow the last page.
+            if not flags & LAST_PAGE or skipped.startswith(CAPTURE):
+                damage.note(f"it is cut short or damaged at byte {place:,}")
+            return
+        # A broadcast joined in its middle gives its headers, and then pages with later numbers.
+        may_jump = samples == 0
+        flags, samples, serial, number = HEADER.unpack_from(page)
+        if flags & FIRST_PAGE and not opening:
+            link, next_number = link + 1, {}
+        opening = bool(flags & FIRST_PAGE)
+        expected = next_number.get(serial, number if opening else None)
+        if skipped or expected is None or (number != expected and not may_jump):
+            damage.note(f"it is damaged at byte {place:,}")
+        if expected is not None:
+            next_number[serial] = number + 1
+            yield link, page
+    if not flags & LAST_PAGE:
+        log.info("The Ogg stream has no closing page, as when its recorder is stopped abruptly.")
+
+
+def _pages(stream: BufferedReader) -> Iterator[tuple[int, bytes, bytes]]:
+    """Each page whose checksum holds, after the place and the first bytes of anything skipped to reach it.
+
+    What is skipped at the end comes with an empty page.
+    """
+    chunks = raw.read_chunks(stream)
+    data, passed, at = bytearray(), 0, 0  # `passed` bytes came before `data`
+    place, skipped = 0, b""
+
+    def has(size: int) -> bool:
+        nonlocal passed, at
+        while len(data) < at + size and (chunk := next(chunks, b"")):
+            data[:] = data[at:] + chunk
+            passed, at = passed + at, 0
+        return len(data) >= at + size
+
+    def page_here() -> bytes:
+        if not (has(HEADER.size) and data.startswith(CAPTURE, at)):
+            return b""
+        size = HEADER.size + data[at + HEADER.size - 1]
+        if not (has(size) and has(size := size + sum(data[at + HEADER.size : at + size]))):
+            return b""
+        page = bytes(data[at : at + size])
+        return page if _checksum_holds(page) else b""
+
+    while has(1):
+        if page := page_here():
+            yield place, skipped, page
+            at += len(page)
+            place, skipped = passed + at, b""
+        else:
+            skipped = skipped or bytes(data[at : at + len(CAPTURE)])
+            found = data.find(CAPTURE[:1], at + 1)
+            at = found if found >= 0 else len(data)
+    if skipped:
+        yield place, skipped, b""
+
+
+def _checksum_holds(page: bytes) -> bool:
+    """Ogg's CRC is zlib's with the bits in the other order, and with no inversions."""
+    mirrored = (page[:22] + bytes(4) + page[26:]).translate(_MIRRORED)
+    checksum = zlib.crc32(mirrored, 0xFFFF_FFFF) ^ 0xFFFF_FFFF
+    return checksum.to_bytes(4, "big").translate(_MIRRORED) == page[22:26]
