@@ -1,11 +1,10 @@
 """FLAC, Ogg, MP3 and the rarer kinds of audio file, decoded by FFmpeg, which goes on past damage."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from io import BufferedReader
 from itertools import chain
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
@@ -19,8 +18,7 @@ FORMATS = "aiff,au,caf,flac,mp3,ogg,w64,wav"  # others, such as playlists, may o
 JITTER = 2048  # samples by which a lossy codec's time stamps may be off: a quarter of Vorbis's longest block
 
 
-@dataclass(frozen=True)
-class _Decoded:
+class _Decoded(NamedTuple):
     frame: av.AudioFrame
     lost: int
 
@@ -120,7 +118,7 @@ def _frames(container: Any, damage: Damage) -> Iterator[av.AudioFrame]:
     if container.format.name == "flac":
         audio.codec_context.options = {"err_detect": "crccheck+explode"}
     # Of these, FFmpeg does not pass on the stated length, but the last packet of a cut file comes short.
-    sized = container.format.name in ("caf", "w64") or (container.format.name == "wav" and audio.duration)
+    sized = container.format.name in ("caf", "w64")
     seconds = 0.0
     try:
         for packet in container.demux(audio):

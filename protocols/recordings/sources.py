@@ -19,7 +19,7 @@ from pfdemod.protocols.recordings.recording import BLOCK_BYTES, Recording, gathe
 from pfdemod.protocols.recordings.stereo import settle_raw_stereo, settle_stereo
 from pfdemod.protocols.recordings.table import read_table
 
-_OTHER_AUDIO = re.compile(rb"fLaC|OggS|ID3[\2-\4]\0|RIFX|riff\.|caff|FORM....AIF|\.snd", re.DOTALL)
+_OTHER_AUDIO = re.compile(rb"fLaC|OggS|ID3[\2-\4]\0|riff\.|caff|FORM....AIF|\.snd", re.DOTALL)
 _MPEG_FRAME = re.compile(rb"\xff[\xe2-\xe7\xf2-\xf7\xfa-\xfd]")  # raw samples can start so too
 _TEXT = re.compile(rb"[^\0-\x08\x0e-\x1f]+")
 

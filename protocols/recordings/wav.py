@@ -1,4 +1,4 @@
-"""WAV and RF64.
+"""WAV, RF64, and the big-endian RIFX.
 
 Libraries believe the length in the header, and so lose the end of a recording whose recorder crashed or
 passed 4 GB, and all but the first of a KiwiSDR's many `data` chunks. This reader never seeks, so it takes a
@@ -19,9 +19,9 @@ from pfdemod.protocols.recordings import raw
 from pfdemod.protocols.recordings.damage import Damage, after_gap
 from pfdemod.protocols.recordings.recording import Block, Recording
 
-MAGIC = re.compile(rb"(RIFF|RF64|BW64)....WAVE", re.DOTALL)
+MAGIC = re.compile(rb"(RIFF|RIFX|RF64|BW64)....WAVE", re.DOTALL)
 PCM, FLOAT, EXTENSIBLE = 1, 3, 0xFFFE
-DTYPES = {(PCM, 1): "u1", (PCM, 2): "<i2", (PCM, 4): "<i4", (FLOAT, 4): "<f4", (FLOAT, 8): "<f8"}
+DTYPES = {(PCM, 1): "u1", (PCM, 2): "i2", (PCM, 4): "i4", (FLOAT, 4): "f4", (FLOAT, 8): "f8"}
 HEAD = struct.Struct("<4sI")  # of a chunk: its name and size
 LAYOUT = struct.Struct("<HHIIH")  # encoding, channels, samples a second, bytes a second, bytes a sample
 MAX_CHUNKS = 1000  # before the samples
@@ -36,13 +36,16 @@ Run = tuple[int, Iterator[bytes]]  # how many bytes were unreadable, and the sam
 
 
 def read_wav(stream: BufferedReader) -> Recording:
-    stream.read(12)
-    layout, data_bytes = _read_header(stream)
+    order = ">" if stream.read(12).startswith(b"RIFX") else "<"
+    layout, data_bytes = _read_header(stream, order)
+    if order == ">":
+        # Of the extensible part only the encoding matters, which stands at byte 24.
+        layout = struct.pack("<HHIIHH8xH", *struct.unpack_from(">HHIIHH8xH", layout.ljust(26, b"\0")))
     encoding, channels, sample_rate, _, sample_bytes = LAYOUT.unpack_from(layout)
     if encoding == EXTENSIBLE:
         encoding = int.from_bytes(layout[24:26], "little")
     damage = Damage()
-    runs = _runs(stream, layout, data_bytes, damage)
+    runs = _runs(stream, order, layout, data_bytes, damage)
     if encoding not in (PCM, FLOAT):
         return _read_coded(layout, runs, damage)
     width = sample_bytes // max(channels, 1)
@@ -52,9 +55,9 @@ def read_wav(stream: BufferedReader) -> Recording:
     def blocks() -> Iterator[Block]:
         for unreadable, chunks in runs:
             if width == 3:
-                run = _blocks_of_24_bits(chunks, channels)
+                run = _blocks_of_24_bits(chunks, order, channels)
             else:
-                run = raw.to_blocks(chunks, np.dtype(DTYPES[encoding, width]), channels)
+                run = raw.to_blocks(chunks, np.dtype(order + DTYPES[encoding, width]), channels)
             yield from after_gap(run, unreadable // sample_bytes)
 
     left = raw.bytes_left(stream)
@@ -73,13 +76,13 @@ def _read_coded(layout: bytes, runs: Iterator[Run], damage: Damage) -> Recording
     return read_compressed(raw.as_stream(chain([header], samples)), damage)
 
 
-def _read_header(stream: BufferedReader) -> tuple[bytes, int]:
+def _read_header(stream: BufferedReader, order: str) -> tuple[bytes, int]:
     """Walk up to the first sample. Return the `fmt ` chunk, and the samples' length as the header has it."""
     seen: dict[bytes, bytes] = {}
     for _ in range(MAX_CHUNKS):
         if len(head := stream.read(HEAD.size)) < HEAD.size:
             break
-        name, size = HEAD.unpack(head)
+        name, size = HEAD.unpack(_turned(head, order))
         if name == b"data" and len(seen.get(b"fmt ", b"")) >= LAYOUT.size:
             if size == LENGTH_IS_IN_DS64:
                 size = int.from_bytes(seen.get(b"ds64", b"")[8:16], "little")
@@ -88,6 +91,11 @@ def _read_header(stream: BufferedReader) -> tuple[bytes, int]:
         raw.skip(stream, size - len(seen[name]))
         _read_padding(stream, size)
     raise DataError("its WAV header is cut short or damaged: no format chunk followed by samples")
+
+
+def _turned(head: bytes, order: str) -> bytes:
+    """A chunk's head from the file's byte order to little-endian, or back."""
+    return head if order == "<" else head[:4] + head[:3:-1]
 
 
 def _read_padding(stream: BufferedReader, size: int) -> bytes:
@@ -100,7 +108,7 @@ def _is_placeholder(size: int) -> bool:
     return size == 0 or any(abs(size - limit) <= 1 << 16 for limit in (1 << 31, 1 << 32))
 
 
-def _runs(stream: BufferedReader, layout: bytes, size: int, damage: Damage) -> Iterator[Run]:
+def _runs(stream: BufferedReader, order: str, layout: bytes, size: int, damage: Damage) -> Iterator[Run]:
     """Every `data` chunk, from the first sample on. Each must be read before the next is asked for."""
     head = b""  # of the chunk that follows
     last_head = b""  # of the latest data chunk, once there have been two: a mark to find the way by
@@ -114,10 +122,10 @@ def _runs(stream: BufferedReader, layout: bytes, size: int, damage: Damage) -> I
         if missing and not _is_placeholder(size):
             damage.note(f"it is cut short: {missing:,} bytes of its samples are missing")
         padding = _read_padding(stream, size)
-        head = stream.read(HEAD.size)
+        head = _turned(stream.read(HEAD.size), order)
         if head and not (last_head or _CHUNK.match(head) or _TAG.match(head)):
             # No chunk stands where the samples should end, so the length is wrong: they run to the end.
-            yield padding + head
+            yield padding + _turned(head, order)
             yield from raw.read_chunks(stream)
             head = b""
 
@@ -135,7 +143,7 @@ def _runs(stream: BufferedReader, layout: bytes, size: int, damage: Damage) -> I
         if name in (b"RIFF", b"RF64", b"BW64"):
             stream.read(4)
             try:
-                other, size = _read_header(stream)
+                other, size = _read_header(stream, order)
             except DataError:
                 other = b""
             if other != layout:
@@ -151,7 +159,7 @@ def _runs(stream: BufferedReader, layout: bytes, size: int, damage: Damage) -> I
             if raw.skip(stream, size) < size and last_head:
                 damage.note("it is cut short or damaged between two chunks")
             _read_padding(stream, size)
-            head = stream.read(HEAD.size)
+            head = _turned(stream.read(HEAD.size), order)
 
 
 def _skip_past(stream: BufferedReader, mark: bytes, seen: bytes) -> int:
@@ -166,8 +174,9 @@ def _skip_past(stream: BufferedReader, mark: bytes, seen: bytes) -> int:
     return -1
 
 
-def _blocks_of_24_bits(chunks: Iterable[bytes], channels: int) -> Iterator[Block]:
+def _blocks_of_24_bits(chunks: Iterable[bytes], order: str, channels: int) -> Iterator[Block]:
     for data in raw.whole_samples(chunks, 3 * channels):
-        # Each value is the top of an int32 that starts one byte earlier.
-        overlapping = np.ndarray(len(data) // 3, "<i4", b"\0" + data, strides=3)
+        # Each value is the top of an int32 that takes in one byte of its neighbour.
+        padded = b"".join((b"\0", data) if order == "<" else (data, b"\0"))
+        overlapping = np.ndarray(len(data) // 3, order + "i4", padded, strides=3)
         yield Block((overlapping >> 8).astype(np.float32).reshape(-1, channels))

@@ -108,6 +108,12 @@ def test_audio_flavours(save, container, subtype, error):
     assert_allclose(at_unit_power(samples.astype(float)), at_unit_power(IQ), atol=error)
 
 
+@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24", "FLOAT"])
+def test_big_endian_wav(save, subtype):
+    samples, _, _ = read(save(wav_bytes(IQ, endian="BIG", subtype=subtype) + b"LIST\0\0\0\4INFO"))
+    assert_allclose(at_unit_power(samples.astype(float)), at_unit_power(IQ), atol=1e-5)
+
+
 def test_ogg(save):
     tone = np.sin(0.2 * np.arange(40_000)) / 2
     samples, _, _ = read(save(wav_bytes(np.column_stack((tone, tone)), format="OGG")))
