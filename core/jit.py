@@ -1,10 +1,11 @@
 """The one way in which kernels are compiled."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 from numba import njit
+
+from pfdemod.core.compiled.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -13,10 +14,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy"}
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first call, cache on disk and release the GIL.
-
-    Keep kernels that call each other in one file: the cache misses an edit to a callee in another.
-    """
+    """Compile on first call, cache on disk and release the GIL."""
     return cast(Function, _cached(njit(**_OPTIONS)(function)))
 
 
@@ -31,7 +29,5 @@ def inline_kernel(function: Function) -> Function:
 
 
 def _cached(dispatcher: Any) -> Any:
-    # With no writable folder anywhere, numba refuses; compiling at every start is better than not running.
-    with suppress(RuntimeError):
-        dispatcher.enable_caching()
+    dispatcher._cache = KernelCache(dispatcher)  # where `enable_caching` would put numba's own
     return dispatcher

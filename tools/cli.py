@@ -44,11 +44,13 @@ class LazyGroup(click.Group):
         return cast(click.Command, import_module(f"{self._package}.{cmd_name}").command)
 
     def invoke(self, ctx: click.Context) -> Any:
-        """click would give both of these status 1, which here means bad data."""
+        """click would give all of these status 1, which here means bad data, and name no cause."""
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt:
             ctx.exit(130)
+        except EOFError as error:
+            raise DataError(f"a file ends too soon: {str(error) or 'it is empty or cut short'}") from error
         except BrokenPipeError:
             # The reader has had enough. Python would complain at exit about what is still buffered.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,1 @@
+"""Keeps compiled kernels from one start to the next."""

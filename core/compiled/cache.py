@@ -1,0 +1,73 @@
+"""Takes the place of numba's cache, in numba's folders. It is the only part of `core` that opens files.
+
+numba's own runs whatever its files hold, and checks only the kernel's own source file for changes. Here each
+entry starts with a digest of its machine code and its kernel's fingerprint, so that one test finds the empty,
+the torn and the stale alike. Those are compiled again, and replaced.
+"""
+
+import hashlib
+import sys
+import uuid
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from numba.core import serialize
+from numba.core.caching import CompileResultCacheImpl, NullCache
+
+from pfdemod.core.compiled.fingerprint import fingerprint
+
+_SEAL_BYTES = hashlib.sha256().digest_size
+
+
+class KernelCache(NullCache):  # type: ignore[misc]
+    """One kernel's entries: a file for each signature. A disk that fails costs only the caching."""
+
+    def __init__(self, kernel: Any) -> None:
+        self._kernel = kernel
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        if self._store is None:
+            return None
+        try:
+            entry = self._path(signature, context.codegen()).read_bytes()
+        except OSError:
+            return None
+        seal, code = entry[:_SEAL_BYTES], entry[_SEAL_BYTES:]
+        if seal != self._seal(signature, code):
+            return None
+        context.refresh()
+        return self._store.rebuild(context, serialize.loads(code))
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if self._store is None or not self._store.check_cachable(compiled):
+            return
+        code = serialize.dumps(self._store.reduce(compiled))
+        path = self._path(signature, compiled.codegen)
+        partial = path.with_suffix(f".{uuid.uuid4().hex}")
+        with suppress(OSError):
+            try:
+                partial.write_bytes(self._seal(signature, code) + code)
+                partial.replace(path)
+            finally:
+                partial.unlink(missing_ok=True)
+
+    @cached_property
+    def _store(self) -> Any:
+        """numba's choice of folder, and its packing of machine code. None if no folder can be written."""
+        try:
+            return CompileResultCacheImpl(self._kernel.py_func)
+        except RuntimeError:
+            return None
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        """The same after an edit or an upgrade, so that stale entries do not pile up."""
+        function = self._kernel.py_func
+        variant = function.__qualname__, signature, codegen.magic_tuple(), sys.implementation.cache_tag
+        digest = hashlib.sha256(repr(variant).encode()).hexdigest()
+        name = f"{function.__module__}.{function.__name__}-{digest[:16]}"
+        return Path(self._store.locator.get_cache_path(), f"{name}.nbc")
+
+    def _seal(self, signature: Any, code: bytes) -> bytes:
+        return hashlib.sha256(fingerprint(self._kernel, signature) + code).digest()
