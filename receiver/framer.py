@@ -1,4 +1,4 @@
-"""A stream's frames, their count, and the accuracy that its idle symbols show."""
+"""A stream's frames, and the accuracy that its idle symbols show."""
 
 from typing import Any
 
@@ -8,13 +8,16 @@ from pfdemod.core.arrays import Floats
 from pfdemod.core.decision.score import MEMORY, wilson_interval
 from pfdemod.protocols.framings.framing import Found, Framing
 
+STALE = 100_000  # symbols without a known one, after which P* is no longer of the present
+
 
 class Framer:
     def __init__(self, framing: Framing) -> None:
         self.framing = framing
-        self.frames = self.repaired = 0
         self._hits = np.empty(0, bool)
         self._age = 0
+        self._last_p_star: float | None = None
+        self.saw_idle = False  # in the last push
         self.begin()
 
     def begin(self) -> None:
@@ -23,25 +26,31 @@ class Framer:
 
     def push(self, llr: Floats) -> list[Found]:
         hits = self._marker.push((llr > 0).view(np.uint8))
+        self.saw_idle = len(hits) > 0
         self._hits = np.concatenate((self._hits, hits))[-MEMORY:]
-        self._age = 0 if len(hits) else self._age + len(llr)
-        found = self._reader.push(llr)
-        self.count(found)
-        return found
+        self._age = 0 if self.saw_idle else self._age + len(llr)
+        if self._age > STALE:
+            self.lose_signal()
+        return self._reader.push(llr)
 
-    def count(self, found: list[Found]) -> None:
-        self.frames += len(found)
-        self.repaired += sum(each.corrected > 0 for each in found)
+    def lose_signal(self) -> None:
+        """What was measured so far says nothing of what comes next."""
+        if len(self._hits):
+            self._last_p_star, self._hits = self.p_star, self._hits[:0]
 
     @property
     def p_star(self) -> float | None:
         return int(np.count_nonzero(self._hits)) / len(self._hits) if len(self._hits) else None
 
     def accuracy(self) -> dict[str, Any]:
-        """The P* keys of the stats, once there are known symbols."""
+        """The P* keys of the stats, as far as they have a value."""
+        if not len(self._hits):
+            last = self._last_p_star
+            return {} if last is None else {"p_star_last": last, "p_star_age": self._age}
         low, high = wilson_interval(int(np.count_nonzero(self._hits)), len(self._hits))
         return {
             "p_star": self.p_star,
+            "p_star_last": self.p_star,
             "p_star_n": len(self._hits),
             "p_star_low": low,
             "p_star_high": high,

@@ -29,14 +29,17 @@ class Gauges:
         """`centre` is the input's frequency, in Hz, that the modem takes for zero."""
         self._baud, self._rate, self._centre = modem.baud, modem.baud * modem.period, centre
         self._signal: Measures | None = None
+        self._unheard = 0.0  # seconds since then
         self._removed: tuple[Trouble, ...] = ()
         self._seconds: Counter[str] = Counter()
 
-    def see(self, piece: Piece, last_frame: Measures | None) -> None:
+    def see(self, piece: Piece, last_frame: Measures | None, present: bool) -> None:
         self._removed = piece.removed
         for kind in dict.fromkeys(map(self._kind, piece.removed)):
             self._seconds[kind] += piece.samples.shape[1] / self._rate
-        self._signal = last_frame or self._longest_burst(piece.symbols) or self._signal
+        if present:
+            self._signal = last_frame or self._longest_burst(piece.symbols) or self._signal
+        self._unheard = 0.0 if present else self._unheard + piece.samples.shape[1] / self._rate
 
     def measure(self, symbols: Symbols) -> Measures:
         """These symbols are consecutive, and all hold the signal."""
@@ -57,6 +60,7 @@ class Gauges:
         if more := len(self._removed) - len(named):
             named.append(f"{more} more")
         return (self._signal._asdict() if self._signal else dict.fromkeys(Measures._fields)) | {
+            "heard_age": round(self._unheard, 1) if self._signal else None,
             "interference": named,
             "cleaned_seconds": {kind: round(seconds, 2) for kind, seconds in self._seconds.most_common()},
         }

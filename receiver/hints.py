@@ -1,63 +1,103 @@
-"""Why nothing decodes: a guess at the wrong setting or sample format, from what has come in so far."""
+"""Why nothing decodes: a guess at the wrong setting, from what has come in since the last success."""
 
+import math
+from enum import IntEnum, auto
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pfdemod.core.dsp.quality import closure
-from pfdemod.core.modems.modem import Symbols
+from pfdemod.core.arrays import Floats
+from pfdemod.core.dsp.presence import Presence
 from pfdemod.protocols.framings.registry import FRAMINGS
-from pfdemod.protocols.recordings.format_hint import format_hint
 from pfdemod.receiver.settings import ReceiverSettings
 
-GLIMPSE = 4096  # samples kept to judge the format by
-OPEN_EYE = 0.1  # a closure that noise does not reach, and that frames need
-OPEN_SYMBOLS = 128
+NOW = 5.0  # seconds for which a success, or a clue, stays current
+STRIDE = 31  # samples between those that are compared to notice silence
+
+
+class Clue(IntEnum):
+    """The later, the more telling."""
+
+    OTHER_RATE = auto()
+    NO_FLAGS = auto()
+    OTHER_FLAGS = auto()
+    FLAGS = auto()
 
 
 class Hints:
+    """Times are in seconds of signal."""
+
     def __init__(self, settings: ReceiverSettings, reach_hz: float) -> None:
         self._settings, self._reach_hz = settings, reach_hz
-        self._glimpse: NDArray[Any] | None = None
-        self._other_flags = FRAMINGS[settings.framing or "ax25"](
-            None if settings.scrambler else "g3ruh"
-        ).marker()
-        self._heard = self._recovered = self.saw_signal = self._saw_other_flags = False
+        self._other_scrambling = FRAMINGS[settings.framing or "ax25"](None if settings.scrambler else "g3ruh")
+        self._clues: dict[Clue, float] = {}  # when each was last seen
+        self._now, self._success = 0.0, -math.inf
+        self._last_sample: NDArray[Any] | None = None
+        self._still = math.inf  # for how long every sample has been the same
 
-    def see_samples(self, samples: NDArray[Any]) -> None:
-        if len(samples):
-            self._glimpse = samples[-GLIMPSE:].copy()
-            self._heard = self._heard or bool((samples != samples[0]).any())
+    def see_samples(self, samples: NDArray[Any], seconds: float) -> None:
+        if not len(samples):
+            return
+        last, newest_first = samples[-1].copy(), samples[::-STRIDE]
+        differs = (newest_first != last).ravel()
+        if differs.any():
+            self._still = seconds * int(differs.argmax()) / len(differs)
+        elif self._last_sample is not None:
+            self._still = seconds + (self._still if np.array_equal(last, self._last_sample) else 0)
+        self._last_sample = last
 
-    def see_symbols(self, symbols: Symbols) -> None:
-        soft = symbols.soft
-        self._recovered = True
-        self.saw_signal |= int(np.count_nonzero(closure(soft) < OPEN_EYE)) > OPEN_SYMBOLS
-        self._saw_other_flags |= len(self._other_flags.push((soft > 0).view(np.uint8))) > 0
+    def see_success(self, seconds: float) -> None:
+        self._success = self._now = self._now + seconds
+        self._clues.clear()
 
-    def hint(self, saw_flags: bool) -> str | None:
-        """For a receiver that has found no frame."""
-        settings = self._settings
-        if self._glimpse is None or not self._recovered:
-            return None
-        if not self._heard:
-            return "the input is silent: every sample is the same. Check the radio's squelch and its gain."
-        if settings.framing and self._saw_other_flags and not saw_flags:
-            if settings.scrambler:
-                return "the signal has flags that are not scrambled. Leave out --scrambler."
-            return "the signal has scrambled flags. Add --scrambler g3ruh."
+    def see_failure(self, seconds: float, soft: Floats, found: Presence, saw_flags: bool) -> None:
+        follows_success, self._now = self._now == self._success, self._now + seconds
+        if follows_success:
+            return  # it holds the end of that transmission
         if saw_flags:
-            return "there are flags but no whole frame: the signal is idle, or too weak."
-        if wrong_format := format_hint(self._glimpse.tobytes(), self._glimpse.dtype):
-            return wrong_format
-        if self.saw_signal:
-            return (
-                "there is a clear signal but no flags: it is not AX.25, or --baud is a multiple of its rate."
-            )
+            self._clues[Clue.FLAGS] = self._now
+        elif found is Presence.SIGNAL:
+            other = self._other_scrambling.marker().push((soft > 0).view(np.uint8))
+            self._clues[Clue.OTHER_FLAGS if len(other) else Clue.NO_FLAGS] = self._now
+        elif found is Presence.OTHER_RATE:
+            self._clues[Clue.OTHER_RATE] = self._now
+
+    def hint(self) -> str | None:
+        if not self._now or self._now - self._success < NOW:
+            return None
+        silent = self._still >= NOW
+        if not silent and (current := [clue for clue, seen in self._clues.items() if self._now - seen < NOW]):
+            return f"there is {self._explained(max(current))}"
+        absence = "the input is silent: every sample is the same." if silent else self._no_signal()
+        if self._clues:
+            return f"{absence} Earlier there was {self._explained(max(self._clues))}"
+        return f"{absence} {self._checks(silent)}".rstrip()
+
+    def _no_signal(self) -> str:
+        return f"no {self._settings.modulation} signal near {self._settings.baud:g} baud."
+
+    def _checks(self, silent: bool) -> str:
+        if silent:
+            return "Check the radio's squelch and its gain."
+        if self._success >= 0:
+            return "There was one before, with these settings."
         far = f"beyond {self._reach_hz / 1000:.2g} kHz from the centre"
-        checks = f", --sample-rate and, {far}, --carrier" if settings.channels > 1 else ""
-        return (
-            f"no {settings.modulation} signal near {settings.baud:g} baud. "
-            f"If there is one, check --modulation, --baud{checks}."
-        )
+        more = f" and, {far}, --carrier" if self._settings.channels > 1 else " and --channels"
+        return f"If there is one, check --modulation, --baud, --sample-rate{more}."
+
+    def _explained(self, clue: Clue) -> str:
+        match clue:
+            case Clue.FLAGS:
+                return "a run of flags but no whole frame: the sender is idle, or too weak."
+            case Clue.OTHER_FLAGS if self._settings.scrambler:
+                return "a signal whose flags are not scrambled. Leave out --scrambler."
+            case Clue.OTHER_FLAGS:
+                return "a signal with scrambled flags. Add --scrambler g3ruh."
+            case Clue.NO_FLAGS:
+                return "a signal at this baud, but no flags and no frame. Check --modulation and --framing."
+            case Clue.OTHER_RATE:
+                return (
+                    f"a signal, but not at {self._settings.baud:g} baud. Check --baud, --sample-rate and "
+                    "--channels: stereo that is read as mono runs at half its speed."
+                )

@@ -1,26 +1,28 @@
 """One radio signal: tuned, cleaned and demodulated a segment at a time, then decided and framed."""
 
 from collections import deque
+from copy import deepcopy
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from pfdemod.core.arrays import Floats
 from pfdemod.core.decision.demodulator import Demodulator
 from pfdemod.core.decision.inputs import as_labels, as_reals
+from pfdemod.core.dsp.presence import Presence, presence
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.core.modems.modem import Symbols, concatenated
 from pfdemod.core.modems.registry import MODEMS
 from pfdemod.protocols.framings.framing import Found
-from pfdemod.receiver.collisions import Collisions, Heard
+from pfdemod.receiver.collisions import LONGEST, Collisions, Heard
 from pfdemod.receiver.decision import Decision
+from pfdemod.receiver.early import EarlyFrames
 from pfdemod.receiver.framer import Framer
 from pfdemod.receiver.gauges import Gauges, Measures
 from pfdemod.receiver.hints import Hints
-from pfdemod.receiver.output import Frame, Reception, joined, nothing
+from pfdemod.receiver.output import Frame, Reception, joined, nothing, undecided
 from pfdemod.receiver.reading import Reader
-from pfdemod.receiver.segments import Piece, SegmentJoiner
+from pfdemod.receiver.segments import MARGIN, MIN_CORE, Piece, SegmentJoiner
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.receiver.tuner import Tuner
 
@@ -46,7 +48,9 @@ class Link:
             Gauges(self._modem, self._tuner.centre),
             Hints(settings, self._tuner.reach),
         )
+        self._early = EarlyFrames(round(MARGIN * self._period))
         self._uncovered = 0
+        self._present: bool | None = None  # whether the newest symbols hold a signal
         self._ready: deque[Reception] = deque()
         self._recent: deque[Symbols] = deque()  # as far back as a frame can start
         self._begin(index, round(index / self._period))
@@ -55,18 +59,28 @@ class Link:
         reals = as_reals(samples, self._settings.channels)
         if labels is not None and (as_labels(labels, len(reals)) >= 0).any():
             raise DataError("labels belong to symbols, but with a modulation the input is samples")
-        if self._needs_hint:
-            self._hints.see_samples(reals)
-        self._push(reals)
+        self._hints.see_samples(reals, len(reals) / self._rate)
+        self._input_index += len(reals)
+        for band in self._tuner.push(reals):
+            self._decide(self._joiner.push(band))
         # A reception's symbols are consecutive, so those after a gap wait for the next call. Frames need not.
         run: list[Reception] = []
         while self._ready and (not run or self._ready[0].index == run[-1].index + len(run[-1].bits)):
             run.append(self._ready.popleft())
         reception = joined(run) if run else nothing(self._index, self._input_index)
-        for waiting in self._ready:
-            reception.frames.extend(waiting.frames)
-            waiting.frames.clear()
+        reception.frames.extend(self._take_waiting_frames())
         return reception
+
+    def peek(self) -> list[Frame]:
+        """A copy of the link is flushed, so that nothing is committed."""
+        frames = self._take_waiting_frames()
+        if self._framer and self._early.looked_to < self._input_index:
+            early = self._early.offer(deepcopy(self).flush().frames, self._input_index)
+            if early:
+                self._present = True
+                self._hints.see_success(0)
+            frames += early
+        return frames
 
     def flush(self) -> Reception:
         self._drain()
@@ -75,8 +89,9 @@ class Link:
         return joined(rest) if rest else nothing(self._index, self._input_index)
 
     def skip(self, n: int) -> None:
-        if n <= BRIDGED_SYMBOLS * self._period:
-            self._push(np.zeros((n, self._settings.channels), np.float32))
+        if n <= BRIDGED_SYMBOLS * self._period and self._input_index > self._input_origin:
+            self._input_index += n
+            self._decide(self._joiner.push(self._tuner.silence(n)))
             return
         self._drain()
         lost = round(n / self._period)
@@ -88,59 +103,90 @@ class Link:
         self._decision.demodulator.restart()
         self._begin(index, round(index / self._period))
 
+    @property
+    def state(self) -> str:
+        """Only known symbols let the demodulator tell a signal from anything else with two levels."""
+        if self._settings.sync:
+            return self._decision.demodulator.state
+        return "untrained" if self._present is None else "locked" if self._present else "no-signal"
+
     def stats(self) -> dict[str, Any]:
-        saw_flags = bool(self._framer and self._framer.p_star is not None)
         return self._gauges.stats() | {
             "uncovered": self._uncovered,
             "invalid": self._tuner.invalid,
-            "hint": self._hints.hint(saw_flags) if self._needs_hint else None,
+            "hint": self._hints.hint(),
         }
 
-    @property
-    def _needs_hint(self) -> bool:
-        return not (self._framer.frames if self._framer else self._hints.saw_signal)
+    def _take_waiting_frames(self) -> list[Frame]:
+        frames = [frame for waiting in self._ready for frame in waiting.frames]
+        for waiting in self._ready:
+            waiting.frames.clear()
+        return frames
 
     def _begin(self, input_index: int, index: int) -> None:
         """The next sample and the next symbol have these indices, and do not follow on from the last."""
         self._input_origin = self._input_index = input_index
         self._origin = self._index = index
         self._recent.clear()
+        self._early.begin(input_index)
         if self._framer:
             self._framer.begin()
             self._collisions = Collisions(self._modem, self._framer.framing)
 
-    def _push(self, samples: NDArray[Any]) -> None:
-        self._input_index += len(samples)
-        for band in self._tuner.push(samples):
-            self._decide(self._joiner.push(band))
-
     def _drain(self) -> None:
         """Answer all that is held. Symbols go on being counted, but no frame spans a drain."""
         self._decide(self._joiner.push(self._tuner.flush()) + self._joiner.flush())
+        count = round((self._input_index - self._input_origin) / self._period)
+        if count and self._index == self._origin:  # too few to be read
+            self._ready.append(undecided(self._index, self._input_origin, count))
+            self._decision.demodulator.skip(count)
+            self._index += count
         self._begin(self._input_index, self._index)
 
     def _decide(self, pieces: list[Piece]) -> None:
         for piece in pieces:
-            if self._needs_hint:
-                self._hints.see_symbols(piece.symbols)
             out = self._decision.decide(piece.symbols)
             index, self._index = self._index, self._index + len(out.bits)
+            self._remember(piece.symbols)
             heard = self._find_frames(self._framer, piece, out.llr) if self._framer else []
             measures = [self._gauges.measure(each.symbols) for each in heard]
-            self._gauges.see(piece, measures[-1] if measures else None)
-            frames = list(map(self._described, heard, measures))
+            self._judge(piece.symbols, bool(heard))
+            self._gauges.see(piece, measures[-1] if measures else None, bool(self._present))
             start = self._start_of(piece.symbols)
+            # A frame can still be found beneath another, long after its end.
+            settled = start - round(2 * LONGEST * self._period)
+            frames = self._early.commit(list(map(self._described, heard, measures)), settled)
             self._ready.append(Reception(index, start, out.bits, out.llr, out.frame_starts, frames))
 
-    def _find_frames(self, framer: Framer, piece: Piece, llr: Floats) -> list[Heard]:
-        while sum(len(each.times) for each in self._recent) > 2 * framer.framing.longest:
+    def _remember(self, symbols: Symbols) -> None:
+        reach = 2 * self._framer.framing.longest if self._framer else 0
+        while len(self._recent) > 1 and sum(len(each.times) for each in self._recent) > reach:
             self._recent.popleft()
-        self._recent.append(piece.symbols)
+        self._recent.append(symbols)
+
+    def _judge(self, symbols: Symbols, has_frames: bool) -> None:
+        """Whether the signal is there now, and if so why it gives nothing."""
+        seconds, framer = len(symbols.times) * self._period / self._rate, self._framer
+        if has_frames:
+            self._present = True
+            self._hints.see_success(seconds)
+            return
+        if len(symbols.times) < MIN_CORE // 2:  # the end of a stream, too short to judge alone
+            symbols = concatenated(list(self._recent)[-2:]).rows(-MIN_CORE)
+        found, saw_idle = presence(symbols.times, symbols.soft), bool(framer and framer.saw_idle)
+        self._present = saw_idle or found is Presence.SIGNAL
+        if self._present and not framer:
+            self._hints.see_success(seconds)
+        else:
+            self._hints.see_failure(seconds, symbols.soft, found, saw_idle)
+        if framer and not self._present:
+            framer.lose_signal()
+
+    def _find_frames(self, framer: Framer, piece: Piece, llr: Floats) -> list[Heard]:
         heard = [Heard(found, self._symbols_of(found)) for found in framer.push(llr)]
         if heard:
             self._decision.learn([(each.symbols, each.found.symbols) for each in heard])
         beneath = self._collisions.uncover(piece, heard)
-        framer.count([each.found for each in beneath])
         self._uncovered += len(beneath)
         return sorted(heard + beneath, key=lambda each: each.symbols.times[0])
 
@@ -159,6 +205,7 @@ class Link:
         return Frame(
             found.data,
             index,
+            self._start_of(heard.symbols.rows(-1)) + round(self._period),
             index / self._rate,
             str(settings.framing),
             found.corrected,

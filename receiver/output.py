@@ -13,7 +13,8 @@ from pfdemod.core.arrays import Bits, Floats, Indices
 class Frame:
     data: bytes  # its check held, and is left out
     input_index: int  # the input sample where it starts
-    time: float | None  # the same in seconds, where the sample rate is known
+    input_stop: int  # and the one after its last
+    time: float | None  # its start in seconds, where the sample rate is known
     framing: str
     corrected: int  # symbols that were read wrongly
     # What a modem measured on it.
@@ -25,6 +26,11 @@ class Frame:
     @property
     def repaired(self) -> bool:
         return self.corrected > 0
+
+    def repeats(self, other: "Frame") -> bool:
+        """Whether both are readings of one transmission."""
+        apart = abs(self.input_index - other.input_index)
+        return self.data == other.data and 2 * apart < self.input_stop - self.input_index
 
     def facts(self) -> dict[str, Any]:
         """All but its bytes and its time, as messages and JSON lines give them."""
@@ -42,10 +48,14 @@ class Reception:
     frames: list[Frame]
 
 
-def nothing(index: int, input_index: int) -> Reception:
+def undecided(index: int, input_index: int, count: int) -> Reception:
     return Reception(
-        index, input_index, np.empty(0, np.uint8), np.empty(0, np.float32), np.empty(0, np.int64), []
+        index, input_index, np.zeros(count, np.uint8), np.zeros(count, np.float32), np.empty(0, np.int64), []
     )
+
+
+def nothing(index: int, input_index: int) -> Reception:
+    return undecided(index, input_index, 0)
 
 
 def joined(parts: Sequence[Reception]) -> Reception:

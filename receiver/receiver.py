@@ -13,7 +13,7 @@ from pfdemod.core.modems.registry import MODEMS
 from pfdemod.protocols.framings.registry import FRAMINGS
 from pfdemod.receiver.framer import Framer
 from pfdemod.receiver.link import Link
-from pfdemod.receiver.output import Reception
+from pfdemod.receiver.output import Frame, Reception
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.receiver.symbol_link import SymbolLink
 
@@ -46,14 +46,30 @@ class Receiver:
         self._link = (Link if given.modulation else SymbolLink)(
             given, self.demodulator, self._framer, int(index)
         )
+        self._frames = self._repaired = 0
 
     def process(self, samples: ArrayLike, labels: ArrayLike | None = None) -> Reception:
         """Take (n, channels) samples of any real type, or complex ones with half as many columns."""
-        return self._link.process(samples, labels)
+        reception = self._link.process(samples, labels)
+        self._count(reception.frames)
+        return reception
+
+    def peek(self) -> list[Frame]:
+        """The frames that end in the samples still held. They will not come again, and no bit is changed.
+
+        `process` gives a frame only once its segment is whole, which can take seconds. So call this ten
+        times a second or so on a live stream, whether input goes on or stops. It costs about as much as
+        a segment, and nothing if no sample is new.
+        """
+        frames = self._link.peek()
+        self._count(frames)
+        return frames
 
     def flush(self) -> Reception:
         """The input has ended or paused: answer what is still held."""
-        return self._link.flush()
+        reception = self._link.flush()
+        self._count(reception.frames)
+        return reception
 
     def skip(self, n: int) -> None:
         """n input samples were lost."""
@@ -65,6 +81,11 @@ class Receiver:
         self._link.restart(_counted("index", index))
 
     @property
+    def state(self) -> str:
+        """As in `stats`, but cheap enough for every message."""
+        return self._link.state
+
+    @property
     def p_star(self) -> float | None:
         """Measured on idle flags, unless a sync word or labels give the demodulator known symbols."""
         known = self.demodulator.p_star
@@ -73,11 +94,19 @@ class Receiver:
     def stats(self) -> dict[str, Any]:
         """The map that a stats message carries."""
         stats = self.demodulator.stats() | {"hint": None} | self._link.stats()
+        stats["state"] = self.state
+        if stats["state"] == "no-signal":
+            stats["p_implied"] = None
         if self._framer:
-            stats |= {"frames": self._framer.frames, "repaired": self._framer.repaired}
-            if stats["p_star"] is None and self._framer.p_star is not None:
+            stats |= {"frames": self._frames, "repaired": self._repaired}
+            if stats["p_star_last"] is None:
                 stats |= self._framer.accuracy()
         return stats
+
+    def _count(self, frames: list[Frame]) -> None:
+        for frame in frames:
+            self._frames += 1
+            self._repaired += frame.repaired
 
 
 def _counted(name: str, value: object) -> int:

@@ -20,12 +20,19 @@ class SymbolLink:
 
     def process(self, samples: ArrayLike, labels: ArrayLike | None) -> Reception:
         out = self._demodulator.process(samples, labels)
-        frames = [self._placed(found) for found in self._framer.push(out.llr)] if self._framer else []
+        frames: list[Frame] = []
+        if self._framer:
+            frames = [self._placed(found) for found in self._framer.push(out.llr)]
+            if self.state == "no-signal":
+                self._framer.lose_signal()
         index, self._index = self._index, self._index + len(out.bits)
         return Reception(index, index, out.bits, out.llr, out.frame_starts, frames)
 
     def flush(self) -> Reception:
         return nothing(self._index, self._index)
+
+    def peek(self) -> list[Frame]:
+        return []
 
     def skip(self, n: int) -> None:
         self._demodulator.skip(n)
@@ -34,6 +41,10 @@ class SymbolLink:
     def restart(self, index: int) -> None:
         self._demodulator.restart()
         self._begin(index)
+
+    @property
+    def state(self) -> str:
+        return self._demodulator.state
 
     def stats(self) -> dict[str, Any]:
         return {}
@@ -45,6 +56,5 @@ class SymbolLink:
 
     def _placed(self, found: Found) -> Frame:
         index, rate = self._origin + found.start, self._settings.sample_rate
-        return Frame(
-            found.data, index, index / rate if rate else None, str(self._settings.framing), found.corrected
-        )
+        stop, time = index + len(found.symbols), index / rate if rate else None
+        return Frame(found.data, index, stop, time, str(self._settings.framing), found.corrected)

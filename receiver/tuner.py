@@ -33,6 +33,10 @@ class Tuner:
         for start in range(0, len(samples), CHUNK):
             yield self._centred(self._decimator.push(self._floats(samples[start : start + CHUNK])))
 
+    def silence(self, count: int) -> Floats:
+        """What `push` would give for this many zeros, at a cost that does not grow with the input's rate."""
+        return self._centred(self._decimator.silence(count))
+
     def flush(self) -> Floats:
         """What the filter still holds. It then starts afresh."""
         rest, self._given = self._centred(self._decimator.flush()), 0

@@ -134,7 +134,7 @@ class Demodulator:
 
     @property
     def p_star(self) -> float | None:
-        return self._score.p_star
+        return self._status.p_star()
 
     def stats(self) -> dict[str, Any]:
         """The map that a stats message carries."""

@@ -10,6 +10,7 @@ from pfdemod.core.jit import kernel
 MEMORY = 10_000
 _ALARM = 20.0  # nats; a calm channel gets there less than once in 10^9 known symbols
 _FEWEST_FOR_ALARM = 32
+_HIT, _ONE = 1, 2  # an outcome's bits: whether the decision was right, and its label
 
 
 def wilson_interval(right: int, total: int, z: float = 1.96) -> tuple[float, float]:
@@ -22,14 +23,14 @@ class Score:
     """Also sounds an alarm when errors come much faster than they used to (Page's CUSUM)."""
 
     def __init__(self) -> None:
-        self._hits = np.zeros(MEMORY, np.uint8)
+        self._outcomes = np.zeros(MEMORY, np.uint8)
         self._total = self._right = self.run = 0
         self._level = self._limit = self._on_error = self._on_hit = 0.0
         self.reset()
 
     def reset(self) -> None:
         self._total = self._right = 0
-        self._hits[:] = 0
+        self._outcomes[:] = 0
         self.stand_down()
 
     def stand_down(self) -> None:
@@ -51,18 +52,38 @@ class Score:
 
     def right(self, newest: int = MEMORY) -> int:
         """Right decisions among the newest ones."""
-        if newest >= self.count:
-            return self._right
-        end = self._total % MEMORY
-        wrapped = self._hits[MEMORY - max(newest - end, 0) :]
-        return int(np.count_nonzero(self._hits[max(end - newest, 0) : end]) + np.count_nonzero(wrapped))
+        return self._right if newest >= self.count else int(np.count_nonzero(self._newest(newest) & _HIT))
+
+    def association(self, newest: int = MEMORY) -> float | None:
+        """By how many deviations the newest decisions beat chance; None if their labels are all alike.
+
+        Unlike P*, it is not flattered by lopsided labels. It is the root of Pearson's chi-squared.
+        """
+        wrong_zeros, zeros, wrong_ones, ones = np.bincount(self._newest(newest), minlength=4).tolist()
+        labelled = (zeros + wrong_zeros) * (ones + wrong_ones)
+        if not labelled:
+            return None
+        decided = (zeros + wrong_ones) * (ones + wrong_zeros)
+        agreement = zeros * ones - wrong_zeros * wrong_ones
+        return float(agreement * math.sqrt(min(newest, self.count) / (labelled * max(decided, 1))))
+
+    def rarer(self, newest: int) -> int:
+        """How many of the newest labels are of the rarer kind."""
+        outcomes = self._newest(newest)
+        ones = int(np.count_nonzero(outcomes & _ONE))
+        return min(ones, len(outcomes) - ones)
+
+    def _newest(self, count: int) -> Bits:
+        count, end = min(count, self.count), self._total % MEMORY
+        wrapped = self._outcomes[MEMORY - max(count - end, 0) :]
+        return np.concatenate((wrapped, self._outcomes[max(end - count, 0) : end]))
 
     def add(self, labels: Labels, llr: Floats, trained: bool) -> tuple[int, int]:
         """Score known symbols, up to the alarm. Returns the symbols gone through, and the last known one."""
         used, last, gained, self._total, self._level, self.run = _tally(
             labels,
             llr,
-            self._hits,
+            self._outcomes,
             self._total,
             self._level,
             self.run,
@@ -97,7 +118,7 @@ class Score:
 def _tally(
     labels: Labels,
     llr: Floats,
-    hits: Bits,
+    outcomes: Bits,
     total: int,
     level: float,
     run: int,
@@ -109,8 +130,8 @@ def _tally(
     for i in range(len(labels)):
         if labels[i] >= 0:
             hit = (llr[i] > 0) == (labels[i] > 0)
-            gained += int(hit) - int(hits[np.uint64(slot)])
-            hits[np.uint64(slot)] = hit
+            gained += int(hit) - int(outcomes[np.uint64(slot)] & _HIT)
+            outcomes[np.uint64(slot)] = _HIT * hit + _ONE * labels[i]
             last, total, slot = i, total + 1, slot + 1 if slot + 1 < MEMORY else 0
             level = max(level + (on_hit if hit else on_error), 0.0)
             run = run + 1 if level > 0 else 0

@@ -32,6 +32,12 @@ class Decimator:
         self._held = samples[len(out) * self._factor :].copy()
         return out
 
+    def silence(self, count: int) -> Floats:
+        """As if that many zeros were pushed. Once the filter has emptied, they need no filtering."""
+        spared = max(0, count // self._factor - 2 * REACH - 1)
+        ringing = self.push(np.zeros((count - spared * self._factor, self._held.shape[1]), np.float32))
+        return np.pad(ringing, ((0, spared), (0, 0)))
+
     def flush(self) -> Floats:
         """What the filter still holds. It then starts afresh."""
         out = self.push(self._silence if self._factor > 1 else self._silence[:0])

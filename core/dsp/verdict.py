@@ -14,6 +14,7 @@ BLOCK = 128  # symbols
 LAGS = 32  # within which tones and their beats repeat
 # The highest correlation of a block's bits with themselves.
 RANDOM, REPEATING = 0.4, 0.8  # random bits reach 0.25, and text a little more
+LIKE_A_SIGNAL = 0.6  # as data or as idle bytes
 OPEN_CLOSURE = 0.08  # below this, fewer than one symbol in 3,000 is wrong
 HEARD_CLOSURE = 0.25  # four deviations below that of a block of noise
 NEAR = 0.35  # to the threshold, for a symbol to be in doubt
@@ -43,11 +44,19 @@ class Verdict(NamedTuple):
 
 def judge(soft: Floats) -> Verdict:
     closure, nearest, data, idle = _measure_blocks(soft)
-    heard = (closure < HEARD_CLOSURE) & (data + idle > 0.6)
+    heard = (closure < HEARD_CLOSURE) & (data + idle > LIKE_A_SIGNAL)
     doubtful = heard & (nearest < NEAR)
     doubtful[1:] &= heard[:-1]
     doubtful[:-1] &= heard[1:]
     return Verdict(heard, heard & (closure < OPEN_CLOSURE), doubtful, heard & (idle > RANDOM))
+
+
+def is_a_tone(soft: NDArray[np.floating]) -> bool:
+    """Whether two levels come from a carrier or from hum: they repeat, and not as idle bytes do."""
+    if len(soft) < BLOCK + LAGS:
+        return False
+    _, _, data, idle = _measure_blocks(soft.astype(np.float32))
+    return bool((data + idle).mean() < LIKE_A_SIGNAL / 2)
 
 
 def merit(soft: Floats) -> float:

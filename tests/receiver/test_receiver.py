@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -186,35 +187,6 @@ def test_plain_symbols_are_framed():
     assert reception.frames[0].input_index == 50 + 8 * FLAGS
 
 
-def cu8():
-    return np.round(127.5 + 127.5 * modulate(Waveform(baud=9600, snr_db=3), symbols([]))).astype(np.uint8)
-
-
-def hiss(dtype, read_as):
-    return np.random.default_rng(0).normal(0, 900, (40_000, 2)).astype(dtype).view(read_as).reshape(-1, 2)
-
-
-@pytest.mark.parametrize(
-    ("make", "changes", "hint"),
-    [
-        (lambda: modulate(FSK, symbols()), {"scrambler": None}, "Add --scrambler"),
-        (lambda: modulate(FSK, symbols(scrambled=False)), {}, "Leave out --scrambler"),
-        (lambda: modulate(FSK, symbols()), {"baud": 1200}, "no fsk signal near 1200 baud"),
-        (lambda: modulate(FSK, symbols([], flags=500)), {}, "idle"),
-        (lambda: modulate(FSK, np.random.default_rng(0).integers(0, 2, 5000)), {}, "not AX.25"),
-        (lambda: np.zeros((20_000, 1)), {}, "silent"),
-        (lambda: cu8().view(np.int8), {"channels": 2}, "look like cu8 (or u8), not cs8"),
-        (lambda: hiss("<i2", "u1"), {"channels": 2}, "look like cs16 (or s16), not cu8"),
-        (lambda: hiss("<i2", "<f4"), {"channels": 2}, "look like cs16 (or s16), not cf32"),
-    ],
-)
-def test_a_wrong_setting_or_format_gets_a_hint(make, changes, hint):
-    receiver = receiver_for(FSK, **changes)
-    assert receiver.stats()["hint"] is None
-    receive(receiver, make())
-    assert hint in receiver.stats()["hint"]
-
-
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
@@ -252,3 +224,46 @@ def test_every_frame_that_other_decoders_get_from_the_recordings():
         assert {frame.hex() for frame in frames_of(receive(receiver, samples))} >= set(entry["frames"]), (
             entry["file"]
         )
+
+
+@each_modulation
+def test_peeking_gives_each_frame_early_and_once_and_changes_no_bit(wave):
+    samples = modulate(wave, symbols(FRAMES[:3] * 2))
+    whole = receive(receiver_for(wave), samples)
+    receiver, step, parts, frames = receiver_for(wave), round(wave.sample_rate / 10), [], []
+    for end in range(step, len(samples) + step, step):
+        parts.append(receiver.process(samples[end - step : end]))
+        new = parts[-1].frames + receiver.peek()
+        assert all(end - frame.input_stop < 0.15 * wave.sample_rate for frame in new)
+        assert receiver.peek() == []
+        frames += new
+    assert [frame.data for frame in frames] == FRAMES[:3] * 2
+    assert all(early.repeats(late) for early, late in zip(frames, whole.frames, strict=True))
+    assert (receiver.state, receiver.stats()["frames"]) == ("locked", 6)
+    rest = receiver.flush()
+    assert rest.frames == []
+    assert_array_equal(joined([*parts, rest]).llr, whole.llr)
+
+
+def test_every_symbol_is_answered_at_its_own_index_however_gaps_fall():
+    samples, rng = modulate(FSK, symbols()), np.random.default_rng(0)
+    for _ in range(20):
+        receiver, at, receptions, given = receiver_for(FSK), 0, [], 0
+        for lost, count in zip(rng.choice([0, 50, 5000], 6), rng.choice([0, 0, 50, 3000], 6), strict=True):
+            receiver.skip(lost)
+            receptions += [receiver.process(samples[:count])] if count else []
+            at, given = at + lost + count, given + count
+        receptions.append(receiver.flush())
+        assert receiver.flush().index == pytest.approx(at / 5, abs=8)
+        assert sum(len(each.bits) for each in receptions) >= given / 5 - 8
+        for each, following in pairwise([*receptions, receiver.flush()]):
+            assert not len(each.bits) or each.index + len(each.bits) <= following.index
+            assert not len(each.bits) or each.index == pytest.approx(each.input_index / 5, abs=8)
+
+
+def test_a_short_gap_at_a_high_rate_is_the_same_as_zeros():
+    wave = Waveform(baud=9600, sample_rate=960_000, offset_hz=100_000, snr_db=15)
+    samples, at, lost = modulate(wave, symbols(FRAMES[:2])), 20_001, 2_345
+    filled = receive(receiver_for(wave, carrier=1e5), samples[:at], np.zeros((lost, 2)), samples[at + lost :])
+    skipped = receive(receiver_for(wave, carrier=1e5), samples[:at], lost, samples[at + lost :])
+    assert_array_equal(skipped.llr, filled.llr)

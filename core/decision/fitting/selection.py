@@ -35,7 +35,7 @@ def fit(window: Window, blind: bool) -> Fit:
     if len(window) < _FEWEST_SYMBOLS:
         return Fit([], False)
     space = Space(window.thinned(_MOST_SYMBOLS))
-    if not space.has_both_classes:
+    if not (space.has_both_classes and space.points.any()):
         return Fit([], False)
     return Fit([_linear_shape(space)], True) if blind else _best_fit(space)
 

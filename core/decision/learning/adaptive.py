@@ -41,7 +41,7 @@ class AdaptiveLearner(Learner):
             return self._watch.awaited
         if self._schedule.drifting:
             return max(len(self.window) // 2, 1)
-        return super().quota if self._skilled else min(super().quota, _QUOTA_IN_NOISE)
+        return super().quota if self.skilled else min(super().quota, _QUOTA_IN_NOISE)
 
     def learn(self, known: Known, symbols: int = 0) -> None:
         self._schedule.count(symbols, len(known.bits))
@@ -73,7 +73,7 @@ class AdaptiveLearner(Learner):
         self._field: Field | None = None
         self._watch: ChangeWatch | None = None
         self._memory: Memory | None = None
-        self._skilled = False
+        self.skilled = False
         self._schedule.changed()
 
     def _admit(self, known: Known) -> Known:
@@ -89,14 +89,14 @@ class AdaptiveLearner(Learner):
 
     def _heed(self, verdict: Verdict) -> None:
         window = self.window
-        if self._skilled and not verdict.abrupt:
+        if self.skilled and not verdict.abrupt:
             self.drifts += 1
             self._schedule.drifting = True
             half = window.newest(max(len(window) // 2, 256)).bits
             if _LEAST_SHARE / 2 < np.count_nonzero(half) / len(half) < 1 - _LEAST_SHARE / 2:
                 window.keep_newest(len(half))
             return
-        if self._skilled and not self.settings.blind:
+        if self.skilled and not self.settings.blind:
             self._remember(max(len(window) - verdict.possibly_new, 0))
         window.keep_newest(verdict.surely_new)
         self.changes += 1
@@ -112,8 +112,8 @@ class AdaptiveLearner(Learner):
 
     def _fit(self) -> None:
         window, memory = self.window, self._memory
-        shapes, self._skilled = fit(window, self.settings.blind)
-        if self._skilled and memory:
+        shapes, self.skilled = fit(window, self.settings.blind)
+        if self.skilled and memory:
             self._memory = None
             if memory.fingerprint.matches(window.newest()):
                 recalled = joined([memory.window.newest(), window.newest()])

@@ -15,6 +15,8 @@ SURVEYED = 8192  # the newest known symbols stand for the window wherever a samp
 
 
 class Learner(ABC):
+    skilled = True  # unless a fit has shown that the window's classes are alike
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.window = Window(settings.window, settings.channels)

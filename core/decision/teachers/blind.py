@@ -12,6 +12,7 @@ from pfdemod.core.decision.tape import LENGTH, Stretch
 from pfdemod.core.decision.teachers.clusters import openness, two_means, whitened
 from pfdemod.core.decision.teachers.teacher import Lesson, Teacher
 from pfdemod.core.decision.window import Known
+from pfdemod.core.dsp.verdict import is_a_tone
 
 _BLOCK = 512  # the newest symbols of each stretch are examined, and learned
 _PIECE, _LESS_OPEN = 64, 0.12  # pieces this much less open than the second best are left out
@@ -28,7 +29,7 @@ class BlindTeacher(Teacher):
     labels_are_certain = False
 
     def __init__(self) -> None:
-        self._span = 64
+        self._span, self._clustered = 64, False
 
     def plan(self, position: int, quota: int) -> tuple[int, int]:
         return self._span, LENGTH
@@ -47,7 +48,8 @@ class BlindTeacher(Teacher):
             return nothing
 
         along = self._split(samples, decided)
-        self.state = "no-signal" if along is None else "locked"
+        self._clustered = along is not None
+        self.state = "locked" if along is not None and not is_a_tone(along) else "no-signal"
         self._span = min(2 * self._span, _WHILE_SEARCHING if along is None else LENGTH)
         if along is None:
             return nothing
@@ -72,7 +74,7 @@ class BlindTeacher(Teacher):
         count, channels = samples.shape
         rows, chance = whitened(samples), _NOISE + channels / count
         explained, along = two_means(rows, decided, 3)
-        if self.state == "locked" and explained > chance + _TO_GO_ON / math.sqrt(count):
+        if self._clustered and explained > chance + _TO_GO_ON / math.sqrt(count):
             return along
 
         axes = rows[:8]

@@ -1,0 +1,49 @@
+"""Whether soft values hold data at the rate at which they were sampled. No labels are needed.
+
+An open eye is no proof: a carrier or hum opens one, and so does any two-level signal at a wrong baud.
+"""
+
+from enum import Enum, auto
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from pfdemod.core.arrays import Doubles, Floats
+from pfdemod.core.dsp.verdict import BLOCK, judge
+
+SPAN = 3  # blocks over which the clock is tested
+# In symbols, off a straight line. Transmitters stay under 0.02 down to an SNR of 2 dB, and a clock that
+# has nothing to follow strays by 0.1 to 0.8.
+STEADY = 0.03
+FEWEST_LONE = 0.2  # of the runs. In data, as in flags, half are one symbol long.
+
+
+class Presence(Enum):
+    NOTHING = auto()
+    OTHER_RATE = auto()
+    SIGNAL = auto()
+
+
+def presence(times: Doubles, soft: Floats) -> Presence:
+    if len(soft) < SPAN * BLOCK:
+        return Presence.NOTHING
+    verdict = judge(soft)
+    starts = np.flatnonzero(sliding_window_view(verdict.heard, SPAN).all(1))
+    if len(starts) < (1 if verdict.clear[starts + 1].any() else 2):  # noise gives a single one now and then
+        return Presence.NOTHING
+    rows = BLOCK * starts[:, None] + np.arange(SPAN * BLOCK)
+    on_the_clock = np.median(_straying(times[rows])) < STEADY and _lone_share(soft[rows]) > FEWEST_LONE
+    return Presence.SIGNAL if on_the_clock else Presence.OTHER_RATE
+
+
+def _straying(times: Doubles) -> Doubles:
+    count = np.arange(times.shape[1]) - (times.shape[1] - 1) / 2
+    periods = times @ count / (count @ count)
+    straying: Doubles = (times - np.outer(periods, count)).std(1) / periods
+    return straying
+
+
+def _lone_share(soft: Floats) -> float:
+    """At a multiple of its baud a signal has a steady clock too, but every symbol comes twice or more."""
+    changes = np.diff(soft > 0)
+    return int(np.count_nonzero(changes[:, 1:] & changes[:, :-1])) / max(int(np.count_nonzero(changes)), 1)
