@@ -189,15 +189,29 @@ def test_another_kind_of_server_is_named(decode, caplog):
     assert "not rtl_tcp" in caplog.text
 
 
-def test_a_pipe_is_answered_while_it_is_open_and_ends_on_ctrl_c():
-    samples = np.concatenate((transmit(sample_rate=240_000), np.zeros((240_000, 2))))
-    with start("decode", "-", "--dtype", "cu8", "--sample-rate", 240_000, *FSK_FLAGS, stdin=PIPE) as decoder:
+PIPED = "decode", "-", "--dtype", "cu8", "--sample-rate", 240_000, *FSK_FLAGS
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_pipe_that_pauses_gets_its_frames_and_a_signal_its_last_bits(ending, tmp_path):
+    samples = transmit(sample_rate=240_000)
+    with start(*PIPED, "--llr", tmp_path / "llr.npy", stdin=PIPE) as decoder:
         decoder.stdin.write(as_cu8(samples))
         decoder.stdin.flush()
         wait_until(lambda: decoder.output.splitlines() == LINES, "every frame")
-        decoder.send_signal(signal.SIGINT)
-        assert decoder.wait(PATIENCE) == 130
+        decoder.send_signal(ending)
+        assert decoder.wait(PATIENCE) == 128 + ending
         assert "-: 10 frames" in decoder.log
+        assert decoder.output.splitlines() == LINES
+    assert len(np.load(tmp_path / "llr.npy")) > len(samples) / 25 - 200  # less what the pipe may still hold
+
+
+def test_it_ends_when_its_reader_has_gone_though_no_frame_comes():
+    with start(*PIPED, stdin=PIPE, stdout=PIPE) as decoder:
+        decoder.stdin.write(bytes(4096))
+        decoder.stdin.flush()
+        decoder.stdout.close()
+        assert decoder.wait(PATIENCE) == 0
 
 
 def test_a_closed_output_pipe_ends_it_quietly(symbols, tmp_path):

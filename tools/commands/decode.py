@@ -1,6 +1,7 @@
 """`pfdemod decode`."""
 
 import gc
+import signal
 import sys
 from pathlib import Path
 from typing import Any
@@ -48,6 +49,9 @@ def command(sources: tuple[str, ...], receiver: dict[str, Any], reading: ReadOpt
       pfdemod decode symbols.npy --labels pilots.npy --out bits.npy
     """
     gc.set_threshold(100_000)  # loading numba makes many objects and no garbage
+    for ending in signal.SIGTERM, signal.SIGHUP:  # as after Ctrl-C, what was read is still decoded
+        if signal.getsignal(ending) is signal.SIG_DFL:
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
     from pfdemod.tools.files.decoding import decode
     from pfdemod.tools.files.results import Wanted
 

@@ -2,7 +2,6 @@
 
 import logging
 import sys
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -16,15 +15,15 @@ from pfdemod.daemon.sources.opening import open_source
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.protocols.recordings.recording import Block, Recording
 from pfdemod.protocols.recordings.sources import files_of
-from pfdemod.receiver.output import Reception
 from pfdemod.receiver.receiver import Receiver
 from pfdemod.receiver.settings import ReceiverSettings
+from pfdemod.tools.files.listening import Listening
 from pfdemod.tools.files.outputs import WriteError
+from pfdemod.tools.files.relay import relay
 from pfdemod.tools.files.results import Results, Wanted
+from pfdemod.tools.overwriting import guard_outputs
 
 log = logging.getLogger(__name__)
-
-HINT_SECONDS = 10  # a live source has no end at which to say why nothing decodes
 
 
 def decode(sources: Sequence[str], given: dict[str, Any], reading: ReadOptions, wanted: Wanted) -> int:
@@ -60,9 +59,7 @@ def _check_usage(
     if wanted.form and settings.framing:
         raise SettingsError("--format is for bits. Frames come as monitor lines, or with --json.")
     inputs = [path for name in (*sources, reading.labels) if name for path in files_of(name)]
-    for output in wanted.out, wanted.llr, wanted.frame_starts:
-        if output and output.exists() and any(map(output.samefile, inputs)):
-            raise SettingsError(f"{output} is an input, and writing to it would destroy it")
+    guard_outputs(inputs, out=wanted.out, llr=wanted.llr, frame_starts=wanted.frame_starts)
 
 
 def _serve_kiss(port: int, sources: Sequence[str], results: Results, closing: ExitStack) -> None:
@@ -106,47 +103,13 @@ def _fit(settings: ReceiverSettings, recording: Recording) -> ReceiverSettings:
 
 
 def _decode_source(source: str, recording: Recording, settings: ReceiverSettings, results: Results) -> None:
-    receiver, frames = Receiver(**vars(settings)), 0
-    hint_due = time.monotonic() + HINT_SECONDS if recording.live else None
+    listening = Listening(source, recording, Receiver(**vars(settings)), results)
     try:
-        for reception in _receive(receiver, _with_progress(recording)):
-            frames += len(reception.frames)
-            results.add(source, reception)
-            if hint_due and not frames and time.monotonic() > hint_due and _show_hint(receiver, recording):
-                hint_due = None
-    except KeyboardInterrupt:
-        results.summarise(source, receiver.stats(), frames)
+        relay(_with_progress(recording), listening.take)
+    except (KeyboardInterrupt, SystemExit):
+        listening.summarise()
         raise
-    results.summarise(source, receiver.stats(), frames)
-    if not frames:
-        _show_hint(receiver, recording)
-
-
-def _receive(receiver: Receiver, blocks: Iterator[Block]) -> Iterator[Reception]:
-    try:
-        for block in blocks:
-            if block.lost:
-                receiver.skip(block.lost)
-            yield receiver.process(block.samples, block.labels)
-    except DataError:
-        yield receiver.flush()  # what came before the damage is still good
-        raise
-    yield receiver.flush()
-
-
-def _show_hint(receiver: Receiver, recording: Recording) -> bool:
-    settings, stats = receiver.settings, receiver.stats()
-    hint = stats["hint"]
-    found_nothing = settings.framing or stats["state"] == "acquiring"
-    if found_nothing and recording.sample_rate and not settings.modulation:
-        hint = "each sample was taken as one symbol. For a radio's signal give --modulation and --baud."
-    if not hint and stats["state"] == "untrained" and stats["known"]:
-        hint = "learning needs a few known symbols of each kind. Labels are 0 and 1; -1 means unknown."
-    if not hint and stats["state"] == "acquiring" and not stats["known"]:
-        hint = "the sync word was not found. Check --sync, --frame and --channels."
-    if hint:
-        log.warning("Hint: %s", hint)
-    return bool(hint)
+    listening.summarise()
 
 
 def _with_progress(recording: Recording) -> Iterator[Block]:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import select
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -46,8 +47,11 @@ class Results:
         outputs = [self._lines if framing or wanted.as_json else None, self._bits, self._llr, self._starts]
         if len({each.path.resolve() for each in outputs if each}) < sum(map(bool, outputs)):
             raise SettingsError("two kinds of result would be mixed in one place. Give each a file.")
+        self._hangups = select.poll()
         for output in filter(None, outputs):
             closing.callback(output.close)
+            if output.path == STANDARD_OUTPUT:
+                self._hangups.register(1, 0)  # standard output, for errors alone
         self._symbols = self._undecided = 0
         self.forward: Callable[[bytes], None] | None = None  # takes each frame too
 
@@ -64,14 +68,22 @@ class Results:
         self._symbols += len(reception.bits)
         if self._llr:
             self._llr.append(reception.llr)
+        self.add_frames(source, reception.frames)
+
+    def add_frames(self, source: str, frames: list[Frame]) -> None:
         if self._framing:
-            lines = (self._line(source, frame) + "\n" for frame in reception.frames)
-            self._lines.write("".join(lines).encode())
+            self._lines.write("".join(self._line(source, frame) + "\n" for frame in frames).encode())
         if self.forward:
-            for frame in reception.frames:
+            for frame in frames:
                 self.forward(frame.data)
 
-    def summarise(self, source: str, stats: dict[str, Any], frames: int) -> None:
+    def check_readers(self) -> None:
+        """Without this, only the next result would show that a pipe's reader has gone."""
+        if self._hangups.poll(0):
+            raise BrokenPipeError
+
+    def summarise(self, source: str, stats: dict[str, Any]) -> None:
+        frames = stats.get("frames")
         parts = [f"{stats['symbols']:,} symbols", _accuracy(stats)]
         parts.insert(0, f"{frames:,} frame{'s' * (frames != 1)}" if self._framing else stats["state"])
         if stats.get("invalid"):
@@ -110,7 +122,8 @@ def _signal(stats: dict[str, Any]) -> list[str]:
 
 def _accuracy(stats: dict[str, Any]) -> str:
     if stats["p_star"] is None:
-        return "no known symbols to measure P* on"
+        last = stats["p_star_last"]
+        return "no known symbols to measure P* on" if last is None else f"P* {last:.4f} while it was heard"
     interval = ""
     if stats.get("p_star_low") is not None:
         interval = f" ({stats['p_star_low']:.4f} to {stats['p_star_high']:.4f})"
