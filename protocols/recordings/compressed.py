@@ -1,6 +1,8 @@
 """FLAC, Ogg, MP3 and the rarer kinds of audio file, decoded by FFmpeg, which goes on past damage."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from fractions import Fraction
 from io import BufferedReader
 from itertools import chain
 from types import SimpleNamespace
@@ -10,12 +12,14 @@ import av
 import numpy as np
 
 from pfdemod.core.errors import DataError
+from pfdemod.protocols.ffmpeg import open_container
 from pfdemod.protocols.recordings import ogg, raw
 from pfdemod.protocols.recordings.damage import Damage
 from pfdemod.protocols.recordings.recording import Block, Recording, Samples
 
-FORMATS = "aiff,au,caf,flac,mp3,ogg,w64,wav"  # others, such as playlists, may open further files
-JITTER = 2048  # samples by which a lossy codec's time stamps may be off: a quarter of Vorbis's longest block
+FORMATS = "aiff,au,caf,flac,mp3,ogg,w64,wav"
+AIFF_PLACEHOLDER = 0x7EFF_0000  # bytes; writing to a pipe, sox states a little more than this
+MP3_PADDING = 2304  # samples: the two frames by which a stated length may include the encoder's padding
 
 
 class _Decoded(NamedTuple):
@@ -23,30 +27,34 @@ class _Decoded(NamedTuple):
     lost: int
 
 
-def read_compressed(stream: BufferedReader, damage: Damage | None = None) -> Recording:
+def read_compressed(
+    stream: BufferedReader, damage: Damage | None = None, known: str | None = None
+) -> Recording:
+    """`known` names the format of a file whose first bytes do not."""
     damage = Damage() if damage is None else damage
-    parts: Iterator[BufferedReader] = iter([stream])
-    length = None
     if stream.peek(1).startswith(ogg.CAPTURE):
-        if stream.seekable():
-            length = _ogg_length(stream)
-        parts = map(raw.as_stream, ogg.links(stream, damage))
-    container = _open(next(parts, stream))
-    length = length or _length(container)
-    decoded = chain(_decode(container, damage), _later_links(parts, damage))
+        length = _ogg_length(stream) if stream.seekable() else Fraction()
+        decoded = _decode_ogg(stream, damage)
+    else:
+        container = _open(stream, known)
+        length, decoded = _length(container), _decode(container, damage)
+    decoded = damage.reported_after(decoded)
     if (first := next(decoded, None)) is None:
-        raise DataError("it holds a header, but no audio that can be decoded")
-    blocks = damage.reported_after(_blocks(chain([first], decoded), first.frame))
-    return Recording(blocks, len(first.frame.layout.channels), first.frame.sample_rate, length)
+        raise DataError("it holds a header, but no audio")
+    frame = first.frame
+    return Recording(
+        _blocks(chain([first], decoded), frame),
+        len(frame.layout.channels),
+        frame.sample_rate,
+        int(length) or None,
+    )
 
 
-def _open(stream: BufferedReader) -> Any:
+def _open(stream: BufferedReader, known: str | None = None) -> Any:
     # A pipe gives what it has, so that a slow radio is not kept waiting.
     file = stream if stream.seekable() else SimpleNamespace(read=stream.read1)
-    # Before version 19, a tag that is not UTF-8 is an error unless this is said.
-    tags: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
     try:
-        container = av.open(file, "r", options={"format_whitelist": FORMATS}, **tags)
+        container = open_container(file, FORMATS, known)
     except (av.FFmpegError, OSError) as error:
         raise DataError("its audio header is cut short or damaged") from error
     if not container.streams.audio or container.streams.audio[0].codec_context is None:
@@ -55,15 +63,16 @@ def _open(stream: BufferedReader) -> Any:
     return container
 
 
-def _length(container: Any) -> int | None:
+def _length(container: Any) -> Fraction:
+    """In samples, stated or guessed; 0 if unknown."""
     audio = container.streams.audio[0]
-    return round(audio.duration * audio.time_base * audio.rate) if audio.duration else None
+    return Fraction((audio.duration or 0) * audio.time_base * audio.codec_context.sample_rate)
 
 
-def _ogg_length(stream: BufferedReader) -> int | None:
+def _ogg_length(stream: BufferedReader) -> Fraction:
     """It is told by the last page, which the walk over the pages comes to too late."""
-    start = stream.tell()
-    with _open(stream) as container:
+    start, length = stream.tell(), Fraction()
+    with suppress(DataError), _open(stream) as container:
         length = _length(container)
     stream.seek(start)
     return length
@@ -71,43 +80,48 @@ def _ogg_length(stream: BufferedReader) -> int | None:
 
 def _promised_length(container: Any) -> int:
     """The samples that a header vouches for. Elsewhere FFmpeg guesses a length from the file's size."""
-    audio = container.streams.audio[0]
-    if container.format.name == "mp3":
+    audio, name, length = container.streams.audio[0], container.format.name, _length(container)
+    if name == "mp3":
         # The encoder's delay comes from the same tag, and a guess is not a whole number of samples.
-        stated = audio.start_time and (audio.duration or 0) * audio.time_base * audio.rate % 1 == 0
-        return (_length(container) or 0) - JITTER if stated else 0
-    return (_length(container) or 0) if container.format.name in ("aiff", "au", "flac") else 0
+        return int(length) - MP3_PADDING if audio.start_time and length.denominator == 1 else 0
+    codec = audio.codec_context
+    if name == "aiff" and length * (codec.bit_rate or 0) >= 8 * AIFF_PLACEHOLDER * codec.sample_rate:
+        return 0
+    return int(length) if name in ("aiff", "au", "flac") else 0
 
 
-def _later_links(parts: Iterator[BufferedReader], damage: Damage) -> Iterator[_Decoded]:
-    for number, part in enumerate(parts, start=2):
+def _decode_ogg(stream: BufferedReader, damage: Damage) -> Iterator[_Decoded]:
+    """Gaps are measured by the pages, as FFmpeg's time stamps are unsure just after one."""
+    lost = 0
+    for run, pages in ogg.runs(stream, damage):
         try:
-            container = _open(part)
+            if run.advance > 0:
+                opening = _decode(_open(raw.as_stream([run.opening])), Damage())
+                lost += max(0, run.advance - sum(each.frame.samples for each in opening))
+            container = _open(pages)
         except DataError as error:
-            damage.note(f"stream {number} of its chain: {error}")
-        else:
-            yield from _decode(container, damage)
+            damage.note(str(error))
+            continue
+        for each in _decode(container, damage):
+            yield _Decoded(each.frame, lost)
+            lost = 0
 
 
 def _decode(container: Any, damage: Damage) -> Iterator[_Decoded]:
-    """A jump in the time stamps is a gap. A lossy codec's waver, so they count only after other damage."""
+    """Only FLAC's frames state their own place, so that a jump in the time stamps is a gap."""
     with container:
-        exact = container.format.name == "flac"
-        promised, origin, count = _promised_length(container), None, 0
-        rate = container.streams.audio[0].rate or 1
+        dated, promised = container.format.name == "flac", _promised_length(container)
+        rate = container.streams.audio[0].codec_context.sample_rate or 1
+        origin, count = None, 0
         for frame in _frames(container, damage):
             lost = 0
-            if frame.pts is not None and (unit := frame.time_base):
-                start = frame.pts * unit.numerator * frame.sample_rate // unit.denominator
-                origin = start - count if origin is None else origin
-                jump = start - origin - count
-                if exact and jump > 0:
+            if dated and frame.pts is not None and (unit := frame.time_base):
+                start = frame.pts * unit.numerator * rate // unit.denominator
+                # They start again where two files were joined.
+                origin = start - count if origin is None else min(origin, start - count)
+                if lost := start - origin - count:
                     damage.note(f"it is damaged at {count / rate:.1f} s")
-                if damage and jump > (0 if exact else JITTER):
-                    lost = jump
-                elif abs(jump) > JITTER:
-                    origin += jump
-            count += lost + frame.samples
+            count += lost + frame.samples * rate // frame.sample_rate
             yield _Decoded(frame, lost)
         if count < promised and not damage:
             damage.note(f"it is cut short: it holds {count / rate:.1f} s of {promised / rate:.1f} s")

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 from pfdemod.core.errors import DataError
 from pfdemod.protocols.recordings.recording import Block
+
+Piece = TypeVar("Piece")
 
 
 class Damage:
@@ -19,8 +22,8 @@ class Damage:
         self._first = self._first or what
         self._count += 1
 
-    def reported_after(self, blocks: Iterable[Block]) -> Iterator[Block]:
-        yield from blocks
+    def reported_after(self, pieces: Iterable[Piece]) -> Iterator[Piece]:
+        yield from pieces
         if self:
             more = f" (the first of {self._count:,} faults)" if self._count > 1 else ""
             raise DataError(f"{self._first}{more}")

@@ -4,6 +4,7 @@ import logging
 import struct
 import zlib
 from collections.abc import Iterator
+from dataclasses import dataclass
 from io import BufferedReader
 from itertools import groupby
 
@@ -15,36 +16,56 @@ log = logging.getLogger(__name__)
 CAPTURE = b"OggS"
 HEADER = struct.Struct("<5xBqII5x")  # flags, samples so far, serial number, page number
 FIRST_PAGE, LAST_PAGE = 0x02, 0x04
+MAX_HEADER_PAGES = 256  # up to 16 MB, for a picture among the tags
 _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
-def links(stream: BufferedReader, damage: Damage) -> Iterator[Iterator[bytes]]:
-    """The sound pages of each link of the chain. Most files have one."""
-    for _, pages in groupby(_pages_by_link(stream, damage), key=lambda numbered: numbered[0]):
-        yield (page for _, page in pages)
+@dataclass(frozen=True, eq=False)
+class Run:
+    """The start of an unbroken run of pages: a link of a chain, or what follows damage in one."""
+
+    opening: bytes  # its first page; after damage, behind the link's headers again
+    advance: int = 0  # after damage, samples from the last sound page's end to this page's end
 
 
-def _pages_by_link(stream: BufferedReader, damage: Damage) -> Iterator[tuple[int, bytes]]:
-    link, opening, flags, samples = 0, False, LAST_PAGE, 0
-    next_number: dict[int, int] = {}
+def runs(stream: BufferedReader, damage: Damage) -> Iterator[tuple[Run, BufferedReader]]:
+    """Each as a stream that a decoder can open. Most files are one run."""
+    for run, pages in groupby(_pages_by_run(stream, damage), key=lambda placed: placed[0]):
+        yield run, raw.as_stream(page for _, page in pages)
+
+
+def _pages_by_run(stream: BufferedReader, damage: Damage) -> Iterator[tuple[Run, bytes]]:
+    run, flags, broken = Run(b""), LAST_PAGE, False
+    headers: list[bytes] = []
+    next_number: dict[int, int] = {}  # of each stream in this link
+    reached = 0  # samples up to the end of the latest page; none while headers come
     for place, skipped, page in _pages(stream):
         if not page:
             # A tag may follow the last page.
             if not flags & LAST_PAGE or skipped.startswith(CAPTURE):
                 damage.note(f"it is cut short or damaged at byte {place:,}")
             return
-        # A broadcast joined in its middle gives its headers, and then pages with later numbers.
-        may_jump = samples == 0
+        was_first = flags & FIRST_PAGE
         flags, samples, serial, number = HEADER.unpack_from(page)
-        if flags & FIRST_PAGE and not opening:
-            link, next_number = link + 1, {}
-        opening = bool(flags & FIRST_PAGE)
-        expected = next_number.get(serial, number if opening else None)
-        if skipped or expected is None or (number != expected and not may_jump):
+        if flags & FIRST_PAGE and not was_first:
+            run, next_number, headers, reached = Run(page), {}, [], 0
+        expected = next_number.get(serial, number if flags & FIRST_PAGE else None)
+        # A broadcast joined in its middle gives its headers, and then pages with later numbers.
+        if skipped or expected is None or (number != expected and reached):
             damage.note(f"it is damaged at byte {place:,}")
-        if expected is not None:
-            next_number[serial] = number + 1
-            yield link, page
+            broken = True
+        if expected is None:
+            continue
+        next_number[serial] = number + 1
+        if broken and reached:
+            if samples < 0:  # no packet ends on it
+                continue
+            run = Run(b"".join((*headers, page)), samples - reached)
+            page = run.opening
+        broken, reached = False, max(reached, samples)
+        if not reached and len(headers) < MAX_HEADER_PAGES:
+            headers.append(page)
+        yield run, page
     if not flags & LAST_PAGE:
         log.info("The Ogg stream has no closing page, as when its recorder is stopped abruptly.")
 

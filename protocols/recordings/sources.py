@@ -104,13 +104,14 @@ def _read_compressed(stream: BufferedReader, suffix: str) -> Recording:
     # Loading FFmpeg would slow the start of every other format.
     from pfdemod.protocols.recordings.compressed import read_compressed
 
-    guessed = suffix != ".mp3" and not _OTHER_AUDIO.match(stream.peek(1))
+    if _OTHER_AUDIO.match(stream.peek(1)):
+        return read_compressed(stream)
+    if suffix == ".mp3":
+        return read_compressed(stream, known="mp3")
     try:
         return read_compressed(stream)
     except DataError:
-        if guessed:
-            raise _unknown_format() from None
-        raise
+        raise _unknown_format() from None
 
 
 def _as_audio(recording: Recording, live: bool, options: ReadOptions) -> Recording:

@@ -282,7 +282,7 @@ def test_sigmf_captures_with_headers_and_a_gap(save):
         ("x.flac", b"fLaC" + bytes(99), {}, DataError, "header"),
         ("x.npy", b"\x93NUMPY\1\0\2\0{(", {}, DataError, "header"),
         ("x.bin", b"\xff\xfb" + IQ.tobytes(), {}, SettingsError, "--dtype"),
-        ("x.ogg", b"OggS" + bytes(99), {}, DataError, "header"),
+        ("x.ogg", b"OggS" + bytes(99), {}, DataError, "damaged"),
         ("x.ziq", b"ZIQ_" + bytes(99), {}, DataError, "SatDump"),
         ("x.sigmf.zip", b"PK\3\4" + bytes(99), {}, DataError, "archive"),
         ("x.bin", bytes(99), {}, SettingsError, "--dtype"),
@@ -356,6 +356,13 @@ def test_what_follows_damage_keeps_its_place(save, kind, filling):
     assert len(samples) == len(SWEEP)
     assert 0 < lost <= 0.4
     assert share_of_sweep(samples) > 0.97 - lost  # Opus takes a moment to recover
+
+
+def test_an_aiff_as_sox_writes_it_to_a_pipe(save):
+    data = bytearray(sweep_bytes("aiff"))
+    struct.pack_into(">I", data, data.index(b"COMM") + 10, 0x7F00_0000 // 2)
+    struct.pack_into(">I", data, data.index(b"SSND") + 4, 0x7F00_0008)
+    assert share_of_sweep(read(save(data))[0]) == 1
 
 
 def test_a_damaged_mp3_is_read_to_its_end(save):
