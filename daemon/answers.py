@@ -9,7 +9,7 @@ from pfdemod.daemon.bits_output import BitsOutput
 from pfdemod.daemon.outlet import Outlet
 from pfdemod.protocols import messages
 from pfdemod.protocols.messages import Samples
-from pfdemod.receiver.output import Reception
+from pfdemod.receiver.output import Frame, Reception
 from pfdemod.receiver.receiver import Receiver
 
 
@@ -39,12 +39,14 @@ class Answers:
         ends = [item for item, later in pairwise(items) if item.time_ns != later.time_ns]
         self._stamps = deque((item.index + item.count, item.time_ns) for item in [*ends, items[-1]])
 
-    def send(self, receiver: Receiver, reception: Reception) -> None:
+    def send_symbols(self, receiver: Receiver, reception: Reception) -> None:
         self._send_decisions(receiver, reception)
+        if self._outputs.bits and len(reception.bits):
+            self._outputs.bits.send(self._stream, reception.bits)
+
+    def send_frames(self, receiver: Receiver, frames: Sequence[Frame]) -> None:
         outputs = self._outputs
-        if outputs.bits and len(reception.bits):
-            outputs.bits.send(self._stream, reception.bits)
-        for frame in reception.frames:
+        for frame in frames:
             time_ns = self._time_of(frame.input_index, receiver.settings.sample_rate)
             fields = frame.facts() | {"time_ns": time_ns}
             outputs.outlet.send(messages.encode_packet(self._stream, frame.data, fields))
@@ -57,7 +59,7 @@ class Answers:
 
     def _send_decisions(self, receiver: Receiver, reception: Reception) -> None:
         stream, outlet = self._stream, self._outputs.outlet
-        shared: messages.Header = {"state": receiver.demodulator.state, "p_star": receiver.p_star}
+        shared: messages.Header = {"state": receiver.state, "p_star": receiver.p_star}
         if receiver.settings.modulation:
             shared["input_index"] = reception.input_index
             parts = [(0, len(reception.bits), self._first_time_ns)] if len(reception.bits) else []

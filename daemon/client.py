@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon import endpoints
+from pfdemod.daemon.delivery import PATIENCE_SECONDS, Delivery, UnansweredError
 from pfdemod.daemon.inlet import Inlet, wait_for_any
 from pfdemod.daemon.keys import ClientKeys
 from pfdemod.daemon.outlet import QUEUE_MESSAGES, Outlet
@@ -32,8 +33,11 @@ class Publisher:
     """Binds an endpoint, for daemons to connect to.
 
     By default it never waits, as a live radio cannot: what nobody takes in time is dropped, and shows in
-    the daemon as a gap. With `lossless` it waits for a subscriber and then for room, and `close` waits
-    until all is sent. Binding beyond this machine takes `keys` or `insecure`.
+    the daemon as a gap. With `lossless` it waits for a subscriber and then for room, repeats what a daemon
+    left unanswered, and `close` waits for the last answer. It raises DataError, saying how much was not
+    answered, if the daemon rejected any or is gone for `patience` seconds.
+
+    Binding beyond this machine takes `keys` or `insecure`.
     """
 
     def __init__(
@@ -41,6 +45,7 @@ class Publisher:
         endpoint: str = endpoints.SAMPLES,
         *,
         lossless: bool = False,
+        patience: float = PATIENCE_SECONDS,
         keys: ClientKeys | None = None,
         insecure: bool = False,
     ) -> None:
@@ -50,18 +55,23 @@ class Publisher:
                 f"yet to read when the sender leaves. Use TCP, such as {endpoints.SAMPLES}."
             )
         self.session = secrets.randbits(32)
-        self._lossless = lossless
         self._next_index: dict[str, int] = {}
         self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
         queue = _LOSSLESS_QUEUE_MESSAGES if lossless else QUEUE_MESSAGES
-        self._outlet = Outlet(self._context, endpoint, keys, insecure=insecure, queue_messages=queue)
+        self._outlet = Outlet(
+            self._context, endpoint, keys, insecure=insecure, queue_messages=queue, verbose=lossless
+        )
         self.endpoint = self._outlet.endpoint
+        self._delivery = Delivery(self._outlet, patience) if lossless else None
 
     def wait_for_subscriber(self, timeout: float | None = None, topic: bytes | None = None) -> bool:
         """Wait until someone subscribes, to `topic` if given. False if `timeout` seconds pass first."""
         deadline = _deadline(timeout)
         while True:
-            self._outlet.read_subscriptions()
+            if self._delivery:
+                self._delivery.listen()
+            else:
+                self._outlet.read_subscriptions()
             if self._outlet.subscriptions if topic is None else self._outlet.wants(topic):
                 return True
             if (left := deadline - time.monotonic()) <= 0:
@@ -90,21 +100,33 @@ class Publisher:
             session=self.session,
             time_ns=time_ns,
             sample_rate=sample_rate,
-            lossless=self._lossless or None,
+            lossless=True if self._delivery else None,
         )
-        self.send_frames(frames)
+        self.send_frames(frames, count=len(samples))
         self._next_index[stream] = index + len(samples)
 
-    def send_frames(self, frames: Sequence[Buffer]) -> None:
-        """Send a message of any kind, such as `messages.encode` makes."""
-        if self._lossless:
-            self.wait_for_subscriber(topic=bytes(frames[0]))
-            self._outlet.send_waiting(frames)
-        else:
+    def send_frames(self, frames: Sequence[Buffer], *, count: int = 1) -> None:
+        """Send a message of any kind, such as `messages.encode` makes, with `count` things to answer."""
+        if not self._delivery:
             self._outlet.send(frames)
+            return
+        topic = bytes(frames[0])
+        if not self._delivery.covers(topic):
+            self.wait_for_subscriber(topic=topic)
+        if self._delivery.covers(topic):
+            self._delivery.send(frames, count)
+        else:
+            while not self._outlet.send_waiting(frames):
+                pass
 
     def close(self) -> None:
-        self._close(-1 if self._lossless else _LINGER_MS)
+        linger_ms = 0
+        try:
+            if self._delivery and not self._context.closed:
+                self._delivery.finish()
+            linger_ms = -1 if self._delivery else _LINGER_MS
+        finally:
+            self._close(linger_ms)
 
     def __enter__(self) -> Self:
         return self
@@ -112,8 +134,10 @@ class Publisher:
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
         if error_type is None:
             self.close()
-        else:
-            self._close(0)
+            return
+        if self._delivery and error_type is not UnansweredError and not self._context.closed:
+            self._delivery.give_up()
+        self._close(0)
 
     def _close(self, linger_ms: int) -> None:
         self._outlet.close(linger_ms)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import groupby
 from operator import attrgetter
@@ -14,13 +14,16 @@ from numpy.typing import NDArray
 from pfdemod.core.arrays import Labels
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon.answers import Answers, Outputs
+from pfdemod.daemon.handover import Handover
 from pfdemod.daemon.service import compiling
 from pfdemod.daemon.service.logs import events
 from pfdemod.daemon.service.stream import Handler
+from pfdemod.daemon.service.turnstile import Turnstile
 from pfdemod.daemon.settings import DaemonSettings
 from pfdemod.daemon.state import StateFolder, Training, meaning_of
 from pfdemod.protocols import messages
 from pfdemod.protocols.messages import Buffer, Samples
+from pfdemod.receiver.output import Frame, Reception
 from pfdemod.receiver.receiver import Receiver
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.receiver.warm_up import warm_up
@@ -41,6 +44,7 @@ class Surroundings:
     settings: Callable[[], DaemonSettings]  # as they are now: a reload changes them
     outputs: Outputs
     state: StateFolder | None = None
+    new_receivers: Turnstile = field(default_factory=Turnstile)
 
 
 class Demodulating(Handler[Samples]):
@@ -48,11 +52,17 @@ class Demodulating(Handler[Samples]):
         self._stream, self._around = stream, around
         self._answers = Answers(stream, around.outputs)
         self._receiver: Receiver | None = None
+        self._handover = Handover()
         self._channels: int | None = None  # of the last arrival
         self._settings = ReceiverSettings()
         self._settings_from: tuple[DaemonSettings, int, float | None] | None = None
-        self._flushed = self.unsaved = False
+        self._flushed = self._after_gap = self.unsaved = False
         self._picture: list[Buffer] | None = None
+
+    @property
+    def holds_input(self) -> bool:
+        """Symbols are answered at once, but a front end holds its last ones."""
+        return bool(self._receiver and self._receiver.settings.modulation and not self._flushed)
 
     def check(self, item: Samples, may_restart: bool) -> bool:
         other_channels = item.channels != self._channels
@@ -68,16 +78,21 @@ class Demodulating(Handler[Samples]):
 
     async def restart(self, item: Samples) -> None:
         self.flush()
-        self._flushed = True
+        self._flushed, self._handover = True, Handover()
 
     def skip(self, lost: int) -> None:
         if self._receiver and not self._flushed:
+            self._send_earlier(self._receiver, self._handover.finish())
             self._receiver.skip(lost)
+        self._after_gap = True
 
     async def process(self, items: list[Samples]) -> None:
         settings = self._settings_for(items[0])
-        for _, group in groupby(items, _ALIKE_IN_TIME if settings.modulation or settings.framing else _ALIKE):
+        likeness = _ALIKE_IN_TIME if settings.modulation or settings.framing else _ALIKE
+        for _, group in groupby(items, likeness):
             alike = list(group)
+            if alike[0] is not items[0]:
+                await asyncio.sleep(0)
             receiver = await self._receiver_for(alike[0])
             self._answers.expect(alike)
             samples, labels = _join(alike)
@@ -86,16 +101,18 @@ class Demodulating(Handler[Samples]):
                 if start:
                     await asyncio.sleep(0)
                 part = slice(start, start + turn)
-                reception = receiver.process(samples[part], None if labels is None else labels[part])
-                self.unsaved, self._picture = True, None
-                self._answers.send(receiver, reception)
+                self._take_turn(receiver, samples[part], None if labels is None else labels[part])
+
+    def peek(self) -> None:
+        if self._receiver and self.holds_input:
+            self._send_frames(self._receiver, self._handover.peek() + self._receiver.peek())
 
     def flush(self) -> None:
-        """Symbols are answered at once, but a front end holds its last ones."""
-        receiver = self._receiver
-        if receiver and receiver.settings.modulation and not self._flushed:
-            self._flushed = True
-            self._answers.send(receiver, receiver.flush())
+        if self._receiver:
+            self._send_earlier(self._receiver, self._handover.finish())
+            if self.holds_input:
+                self._flushed = True
+                self._send(self._receiver, self._receiver.flush())
 
     def close(self) -> None:
         self.save()
@@ -116,6 +133,26 @@ class Demodulating(Handler[Samples]):
             self._picture = messages.encode_picture(self._stream, picture)
         return self._picture
 
+    def _take_turn(self, receiver: Receiver, samples: NDArray[Any], labels: Labels | None) -> None:
+        self._send_earlier(receiver, self._handover.process(samples, labels))
+        reception = receiver.process(samples, labels)
+        self.unsaved, self._picture = True, None
+        self._send(receiver, reception)
+
+    def _send(self, receiver: Receiver, reception: Reception) -> None:
+        self._answers.send_symbols(receiver, reception)
+        self._send_frames(receiver, reception.frames)
+
+    def _send_earlier(self, receiver: Receiver, receptions: list[Reception]) -> None:
+        for reception in receptions:
+            if len(reception.bits):
+                self._answers.send_symbols(receiver, reception)
+            self._send_frames(receiver, reception.frames)
+
+    def _send_frames(self, receiver: Receiver, frames: list[Frame]) -> None:
+        if frames:
+            self._answers.send_frames(receiver, list(filter(self._handover.is_news, frames)))
+
     def _settings_for(self, item: Samples) -> ReceiverSettings:
         """Worked out again only when a reload or the sender has changed something."""
         sources = self._around.settings(), item.channels, item.sample_rate
@@ -131,18 +168,30 @@ class Demodulating(Handler[Samples]):
         """The receiver, ready for this item."""
         settings = self._settings_for(item)
         if self._receiver is None or settings != self._receiver.settings:
-            self.flush()
-            self._receiver = await self._new_receiver(settings, item.index)
+            receiver = await self._new_receiver(settings, item.index)
+            self._take_leave(settings, item.index)
+            self.save()  # the new one may give the window another meaning
+            self._receiver = receiver
         elif self._flushed:
             self._receiver.restart(item.index)
-        self._flushed = False
+        self._flushed = self._after_gap = False
         return self._receiver
+
+    def _take_leave(self, settings: ReceiverSettings, index: int) -> None:
+        """Of the old receiver, before one with these settings takes the samples from `index` on."""
+        old, follows_on = self._receiver, not (self._flushed or self._after_gap)
+        if old and old.settings.framing and follows_on and _same_signal(old.settings, settings):
+            self._handover.add(old, index)
+        else:
+            self.flush()
 
     async def _new_receiver(self, settings: ReceiverSettings, index: int) -> Receiver:
         if _kind(settings) not in _warm:
             await compiling.in_background(lambda: prepare(settings))
+        training = await self._training_for(settings)
+        await self._around.new_receivers.wait()
         receiver = Receiver(index=index, **vars(settings))
-        if training := await self._training_for(settings):
+        if training:
             try:
                 receiver.demodulator.restore(training)
             except DataError as error:
@@ -152,8 +201,8 @@ class Demodulating(Handler[Samples]):
         return receiver
 
     async def _training_for(self, settings: ReceiverSettings) -> Training | None:
-        if old := self._receiver:
-            return old.demodulator.training() if meaning_of(old.settings) == meaning_of(settings) else None
+        if (old := self._receiver) and meaning_of(old.settings) == meaning_of(settings):
+            return old.demodulator.training()
         return await self._around.state.load(self._stream, settings) if self._around.state else None
 
 
@@ -165,6 +214,10 @@ def prepare(settings: ReceiverSettings) -> None:
     if (kind := _kind(settings)) not in _warm:
         warm_up(kind)
         _warm.add(kind)
+
+
+def _same_signal(old: ReceiverSettings, new: ReceiverSettings) -> bool:
+    return meaning_of(old) == meaning_of(new) and old.sample_rate == new.sample_rate
 
 
 def _kind(settings: ReceiverSettings) -> ReceiverSettings:

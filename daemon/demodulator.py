@@ -11,6 +11,7 @@ from pfdemod.daemon.answers import Outputs
 from pfdemod.daemon.bits_output import BitsOutput
 from pfdemod.daemon.demodulating import Demodulating, Surroundings
 from pfdemod.daemon.kiss_server import KissServer
+from pfdemod.daemon.outlet import PARTING_MS
 from pfdemod.daemon.service.base import Service
 from pfdemod.daemon.service.settings import InputSettings
 from pfdemod.daemon.settings import DaemonSettings, SampleInput
@@ -44,12 +45,12 @@ class DemodulatorService(Service[DaemonSettings, Samples]):
     async def open(self, closing: AsyncExitStack) -> None:
         settings, around = self.settings, self._around
         if settings.state:
-            around.state = StateFolder(settings.state)
+            around.state = StateFolder(settings.state, owner=settings.output)
             closing.callback(around.state.close)
             self.spawn(self._save_now_and_then(around.state))
         if settings.bits_output:
             around.outputs.bits = BitsOutput(self.context, settings.bits_output, settings.insecure)
-            closing.callback(around.outputs.bits.outlet.close)
+            closing.callback(around.outputs.bits.outlet.close, PARTING_MS)
         if settings.kiss_port:
             kiss = await closing.enter_async_context(KissServer(settings.kiss_port, settings.kiss_host))
             around.outputs.send_frame = kiss.send

@@ -1,6 +1,7 @@
 """Where sockets may be opened, and opening them with errors that name the cure."""
 
 import ipaddress
+import os
 import re
 import socket as os_socket
 from pathlib import Path
@@ -18,7 +19,9 @@ _ENDPOINT = re.compile(r"tcp://(?P<host>\S+):(?P<port>\d{1,5}|\*)|ipc://.+")
 def check_endpoint(endpoint: str) -> str:
     match = _ENDPOINT.fullmatch(endpoint)
     if not match or (match["port"] not in (None, "*") and int(match["port"]) > 65_535):
-        raise SettingsError(f"{endpoint!r} is not an endpoint, such as {SAMPLES} or ipc:///run/pfdemod/out")
+        raise SettingsError(
+            f"{endpoint!r} is not an endpoint, such as {SAMPLES} or ipc://{_socket_folder()}/out"
+        )
     return endpoint
 
 
@@ -60,6 +63,11 @@ def connect(socket: zmq.Socket[bytes], endpoint: str) -> None:
         socket.connect(endpoint)
     except zmq.ZMQError as error:
         raise SettingsError(f"cannot connect to {endpoint}: {zmq.strerror(error.errno or 0)}") from None
+
+
+def _socket_folder() -> str:
+    """One that this process may write in: its unit's, or its user's."""
+    return os.environ.get("RUNTIME_DIRECTORY") or os.environ.get("XDG_RUNTIME_DIR") or "/tmp"
 
 
 def _host(endpoint: str) -> str | None:

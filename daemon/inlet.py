@@ -44,9 +44,11 @@ class Inlet:
         on_break: Callable[[], None] = lambda: None,
     ) -> None:
         self.endpoint = endpoint
-        self._context, self._topics, self._keys = context, list(topics), keys
-        self._queue_messages, self._max_frame_bytes = queue_messages, max_frame_bytes
+        self.max_frame_bytes = max_frame_bytes  # a change holds for later connections
+        self._context, self._topics, self._keys = context, set(topics), keys
+        self._queue_messages = queue_messages
         self._on_break = on_break
+        self._woken = asyncio.Event()
         # libzmq aborts if a CURVE server's socket is closed while it shakes hands for a second time.
         # So each such socket connects only once, and is then replaced.
         self._redials = isinstance(keys, ServerKeys)
@@ -91,7 +93,30 @@ class Inlet:
             self._next_spare = now + LATER_SPARE_SECONDS
 
     async def wait(self, seconds: float) -> None:
-        await wait_for_any(self.sockets, min(seconds, self._next_redial - time.monotonic()))
+        await wait_for_any(self.sockets, min(seconds, self._next_redial - time.monotonic()), self._woken)
+
+    def subscribe_to(self, topics: Iterable[bytes]) -> None:
+        """In place of the old ones. A stream that is in both loses nothing."""
+        old, self._topics = self._topics, set(topics)
+        for socket in self._socket, *self._spares:
+            for topic in sorted(self._topics - old):
+                socket.subscribe(topic)
+            for topic in old - self._topics:
+                socket.unsubscribe(topic)
+        self._woken.set()
+
+    def tell(self, note: bytes) -> None:
+        """Send the publisher a note, as a subscription that is withdrawn at once."""
+        if not self._socket.closed:
+            self._socket.subscribe(note)
+            self._socket.unsubscribe(note)
+            self._woken.set()  # any use of a socket may swallow its descriptor's signal
+
+    def reconnect(self) -> None:
+        """Shake hands again. This is no break: the next message may follow on. Not to be called in `wait`."""
+        self._close_spares()
+        self._hang_up()
+        self._dial()
 
     def close(self) -> None:
         self._hang_up()
@@ -109,7 +134,7 @@ class Inlet:
         socket = self._context.socket(zmq.SUB)
         socket.linger = 0
         socket.rcvhwm = self._queue_messages
-        socket.maxmsgsize = self._max_frame_bytes
+        socket.maxmsgsize = self.max_frame_bytes
         if self._keys:
             self._keys.secure(socket)
         if self._redials:
@@ -173,10 +198,13 @@ def _index_of(frames: Sequence[Buffer]) -> int:
         return 0
 
 
-async def wait_for_any(sockets: Iterable[zmq.Socket[bytes]], seconds: float) -> None:
+async def wait_for_any(
+    sockets: Iterable[zmq.Socket[bytes]], seconds: float, woken: asyncio.Event | None = None
+) -> None:
     """Sleep until one of the sockets may have a message. Each must have just been read to its end."""
     loop = asyncio.get_running_loop()
-    woken = asyncio.Event()
+    woken = woken or asyncio.Event()
+    woken.clear()
     descriptors = [socket.fileno() for socket in sockets]
     timer = loop.call_later(seconds, woken.set)
     for descriptor in descriptors:

@@ -12,6 +12,8 @@ from pfdemod.protocols.messages import Buffer
 
 QUEUE_MESSAGES = 1000
 MAX_SUBSCRIPTION_BYTES = 1024
+PARTING_MS = 200  # for the last answers to leave
+WAIT_MS = 250
 
 # Arithmetic on the enums costs more than sending a frame.
 _MORE, _DONTWAIT = int(zmq.SNDMORE), int(zmq.DONTWAIT)
@@ -26,16 +28,19 @@ class Outlet:
         *,
         insecure: bool = False,
         queue_messages: int = QUEUE_MESSAGES,
+        verbose: bool = False,
     ) -> None:
+        """With `verbose`, a subscription is read from each connection that makes it, not only the first."""
         self.overruns = 0  # times that a subscriber's queue filled, so that it began to lose messages
         self.subscriptions: set[bytes] = set()
         self._prefixes: tuple[bytes, ...] = ()
         self.socket = context.socket(zmq.XPUB)
         self.socket.linger = 0
-        self.socket.sndhwm = queue_messages
+        self.socket.sndhwm, self.socket.sndtimeo = queue_messages, WAIT_MS
         self.socket.maxmsgsize = MAX_SUBSCRIPTION_BYTES
         self.socket.tcp_keepalive, self.socket.tcp_keepalive_idle = 1, 30
         self.socket.set(zmq.XPUB_NODROP, 1)
+        self.socket.set(zmq.XPUB_VERBOSE, verbose)
         if keys:
             keys.secure(self.socket)
         try:
@@ -45,8 +50,9 @@ class Outlet:
             raise
         self.endpoint = self.socket.get_string(zmq.LAST_ENDPOINT)  # with the port, if that was *
 
-    def read_subscriptions(self) -> None:
-        changed = False
+    def read_subscriptions(self) -> list[bytes]:
+        """Returns those that were made since the last call, whether or not they still stand."""
+        changed, made = False, []
         while True:
             try:
                 change = self.socket.recv(_DONTWAIT)
@@ -55,10 +61,12 @@ class Outlet:
             changed = True
             if change.startswith(b"\1"):
                 self.subscriptions.add(change[1:])
+                made.append(change[1:])
             elif change.startswith(b"\0"):
                 self.subscriptions.discard(change[1:])
         if changed:
             self._prefixes = tuple(self.subscriptions)
+        return made
 
     def wants(self, topic: bytes) -> bool:
         """Whether anyone subscribed to this topic when the subscriptions were last read."""
@@ -74,9 +82,13 @@ class Outlet:
             self._send(frames, _DONTWAIT)
             self.socket.set(zmq.XPUB_NODROP, 1)
 
-    def send_waiting(self, frames: Sequence[Buffer]) -> None:
-        """Wait until every subscriber has room."""
-        self._send(frames, 0)
+    def send_waiting(self, frames: Sequence[Buffer], copy: bool = True) -> bool:
+        """Wait a moment for every subscriber to have room. Returns whether the message was sent."""
+        try:
+            self._send(frames, 0, copy)
+        except zmq.Again:
+            return False
+        return True
 
     async def hang_up(self) -> None:
         """End every connection. Subscribers come back by themselves, if they are still admitted."""
@@ -90,8 +102,8 @@ class Outlet:
     def close(self, linger_ms: int = 0) -> None:
         self.socket.close(linger_ms)
 
-    def _send(self, frames: Sequence[Buffer], flags: int) -> None:
+    def _send(self, frames: Sequence[Buffer], flags: int, copy: bool = True) -> None:
         send = self.socket.send
         for frame in frames[:-1]:
-            send(frame, flags | _MORE)
-        send(frames[-1], flags)
+            send(frame, flags | _MORE, copy)
+        send(frames[-1], flags, copy)

@@ -1,6 +1,7 @@
 """`--state DIR`: each stream's training, as one .npz file that outlives the process."""
 
 import asyncio
+import fcntl
 import hashlib
 import json
 import logging
@@ -8,6 +9,7 @@ import os
 import re
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -25,30 +27,39 @@ Training = Mapping[str, NDArray[Any]]
 VERSION = 1
 MAX_FILES = 4096  # beyond this the oldest go, so that passing stream names cannot fill the disk
 SUFFIX = ".state.npz"
+LOCKS = ".locks"
 
 
 def meaning_of(settings: ReceiverSettings) -> dict[str, Any]:
     """The settings that give a window its meaning. Training carries over any change in the others."""
-    return {name: getattr(settings, name) for name in ("channels", "modulation", "baud", "framing", "blind")}
+    meaning = {name: getattr(settings, name) for name in ("channels", "modulation", "baud", "framing")}
+    return meaning | {"blind": settings.for_decision(1).blind}
 
 
 class StateFolder:
-    """One thread does all the reading and writing, in order, so the event loop never waits for a disk."""
+    """A file for each stream and meaning, so that a run with other settings replaces nothing.
 
-    def __init__(self, folder: Path) -> None:
+    Daemons may share a folder. A file belongs to the first that uses it, for as long as that one runs, and
+    another with a stream of the same name keeps a file of its own, named after `owner`.
+
+    One thread does all the reading and writing, in order, so the event loop never waits for a disk.
+    """
+
+    def __init__(self, folder: Path, owner: str = "") -> None:
         try:
             folder.mkdir(parents=True, exist_ok=True)
+            if not os.access(folder, os.W_OK | os.X_OK):
+                raise SettingsError(f"cannot keep state in {folder}: it is not writable")
+            self._locks = (folder / LOCKS).open("ab")
         except OSError as error:
             raise SettingsError(f"cannot keep state in {folder}: {error.strerror}") from None
-        if not os.access(folder, os.W_OK | os.X_OK):
-            raise SettingsError(f"cannot keep state in {folder}: it is not writable")
-        self._folder = folder
+        self._folder, self._owner = folder, owner
         self._disk = ThreadPoolExecutor(1)
 
-    def path_of(self, stream: str) -> Path:
+    def path_of(self, stream: str, *qualifiers: object) -> Path:
         """Readable, and safe whatever the name holds and however the file system treats letter case."""
-        digest = hashlib.sha256(stream.encode()).hexdigest()[:16]
-        return self._folder / f"{re.sub(r'[^A-Za-z0-9_]', '_', stream)}-{digest}{SUFFIX}"
+        digests = [_digest(stream), *(_digest(json.dumps(each))[:8] for each in qualifiers)]
+        return self._folder / f"{re.sub(r'[^A-Za-z0-9_]', '_', stream)}-{'-'.join(digests)}{SUFFIX}"
 
     async def load(self, stream: str, settings: ReceiverSettings) -> Training | None:
         return await asyncio.wrap_future(self._disk.submit(self._read, stream, settings))
@@ -66,9 +77,29 @@ class StateFolder:
 
     def close(self) -> None:
         self._disk.shutdown()
+        self._locks.close()
+
+    def _claim(self, stream: str, settings: ReceiverSettings) -> Path:
+        """The file that this daemon may write."""
+        meaning = meaning_of(settings)
+        shared, own = self.path_of(stream, meaning), self.path_of(stream, meaning, self._owner)
+        if own.exists():
+            return own
+        try:  # a byte of one file stands for each, which spares a descriptor for every stream
+            fcntl.lockf(self._locks, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, int(_digest(shared.name), 16) >> 2)
+        except OSError:
+            events.info("stream %r: another daemon has %s, so this one uses %s", stream, shared, own.name)
+            return own
+        return shared
 
     def _read(self, stream: str, settings: ReceiverSettings) -> Training | None:
-        path = self.path_of(stream)
+        meaning = meaning_of(settings)
+        if any(self.path_of(stream, meaning, *owner).exists() for owner in ([], [self._owner])):
+            return self._read_file(self._claim(stream, settings), stream, [meaning])
+        # A file may be named after its stream alone. It has `blind` as given, not as a radio implies it.
+        return self._read_file(self.path_of(stream), stream, [meaning, meaning | {"blind": settings.blind}])
+
+    def _read_file(self, path: Path, stream: str, meanings: list[dict[str, Any]]) -> Training | None:
         try:
             meaning, training = read_state(path)
         except FileNotFoundError:
@@ -76,7 +107,7 @@ class StateFolder:
         except Exception as error:  # zipfile, zlib, numpy and json each have their own for damage
             self._set_aside(path, error)
             return None
-        if meaning != meaning_of(settings):
+        if meaning not in meanings:
             events.info("stream %r: %s was trained with other settings; starting afresh", stream, path)
             return None
         events.info("stream %r: restored %d known symbols", stream, len(training["bits"]))
@@ -92,15 +123,20 @@ class StateFolder:
 
     def _write(self, stream: str, settings: ReceiverSettings, training: Training) -> None:
         try:
-            write_state(self.path_of(stream), stream, settings, training)
+            write_state(self._claim(stream, settings), stream, settings, training)
         except OSError as error:
             events.warning("cannot save state in %s: %s", self._folder, error.strerror)
 
     def _prune(self) -> None:
         files = list(self._folder.glob("*" + SUFFIX))
         if len(files) > MAX_FILES:
-            for path in sorted(files, key=lambda path: path.stat().st_mtime)[:-MAX_FILES]:
-                path.unlink()
+            with suppress(FileNotFoundError):  # another daemon is at it too
+                for path in sorted(files, key=lambda path: path.stat().st_mtime)[:-MAX_FILES]:
+                    path.unlink()
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def write_state(path: Path, stream: str, settings: ReceiverSettings, training: Training) -> None:

@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import zmq
 
 from pfdemod.core.errors import DataError, SettingsError
-from pfdemod.daemon.outlet import Outlet
+from pfdemod.daemon.outlet import PARTING_MS, Outlet
 from pfdemod.daemon.service import compiling, logs, systemd
 from pfdemod.daemon.service.gate import Gate
 from pfdemod.daemon.service.input import Input
@@ -28,7 +28,8 @@ Settings = TypeVar("Settings", bound=ServiceSettings)
 
 TICK_SECONDS = 0.5
 STREAMS_IN_STATUS = 4
-PARTING_MS = 200  # for the last answers to leave
+REJOIN_SECONDS = 0.5  # libzmq's subscribers try again within 0.2 s
+RECEIPT_SECONDS = 0.05  # for the last receipts to leave
 
 
 class Service(ABC, Generic[Settings, Item]):
@@ -121,27 +122,43 @@ class Service(ABC, Generic[Settings, Item]):
                     await self._tick_forever()
             finally:
                 systemd.notify("STOPPING=1")
+                await self.streams.finish()
+                owed_receipts = any(stream.ledger for stream in self.streams)
+                self.streams.close()
+                await asyncio.sleep(RECEIPT_SECONDS * owed_receipts)
                 for source in self._inputs:
                     source.close()
-                self.streams.close()
 
     def _open_inputs(self, settings: Settings) -> None:
         """Open those that are new, and close those that are gone. If one cannot open, nothing changes."""
-        old = self.settings
-        untouched = settings.limits == old.limits and not _revokes_a_key(old, settings)
-        kept = {source.settings for source in self._inputs if untouched} & set(settings.inputs)
+        kept = {old: new for old in self._inputs for new in settings.inputs if old.can_become(new)}
         opened = []
         with contextlib.ExitStack() as undo:
-            for source in (source for source in settings.inputs if source not in kept):
+            for source in (source for source in settings.inputs if source not in kept.values()):
                 opened.append(
                     Input(self.context, source, settings, self.format_of(source), self.streams, self._count)
                 )
                 undo.callback(opened[-1].close)
             undo.pop_all()
-        for gone in [source for source in self._inputs if source.settings not in kept]:
+        for gone in self._inputs.keys() - kept.keys():
             self._inputs.pop(gone).cancel()
             gone.close()
+        for old, new in kept.items():
+            old.become(new, settings.limits)
         self._inputs |= {source: self.spawn(source.run()) for source in opened}
+
+    async def _check_keys_again(self) -> None:
+        """Keys are checked when a client connects, so all must connect again."""
+        for task in self._inputs.values():
+            task.cancel()
+        await asyncio.gather(*self._inputs.values(), return_exceptions=True)
+        await self.streams.wait_for_queues()
+        await asyncio.sleep(PARTING_MS / 1000)
+        await self.outlet.hang_up()
+        await asyncio.sleep(REJOIN_SECONDS)  # the input waits, or its answers would reach nobody
+        for source in self._inputs:
+            source.check_key_again()
+            self._inputs[source] = self.spawn(source.run())
 
     def _count(self) -> None:
         self._rejected += 1
@@ -153,7 +170,10 @@ class Service(ABC, Generic[Settings, Item]):
         period = min(TICK_SECONDS, systemd.watchdog_seconds() / 3)
         while True:
             self.streams.retire_idle()
-            stats = {stream.name: stream.stats() for stream in self.streams}
+            for stream in self.streams:
+                if stream.ledger:
+                    stream.ledger.reassure()
+            stats = self.streams.stats()
             self._publish(stats)
             systemd.notify("WATCHDOG=1", f"STATUS={self._status(stats)}")
             await asyncio.sleep(period)
@@ -164,7 +184,7 @@ class Service(ABC, Generic[Settings, Item]):
             if self.outlet.wants(messages.topic("stats", name)):
                 self.outlet.send(messages.encode("stats", name, header))
         health = {
-            "streams": len(stats),
+            "streams": len(self.streams),
             "rejected": self._rejected,
             "refused_clients": self._gate.refused if self._gate else 0,
             "overruns": self.outlet.overruns,
@@ -209,8 +229,8 @@ class Service(ABC, Generic[Settings, Item]):
         self.settings, self.streams.limits = new, new.limits
         if self._gate and new.keys:
             self._gate.allowed = new.keys.allowed
-            if _revokes_a_key(old, new):
-                await self.outlet.hang_up()
+            if old.keys and old.keys.allowed - new.keys.allowed:
+                await self._check_keys_again()
 
 
 def _keep_freed_memory() -> None:
@@ -219,8 +239,3 @@ def _keep_freed_memory() -> None:
     Once glibc has seen a block of some size freed, it keeps twice that much for reuse: see mallopt(3).
     """
     bytes(8 * MIB)
-
-
-def _revokes_a_key(old: ServiceSettings, new: ServiceSettings) -> bool:
-    """Keys are checked when a client connects, so all must connect again."""
-    return bool(old.keys and new.keys and old.keys.allowed - new.keys.allowed)

@@ -2,18 +2,22 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Generic
 
 import zmq
 
 from pfdemod.core.errors import DataError
 from pfdemod.daemon.inlet import Inlet
+from pfdemod.daemon.service.ledger import Ledger
 from pfdemod.daemon.service.logs import events, rejections
-from pfdemod.daemon.service.settings import MIB, InputSettings, ServiceSettings
+from pfdemod.daemon.service.settings import MIB, InputSettings, Limits, ServiceSettings
 from pfdemod.daemon.service.stream import Backlog, Item, Stream
 from pfdemod.daemon.service.table import StreamTable
-from pfdemod.protocols.formats import Format
+from pfdemod.protocols import receipts
+from pfdemod.protocols.formats import Format, NativeFormat
 from pfdemod.protocols.messages import Buffer
+from pfdemod.protocols.receipts import Receipt, Ticket
 
 # Awaiting costs more than a small message does, and never awaiting would starve timers and signals.
 BATCH_MESSAGES = 256
@@ -44,7 +48,7 @@ class Input(Generic[Item]):
         self._inlet = Inlet(
             context,
             settings.endpoint,
-            message_format.subscriptions(settings.prefixes),
+            self._subscriptions(),
             self._keys,
             queue_messages=SOCKET_QUEUE_MESSAGES,
             max_frame_bytes=HANG_UP_FACTOR * self._max_bytes,
@@ -64,9 +68,30 @@ class Input(Generic[Item]):
             else:
                 await asyncio.sleep(0)
 
+    def can_become(self, settings: InputSettings) -> bool:
+        """Whether its connection will do for these settings."""
+        return replace(self.settings, prefixes=settings.prefixes) == settings
+
+    def become(self, settings: InputSettings, limits: Limits) -> None:
+        self.settings = settings
+        self._inlet.subscribe_to(self._subscriptions())
+        self._max_bytes = limits.max_message_mib * MIB
+        self._inlet.max_frame_bytes = HANG_UP_FACTOR * self._max_bytes
+        self.backlog.resize(limits.max_queue_mib * MIB)
+
+    def check_key_again(self) -> None:
+        """Keys are checked when a connection is made. Call while `run` is not running."""
+        if self._keys:
+            self._inlet.reconnect()
+
     def close(self) -> None:
         self._inlet.close()
         self._release_streams()
+
+    def _subscriptions(self) -> list[bytes]:
+        topics = self._format.subscriptions(self.settings.prefixes)
+        offers = [receipts.OFFER + topic for topic in topics if isinstance(self._format, NativeFormat)]
+        return topics + offers
 
     async def _wait_for_first_message(self) -> None:
         """Another format's messages match no subscription, so a wrong setting looks just like silence."""
@@ -96,24 +121,57 @@ class Input(Generic[Item]):
             if size > self._max_bytes:
                 raise DataError(f"it has {size:,} bytes, and max-message-mib is {self._max_bytes // MIB}")
             item = self._format.decode(stream.name, frames)
-            return item is None or self._queue(stream, item, size + MESSAGE_OVERHEAD_BYTES)
+            if item is None:
+                return True
+            if not self._may_have(stream):
+                raise DataError(f"it came from {self.settings.endpoint}, but another input has this stream")
         except DataError as error:
-            self._on_reject()
-            if stream is None:
-                rejections.warning("input %s: rejected a message: %s", self.settings.endpoint, error)
-            else:
-                stream.reject(error)
+            ticket = receipts.read_ticket(frames)
+            if not (ticket and stream and self._may_have(stream)) or self._admit(stream, frames, ticket):
+                self._reject(stream, frames, ticket, error)
+            return True
+        ticket = receipts.read_ticket(frames) if item.lossless else None
+        if ticket and not self._admit(stream, frames, ticket):
+            return True
+        try:
+            return self._queue(stream, item, size + MESSAGE_OVERHEAD_BYTES, ticket)
+        except DataError as error:
+            self._reject(stream, frames, ticket, error)
             return True
 
-    def _queue(self, stream: Stream[Item], item: Item, size: int) -> bool:
-        if stream.owner not in (self, None) and not stream.stalled:
-            raise DataError(f"it came from {self.settings.endpoint}, but another input has this stream")
+    def _may_have(self, stream: Stream[Item]) -> bool:
+        return stream.owner in (self, None) or stream.stalled
+
+    def _admit(self, stream: Stream[Item], frames: Sequence[Buffer], ticket: Ticket) -> bool:
+        if stream.ledger is None or stream.ledger.sender != ticket.sender:
+            stream.ledger = Ledger(ticket.sender, bytes(frames[0]), self._tell)
+        stream.ledger.tell = self._tell
+        return stream.ledger.admit(ticket)
+
+    def _tell(self, receipt: Receipt) -> None:
+        self._inlet.tell(receipts.encode_receipt(receipt))
+
+    def _reject(
+        self, stream: Stream[Item] | None, frames: Sequence[Buffer], ticket: Ticket | None, error: DataError
+    ) -> None:
+        self._on_reject()
+        if stream is None:
+            rejections.warning("input %s: rejected a message: %s", self.settings.endpoint, error)
+        else:
+            stream.reject(error)
+        if ticket:
+            ledger = stream.ledger if stream else None
+            if ledger is None or ledger.sender != ticket.sender:
+                ledger = Ledger(ticket.sender, bytes(frames[0]), self._tell)
+            ledger.settle([ticket.serial], str(error))
+
+    def _queue(self, stream: Stream[Item], item: Item, size: int, ticket: Ticket | None) -> bool:
         greedy = self.backlog.bytes > self.backlog.limit and self._has_more_than_its_share(stream)
         # To stop reading leaves the choice to the sender, but would hold up the streams that do keep up.
         if greedy and not item.lossless and self._some_stream_keeps_up():
             stream.drop(item)
             return True
-        stream.accept(item, size, self.backlog)
+        stream.accept(item, size, self.backlog, ticket)
         stream.owner = self
         return not greedy and self.backlog.bytes <= 2 * self.backlog.limit
 
@@ -138,5 +196,5 @@ class Input(Generic[Item]):
 
     def _release_streams(self) -> None:
         for stream in self._own_streams():
-            stream.sender_gone(self.backlog)
+            stream.sender_gone()
             stream.owner = None

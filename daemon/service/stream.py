@@ -5,12 +5,17 @@ import time
 from abc import ABC, abstractmethod
 from collections import deque
 from dataclasses import dataclass, field
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Literal, Protocol, TypeVar
 
 from pfdemod.core.errors import DataError, SettingsError
+from pfdemod.daemon.service.ledger import Ledger
 from pfdemod.daemon.service.logs import events, rejections
+from pfdemod.daemon.service.turnstile import Turnstile
+from pfdemod.protocols.receipts import Ticket
 
 STALL_SECONDS = 2.0
+PEEK_SECONDS = 0.1  # after input came, so that a frame is out within 0.3 s
+COSTLY_SECONDS = 0.002  # a step so long dwarfs the cost of the turnstile
 # Messages that wait together are handled together, up to this size.
 RUN_BYTES = 320 * 1024
 RATE_TICKS = 4
@@ -35,6 +40,11 @@ Item = TypeVar("Item", bound=Numbered)
 class Handler(ABC, Generic[Item]):
     """A service's own work for one stream. Only `process` and `stats` must be given."""
 
+    @property
+    def holds_input(self) -> bool:
+        """Whether some of what it took is not answered yet, so that `peek` and `flush` have work to do."""
+        return False
+
     def check(self, item: Item, may_restart: bool) -> bool:
         """Called on arrival. Raise DataError to reject the item. Returns whether it takes a restart."""
         return False
@@ -48,6 +58,9 @@ class Handler(ABC, Generic[Item]):
     @abstractmethod
     async def process(self, items: list[Item]) -> None:
         """Answer consecutive items. Within long work, `await asyncio.sleep(0)` lets other streams in."""
+
+    def peek(self) -> None:
+        """No input is waiting: give what can be given early of that which is held. More may follow on."""
 
     def flush(self) -> None:
         """The sender has gone, for now or for good."""
@@ -67,6 +80,10 @@ class Backlog:
         self.limit, self.bytes = limit, 0
         self._shrunk = asyncio.Event()
 
+    def resize(self, limit: int) -> None:
+        self.limit = limit
+        self._shrunk.set()
+
     def release(self, size: int) -> None:
         self.bytes -= size
         self._shrunk.set()
@@ -79,19 +96,24 @@ class Backlog:
 
 @dataclass(slots=True)
 class _Run(Generic[Item]):
-    """Consecutive items, and what happened before and after them."""
+    """Consecutive items, and what happened before them."""
 
     backlog: Backlog
     restart: bool
     lost: int
+    ledger: Ledger | None
     items: list[Item] = field(default_factory=list)
+    serials: list[int] = field(default_factory=list)  # of those that want a receipt
     size: int = 0
-    last: bool = False
+
+
+_Step = _Run[Item] | Literal["peek", "flush"]
 
 
 class Stream(Generic[Item]):
-    def __init__(self, name: str, handler: Handler[Item]) -> None:
+    def __init__(self, name: str, handler: Handler[Item], turnstile: Turnstile) -> None:
         self.name, self.handler = name, handler
+        self.ledger: Ledger | None = None
         self.owner: object = None  # the input that it belongs to
         self.queued_bytes = 0
         self.born = self.heard = time.monotonic()
@@ -99,7 +121,12 @@ class Stream(Generic[Item]):
         self._next_index: int | None = None
         self._session: int | None = None
         self._restart_due, self._lost_due = False, 0
-        self._runs: deque[_Run[Item]] = deque()
+        self._steps: deque[_Step[Item]] = deque()
+        self._turnstile = turnstile
+        self._peek_timer: asyncio.TimerHandle | None = None
+        self._peek_due = False
+        self._answered_any = False
+        self._rejection: tuple[float, str] | None = None  # when and why, if nothing was answered since
         self._arrived = asyncio.Event()
         self._handled = 0
         self._progress = deque([(self.born, 0)], maxlen=RATE_TICKS + 1)
@@ -111,18 +138,33 @@ class Stream(Generic[Item]):
         return 0.0 if self.queued_bytes else time.monotonic() - self.heard
 
     @property
+    def idle_seconds(self) -> float:
+        """Since any message came, sound or not."""
+        return min(
+            self.silent_seconds, time.monotonic() - (self._rejection[0] if self._rejection else self.heard)
+        )
+
+    @property
     def stalled(self) -> bool:
         return self.silent_seconds >= STALL_SECONDS
 
-    def accept(self, item: Item, size: int, backlog: Backlog) -> None:
+    def accept(self, item: Item, size: int, backlog: Backlog, ticket: Ticket | None = None) -> None:
         self._follow(item)
-        runs = self._runs
-        if self._restart_due or self._lost_due or not runs or not _has_room(runs[-1], size, backlog):
-            runs.append(_Run(backlog, self._restart_due, self._lost_due))
+        run = self._steps[-1] if self._steps else None
+        if (
+            not isinstance(run, _Run)
+            or self._restart_due
+            or self._lost_due
+            or run.size + size > RUN_BYTES
+            or run.backlog is not backlog
+            or run.ledger is not self.ledger
+        ):
+            run = _Run(backlog, self._restart_due, self._lost_due, self.ledger)
             self._restart_due, self._lost_due = False, 0
-            self._arrived.set()
-        run = runs[-1]
+            self._add(run)
         run.items.append(item)
+        if ticket:
+            run.serials.append(ticket.serial)
         run.size += size
         self.queued_bytes += size
         backlog.bytes += size
@@ -135,15 +177,22 @@ class Stream(Generic[Item]):
         events.warning("stream %r comes faster than it can be handled: dropping some of it", self.name)
 
     def reject(self, cause: Exception) -> None:
-        self._counts["rejected"] += 1
+        self._count_rejection(str(cause))
         rejections.warning("stream %r: rejected a message: %s", self.name, cause)
 
-    def sender_gone(self, backlog: Backlog) -> None:
-        self._runs.append(_Run(backlog, restart=False, lost=0, last=True))
-        self._arrived.set()
+    def sender_gone(self) -> None:
+        self._add("flush")
+
+    def drop_waiting(self) -> None:
+        """Leave unanswered all but the messages in hand."""
+        while self._steps:
+            if isinstance(step := self._steps.pop(), _Run):
+                self._release(step)
 
     def close(self) -> None:
         self._task.cancel()
+        if self._peek_timer:
+            self._peek_timer.cancel()
         self.handler.flush()
         self.handler.close()
 
@@ -155,7 +204,20 @@ class Stream(Generic[Item]):
             self._handler_stats = self.handler.stats()
         stats = self._handler_stats | self._counts
         stats |= {"rate": (handled - before) / max(now - then, 0.1), "queued_bytes": self.queued_bytes}
+        if self._rejection:
+            when, cause = self._rejection
+            # One bad message before a stall is no more than that.
+            if not self._answered_any or when - self.heard >= STALL_SECONDS:
+                return stats | {"state": "rejected", "hint": f"its messages are rejected: {cause}"}
         return stats | {"state": "stalled"} if self.stalled else stats
+
+    def _count_rejection(self, cause: str) -> None:
+        self._counts["rejected"] += 1
+        self._rejection = time.monotonic(), cause
+
+    def _add(self, step: _Step[Item]) -> None:
+        self._steps.append(step)
+        self._arrived.set()
 
     def _follow(self, item: Item) -> None:
         expected = self._next_index
@@ -179,47 +241,71 @@ class Stream(Generic[Item]):
         self._lost_due += count
 
     async def _work(self) -> None:
-        failed = False
+        failed = costly = False
         while True:
-            await self._arrived.wait()
-            run = self._runs.popleft()
-            if not self._runs:
-                self._arrived.clear()
-            # After a failure the handler may have lost its place, so it starts over.
-            run.restart |= failed
-            try:
-                await self._handle(run)
-                failed &= run.last
-            except (DataError, SettingsError) as error:
-                failed = True
-                self.reject(error)
-            except Exception as error:  # a bug must cost one stream some messages, not stop them all
-                failed = True
-                self._counts["rejected"] += 1
-                rejections.error("stream %r: internal error: %r", self.name, error, exc_info=error)
-            self._finish(run)
-            if self._runs:
+            step = await self._next_step()
+            if costly or self._looks_costly(step):
+                await self._turnstile.wait()
+            began = time.monotonic()
+            if isinstance(step, _Run):
+                step.restart |= failed  # the handler may have lost its place
+                cause = await self._attempt(step)
+                failed = cause is not None
+                if step.ledger:
+                    step.ledger.settle(step.serials, cause)
+                self._release(step)
+            else:
+                failed |= await self._attempt(step) is not None
+            self._handler_stats, costly = None, time.monotonic() - began > COSTLY_SECONDS
+            if self._steps:
                 await asyncio.sleep(0)
 
-    async def _handle(self, run: _Run[Item]) -> None:
-        if run.last:
-            self.handler.flush()
-            return
-        first, last = run.items[0], run.items[-1]
-        if run.restart:
-            await self.handler.restart(first)
-        elif run.lost:
-            self.handler.skip(run.lost)
-        await self.handler.process(run.items)
-        self._handled += last.index + last.count - first.index
-        self.heard = time.monotonic()
+    async def _next_step(self) -> _Step[Item]:
+        while not (self._steps or self._peek_due):
+            self._arrived.clear()
+            await self._arrived.wait()
+        if self._steps:
+            return self._steps.popleft()
+        self._peek_due, self._peek_timer = False, None
+        return "peek"
 
-    def _finish(self, run: _Run[Item]) -> None:
-        self._handler_stats = None
+    def _looks_costly(self, step: _Step[Item]) -> bool:
+        """To finish what a front end holds costs the same however small the message is."""
+        return self.handler.holds_input and (not isinstance(step, _Run) or step.restart or step.lost > 0)
+
+    async def _attempt(self, step: _Step[Item]) -> str | None:
+        """Returns the cause, if it fails."""
+        try:
+            await self._handle(step)
+        except (DataError, SettingsError) as error:
+            self.reject(error)
+            return str(error)
+        except Exception as error:  # a bug must cost one stream some messages, not stop them all
+            self._count_rejection(cause := f"internal error: {error!r}")
+            rejections.error("stream %r: %s", self.name, cause, exc_info=error)
+            return cause
+        return None
+
+    async def _handle(self, step: _Step[Item]) -> None:
+        if not isinstance(step, _Run):
+            (self.handler.peek if step == "peek" else self.handler.flush)()
+            return
+        first, last = step.items[0], step.items[-1]
+        if step.restart:
+            await self.handler.restart(first)
+        elif step.lost:
+            self.handler.skip(step.lost)
+        await self.handler.process(step.items)
+        self._handled += last.index + last.count - first.index
+        self.heard, self._answered_any, self._rejection = time.monotonic(), True, None
+        if self.handler.holds_input and not self._peek_timer:
+            self._peek_timer = asyncio.get_running_loop().call_later(PEEK_SECONDS, self._ask_for_peek)
+
+    def _ask_for_peek(self) -> None:
+        self._peek_due = True
+        self._arrived.set()
+
+    def _release(self, run: _Run[Item]) -> None:
         self.queued_bytes -= run.size
         run.backlog.release(run.size)
         run.items.clear()  # or an idle stream would hold on to its last messages
-
-
-def _has_room(run: _Run[Item], size: int, backlog: Backlog) -> bool:
-    return run.size + size <= RUN_BYTES and run.backlog is backlog and not run.last

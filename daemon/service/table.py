@@ -1,16 +1,20 @@
 """The streams that a service knows: made on first sight, retired when idle, limited in number."""
 
+import asyncio
+import time
 from collections.abc import Callable, Iterator
-from typing import Generic
+from typing import Any, Generic
 
 from pfdemod.core.errors import DataError
 from pfdemod.daemon.service.logs import events
 from pfdemod.daemon.service.settings import Limits
 from pfdemod.daemon.service.stream import Handler, Item, Stream
+from pfdemod.daemon.service.turnstile import Turnstile
 
 # When the table is full, stalled streams that spoke for less than this make room at once. So a flood of
 # names soon clears, and never pushes out a stream that has been at work.
 BRIEF_SECONDS = 5.0
+FINISH_SECONDS = 1.0
 
 
 class StreamTable(Generic[Item]):
@@ -18,7 +22,9 @@ class StreamTable(Generic[Item]):
         self.limits = limits
         self._make_handler = make_handler
         self._streams: dict[str, Stream[Item]] = {}
+        self._retired: dict[str, dict[str, Any]] = {}  # the last stats of those that had been at work
         self._crowded = False
+        self._turnstile = Turnstile()
 
     def __iter__(self) -> Iterator[Stream[Item]]:
         return iter(list(self._streams.values()))
@@ -32,17 +38,42 @@ class StreamTable(Generic[Item]):
             if len(self._streams) >= self.limits.max_streams:
                 self._crowded = True
                 raise DataError(f"no room for a new stream: max-streams is {self.limits.max_streams:,}")
-            stream = self._streams[name] = Stream(name, self._make_handler(name))
+            stream = self._streams[name] = Stream(name, self._make_handler(name), self._turnstile)
+            self._retired.pop(name, None)
             events.info("stream %r: new", name)
         return stream
 
+    def stats(self) -> dict[str, dict[str, Any]]:
+        """Call once a tick. A dead radio stays in sight, although its stream is retired."""
+        return {stream.name: stream.stats() for stream in self} | self._retired
+
     def retire_idle(self) -> None:
         for stream in self:
-            in_the_way = self._crowded and stream.stalled and stream.heard - stream.born < BRIEF_SECONDS
-            if in_the_way or stream.silent_seconds >= self.limits.retire_seconds:
+            brief = stream.heard - stream.born < BRIEF_SECONDS
+            if (
+                self._crowded and stream.stalled and brief
+            ) or stream.idle_seconds >= self.limits.retire_seconds:
                 events.info("stream %r: retired after %.0f s of silence", stream.name, stream.silent_seconds)
                 self._streams.pop(stream.name).close()
+                if not brief:
+                    self._retired[stream.name] = stream.stats() | {"state": "stalled", "rate": 0.0}
         self._crowded = False
+        while len(self._retired) > self.limits.max_streams:
+            del self._retired[next(iter(self._retired))]
+
+    async def finish(self) -> None:
+        """Answer what waits. If that takes long, stop between messages, so that none is answered twice."""
+        await self.wait_for_queues()
+        if left := sum(stream.queued_bytes for stream in self):
+            events.warning("stopping with up to %s bytes of input unanswered", f"{left:,}")
+            for stream in self:
+                stream.drop_waiting()
+            await self.wait_for_queues()
+
+    async def wait_for_queues(self) -> None:
+        deadline = time.monotonic() + FINISH_SECONDS
+        while any(stream.queued_bytes for stream in self) and time.monotonic() < deadline:
+            await asyncio.sleep(0.01)
 
     def close(self) -> None:
         while self._streams:

@@ -17,15 +17,16 @@ groups:
         annotations:
           summary: "The daemon at {{ $labels.source }} has stopped reporting."
 
+      # A stream that is no longer reported counts too: a daemon that restarts has never heard of a dead radio.
       - alert: PfdemodInputStalled
-        expr: pfdemod_state{state="stalled"} == 1
+        expr: last_over_time(pfdemod_state{state="stalled"}[7d]) unless pfdemod_state{state="stalled"} == 0
         for: 1m
         labels: { severity: critical }
         annotations:
           summary: "No input is reaching {{ $labels.stream }}."
 
       - alert: PfdemodNotLocked
-        expr: sum without (state) (pfdemod_state{state=~"no-signal|acquiring|untrained"}) == 1
+        expr: sum without (state) (pfdemod_state{state=~"no-signal|acquiring|untrained|rejected"}) == 1
         for: 5m
         labels: { severity: warning }
         annotations:

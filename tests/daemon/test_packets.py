@@ -1,13 +1,14 @@
 """From oversampled signal to frames, through the daemon's sockets."""
 
 import socket
+from itertools import pairwise
 
 import numpy as np
 import processes
 import pytest
 from rig import running
 
-from pfdemod import Publisher
+from pfdemod import DataError, Publisher
 from pfdemod.core.coding import linecode
 from pfdemod.core.simulation.waveforms import Waveform, modulate
 from pfdemod.protocols import kiss
@@ -17,16 +18,18 @@ FRAMES = [bytes([2 * ord("A")] * 13 + [0x61, 0x03, 0xF0]) + b"frame %d" % number
 WAVEFORM = Waveform(modulation="fsk", baud=9600, sample_rate=48_000, audio=True, snr_db=25)
 
 
-def signal():
+FLAGS = "--modulation", "fsk", "--baud", 9600, "--framing", "ax25", "--scrambler", "g3ruh"
+
+
+def signal(frames=FRAMES):
     idle = hdlc.encode([], flags=200)
-    return modulate(WAVEFORM, linecode.encode(np.r_[idle, hdlc.encode(FRAMES)], scrambled=True))
+    return modulate(WAVEFORM, linecode.encode(np.r_[idle, hdlc.encode(frames)], scrambled=True))
 
 
 @pytest.fixture(scope="module")
 def rig():
     samples, port = processes.free_endpoint(), processes.free_port()
-    flags = "--modulation", "fsk", "--baud", 9600, "--framing", "ax25", "--scrambler", "g3ruh"
-    with running(*flags, "--kiss-port", port, input=samples) as rig:
+    with running(*FLAGS, "--kiss-port", port, input=samples) as rig:
         rig.samples_endpoint, rig.kiss_port = samples, port
         yield rig
 
@@ -52,10 +55,77 @@ def test_frames_come_as_packets_and_over_kiss_down_to_the_last(rig):
 def test_what_a_front_end_cannot_use_is_rejected_with_the_cause(rig):
     with Publisher(rig.samples_endpoint, lossless=True) as publisher:
         publisher.send("wrong", signal())
-        publisher.send("wrong", signal(), sample_rate=8000)
         publisher.send("wrong", signal()[:10], np.ones(10, int), sample_rate=48_000)
-        rig.stats("wrong", rejected=3)
+        publisher.send("wrong", signal(), sample_rate=8000)
+        assert "cannot carry fsk" in rig.stats("wrong", rejected=3, state="rejected")["hint"]
         publisher.send("wrong", signal(), sample_rate=48_000)
+        with pytest.raises(DataError, match=r"were not answered.*needs sample_rate"):
+            publisher.close()
     assert rig.next("decisions", "wrong").header["input_index"] > len(signal())
+    assert rig.stats("wrong", frames=len(FRAMES))["state"] != "rejected"
     for cause in "needs sample_rate", "cannot carry fsk", "labels":
         assert cause in rig.process.log
+
+
+def test_feed_fails_when_its_samples_are_rejected(rig, tmp_path):
+    np.save(tmp_path / "slow.npy", signal()[:1000])
+    flags = "--sample-rate", 8000, "--flat-out", "--output", rig.samples_endpoint
+    result = processes.run("feed", tmp_path / "slow.npy", *flags)
+    assert result.returncode == 1
+    assert "1,000 of 1,000 samples were not answered" in result.stderr
+    assert "cannot carry fsk" in result.stderr
+
+
+def test_frames_come_when_the_input_pauses_and_only_once(rig):
+    with Publisher(rig.samples_endpoint, lossless=True) as publisher:
+        for frame in FRAMES:
+            publisher.send(
+                "squelch", np.concatenate([signal([frame]), 0 * signal()[:100]]), sample_rate=48_000
+            )
+            assert rig.next("packets", "squelch").payload[0] == frame
+    rig.next("decisions", "squelch", lambda header: header["count"] > 0)
+    assert rig.stats("squelch")["frames"] == len(FRAMES)
+
+
+def answers_until_exit(rig):
+    rig.process.terminate()
+    answers = {"decisions": [], "packets": []}
+    while (message := rig.subscriber.receive(0.3)) or rig.process.poll() is None:
+        if message and message.kind in answers:
+            answers[message.kind].append(message)
+    return [each.header for each in answers["decisions"]], answers["packets"]
+
+
+def test_a_stop_answers_what_is_held_at_its_place_after_gaps():
+    samples, starts = signal(), (0, 100_000, 200_000)
+    with running(*FLAGS) as rig:
+        for index in starts:
+            rig.publisher.send("a", samples, index=index, sample_rate=48_000)
+        rig.publisher.send("read", samples[:1], sample_rate=48_000)
+        processes.wait_until(lambda: "'read': new" in rig.process.log)
+        decisions, packets = answers_until_exit(rig)
+    assert [packet.payload[0] for packet in packets] == 3 * FRAMES
+    places = np.reshape([packet.header["input_index"] for packet in packets], (3, -1))
+    assert np.ptp(places - np.c_[list(starts)], axis=0).max() <= 2
+    answered = np.concatenate([each["index"] + np.arange(each["count"]) for each in decisions])
+    for start in starts:
+        inside = (answered >= start / 5 - 4) & (answered < (start + len(samples)) / 5 + 4)
+        assert inside.sum() == pytest.approx(len(samples) / 5, abs=8)
+
+
+def test_a_reload_of_the_receivers_settings_cuts_no_frame(tmp_path):
+    config, frames = tmp_path / "pfdemod.toml", [FRAMES[0] + bytes([number]) * 100 for number in range(60)]
+    config.write_text("")
+    parts = np.array_split(signal(frames), 100)
+    with running(*FLAGS, "--config", config) as rig:
+        for number, part in enumerate(parts):
+            if number in (20, 23, 71):
+                config.write_text(f"window = {5000 + number}")
+                rig.reload()
+            rig.publisher.send("a", part, sample_rate=48_000)
+        rig.publisher.send("read", parts[0][:1], sample_rate=48_000)
+        processes.wait_until(lambda: "'read': new" in rig.process.log)
+        decisions, packets = answers_until_exit(rig)
+    assert sorted(packet.payload[0] for packet in packets) == frames
+    for earlier, later in pairwise(each for each in decisions if each["count"] > 1):
+        assert later["index"] == pytest.approx(earlier["index"] + earlier["count"], abs=2)

@@ -2,9 +2,10 @@
 
 import numpy as np
 import processes
+import pytest
 from rig import running, symbols
 
-from pfdemod import Publisher
+from pfdemod import DataError, Publisher
 
 SAMPLES, BITS, LABELS = symbols(5000)
 
@@ -42,7 +43,8 @@ def test_reloading(tmp_path):
             rig.decide("owned", SAMPLES[:100], publisher=south)
             north.send("owned", SAMPLES[:100])
             rig.stats("owned", rejected=1)
-            assert "another input has this stream" in rig.process.log
+            with pytest.raises(DataError, match="another input has this stream"):
+                north.close()
 
 
 def test_two_instances_share_one_publishers_streams_by_prefix():

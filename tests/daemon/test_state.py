@@ -61,7 +61,7 @@ def test_a_version_1_file_opens(folder):
 
 
 def test_a_damaged_file_is_set_aside_or_unharmed(folder, caplog):
-    path = folder.path_of("a")
+    path = folder.path_of("a", state.meaning_of(SETTINGS))
     state.write_state(path, "a", SETTINGS, TRAINING)
     whole = path.read_bytes()
     cut = [whole[:length] for length in range(0, len(whole), 97)]
@@ -85,12 +85,55 @@ def test_training_carries_over_a_new_window_but_not_other_channels(folder):
     assert load(folder, settings=ReceiverSettings(channels=4)) is None
 
 
+RADIO = {"modulation": "bpsk", "baud": 1200}
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({}, {"blind": True}),
+        ({}, {"channels": 4}),
+        ({}, {"framing": "ax25"}),
+        (RADIO, RADIO | {"baud": 9600}),
+        (RADIO | {"sync": "1ACFFC1D", "frame": 1024}, RADIO),  # without a sync word a radio learns blindly
+    ],
+)
+def test_a_run_with_another_meaning_replaces_nothing(folder, first, second):
+    first, second = ReceiverSettings(**first), ReceiverSettings(**second)
+    folder.save("a", first, TRAINING)
+    assert load(folder, settings=second) is None
+    folder.save("a", second, {"samples": SAMPLES[:9], "bits": BITS[:9]})
+    assert [len(load(folder, settings=each)["bits"]) for each in (first, second)] == [50, 9]
+
+
+def test_a_version_1_file_outlasts_a_blind_run(folder):
+    shutil.copy(Path(__file__).with_name("state-v1.npz"), folder.path_of("a"))
+    folder.save("a", ReceiverSettings(blind=True), TRAINING)
+    assert_array_equal(load(folder)["bits"], [1, 0, 1, 0])
+
+
+def test_training_outlasts_a_reload_to_blind_and_a_second_daemon(tmp_path):
+    config = tmp_path / "pfdemod.toml"
+    config.write_text('state = "state"\nsave-seconds = 0.01')
+    opposite = np.where(LABELS < 0, -1, 1 - LABELS)
+    with running("--config", config) as one, running("--config", config) as other:
+        one.decide("a", SAMPLES, LABELS)
+        processes.wait_until(lambda: list(tmp_path.glob("state/a*.npz")))
+        other.decide("a", SAMPLES, opposite)
+        for blind in "true", "false":
+            config.write_text(f'state = "state"\nblind = {blind}')
+            for rig, wanted in (one, BITS), (other, 1 - BITS):
+                rig.reload()
+                bits = rig.decide("a", SAMPLES)
+                assert blind == "true" or np.mean(bits == wanted) > 0.9
+
+
 def test_any_name_gets_a_file_of_its_own_inside_the_folder(folder, tmp_path):
     names = ["..", ".", "a", "A", "a b", "a_b", "\\..\\x", "📡" * 64]
     for name in names:
         folder.save(name, SETTINGS, TRAINING)
     assert all(load(folder, name) for name in names)
-    assert len(list(tmp_path.iterdir())) == len(names)
+    assert len(list(tmp_path.glob("*" + state.SUFFIX))) == len(names)
 
 
 def test_the_oldest_files_go_when_there_are_too_many(folder, monkeypatch):

@@ -30,6 +30,16 @@ def test_units_are_valid_and_exposed_no_more_than_2_in_10(unit):
     assert analyze("security", "--offline=true", "--threshold=20", unit).returncode == 0
 
 
+@pytest.mark.parametrize(
+    "unit", [unit for unit in UNITS if " run " in unit.read_text()], ids=lambda unit: unit.name
+)
+def test_the_socket_path_that_an_error_suggests_is_in_the_units_own_folder(unit):
+    settings = dict(line.split("=", 1) for line in unit.read_text().splitlines() if "=" in line)
+    folder = "/run/" + settings["RuntimeDirectory"].replace("%i", "main")
+    result = processes.run("run", "--output", "out", env=os.environ | {"RUNTIME_DIRECTORY": folder})
+    assert f"ipc://{folder}/" in result.stderr
+
+
 def news_until(manager, wanted):
     news = []
     while not any(wanted in line for line in news):

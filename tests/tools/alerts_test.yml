@@ -11,6 +11,7 @@ tests:
       - { series: 'pfdemod_state{stream="searching",state="acquiring"}', values: "1 0 1 0 1 0 1 0 1 0 1" }
       - { series: 'pfdemod_state{stream="searching",state="no-signal"}', values: "0 1 0 1 0 1 0 1 0 1 0" }
       - { series: 'pfdemod_state{stream="good",state="locked"}', values: "1x12" }
+      - { series: 'pfdemod_state{stream="misset",state="rejected"}', values: "1x12" }
       - { series: 'pfdemod_gaps_total{stream="weak"}', values: "0x8 1 1" }
       - { series: 'pfdemod_gaps_total{stream="good"}', values: "3x12" }
     promql_expr_test:
@@ -20,4 +21,19 @@ tests:
           - { labels: '{alertname="PfdemodDaemonSilent",source="died"}', value: 1 }
           - { labels: '{alertname="PfdemodAccuracyLow",stream="weak"}', value: 1 }
           - { labels: '{alertname="PfdemodNotLocked",stream="searching"}', value: 1 }
+          - { labels: '{alertname="PfdemodNotLocked",stream="misset"}', value: 1 }
           - { labels: '{alertname="PfdemodInputLost",stream="weak"}', value: 1 }
+  - interval: 1m
+    input_series:
+      - { series: 'pfdemod_state{stream="dead",state="stalled"}', values: "0 1x60" }
+      - { series: 'pfdemod_state{stream="forgotten",state="stalled"}', values: "0 1x10 stale" }
+      - { series: 'pfdemod_state{stream="vanished",state="stalled"}', values: "0 0 stale" }
+      - { series: 'pfdemod_state{stream="mended",state="stalled"}', values: "0 1x10 stale _x20 0x30" }
+      - { series: 'pfdemod_state{stream="good",state="stalled"}', values: "0x60" }
+    promql_expr_test:
+      - expr: count by (alertname, stream) (ALERTS{alertstate="firing"})
+        eval_time: 1h
+        exp_samples:
+          - { labels: '{alertname="PfdemodInputStalled",stream="dead"}', value: 1 }
+          - { labels: '{alertname="PfdemodInputStalled",stream="forgotten"}', value: 1 }
+          - { labels: '{alertname="PfdemodInputStalled",stream="vanished"}', value: 1 }

@@ -1,5 +1,6 @@
 import time
 from subprocess import PIPE
+from types import SimpleNamespace
 
 import numpy as np
 import soundfile
@@ -8,6 +9,8 @@ from processes import PATIENCE, free_endpoint, run, start
 from transmissions import FRAMES, FSK_FLAGS, as_cu8, rtl_tcp, transmit
 
 from pfdemod import Subscriber
+from pfdemod.protocols.recordings.recording import Block
+from pfdemod.tools.files import stamping
 
 
 def receive(subscriber, size):
@@ -73,6 +76,16 @@ def test_a_live_source_does_not_wait_for_a_daemon():
         result = run("feed", address, "--output", free_endpoint())
     assert heard == [(2, 1_024_000)]
     assert "closed the connection" in result.stderr
+
+
+def test_a_backlog_is_dated_by_its_end_and_a_pause_moves_the_clock_on(monkeypatch):
+    tenth = Block(np.zeros((100, 1)))
+    arrivals = [(1000, tenth), (1001, None), (1001, Block(tenth.samples, lost=200)), (1002, tenth)]
+    arrivals += [(1022, None), (1102, tenth), (1122, None), (9000, tenth)]
+    clock = (1_000_000 * ms for ms, _ in arrivals)
+    monkeypatch.setattr(stamping, "time", SimpleNamespace(time_ns=clock.__next__))
+    stamps = stamping.stamped((block for _, block in arrivals), 1000)
+    assert [time_ns / 1e6 for _, time_ns in stamps] == [502, 802, 902, 1002, 8900]
 
 
 def test_from_a_pipe_through_the_daemon_to_frames():

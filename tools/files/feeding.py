@@ -2,14 +2,17 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon.client import Publisher
+from pfdemod.daemon.delivery import UnansweredError
 from pfdemod.daemon.sources.opening import is_radio, open_source
 from pfdemod.protocols import messages
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.protocols.recordings.recording import Block, Recording
+from pfdemod.tools.files.relay import relay
+from pfdemod.tools.files.stamping import stamped
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +37,8 @@ def feed(
         with open_source(source, reading) as recording, make_publisher(lossless=not live) as publisher:
             try:
                 _publish(recording, publisher, stream, paced=not (flat_out or recording.live), live=live)
+            except UnansweredError as error:
+                raise UnansweredError(f"{error}. The rest{_of_length(recording)} was not sent.") from None
             except DataError:
                 publisher.close()  # what came before the damage is still good, so it is delivered
                 raise
@@ -44,18 +49,30 @@ def feed(
 def _publish(recording: Recording, publisher: Publisher, stream: str, *, paced: bool, live: bool) -> None:
     """A live source starts at once and stamps its messages with the time. Any other waits for a daemon."""
     log.info("Publishing %r on %s", stream, publisher.endpoint)
-    topic = messages.topic("samples", stream)
+    topic, rate = messages.topic("samples", stream), recording.sample_rate
     if not publisher.wait_for_subscriber(1, topic) and not live:
         log.info("Waiting for a daemon to connect")
         publisher.wait_for_subscriber(topic=topic)
-    rate = recording.sample_rate
-    index = 0
-    for block in _at_rate(recording.blocks, rate) if paced and rate else recording.blocks:
-        index += block.lost
-        began_ns = time.time_ns() - round(1e9 * len(block.samples) / rate) if live and rate else None
-        publisher.send(stream, block.samples, block.labels, index=index, time_ns=began_ns, sample_rate=rate)
-        index += len(block.samples)
-    log.info("Reached the end, after %s samples", f"{index:,}")
+
+    def send(blocks: Iterable[tuple[Block, int | None]]) -> None:
+        index = 0
+        for block, time_ns in blocks:
+            index += block.lost
+            publisher.send(
+                stream, block.samples, block.labels, index=index, time_ns=time_ns, sample_rate=rate
+            )
+            index += len(block.samples)
+        log.info("Sent %s samples", f"{index:,}")
+
+    blocks = _at_rate(recording.blocks, rate) if paced and rate else recording.blocks
+    if live and rate:
+        relay(blocks, lambda arrivals: send(stamped(arrivals, rate)))
+    else:
+        send((block, None) for block in blocks)
+
+
+def _of_length(recording: Recording) -> str:
+    return f" of its {recording.length:,} samples" if recording.length else ""
 
 
 def _at_rate(blocks: Iterator[Block], rate: float) -> Iterator[Block]:

@@ -32,7 +32,7 @@ def feed(publisher: Publisher, stream: str, files: Sequence[str], rate: float | 
                 if rate is not None:
                     time.sleep(max(0.0, due - time.monotonic()))
                     due = max(due + 1 / rate, time.monotonic())  # no burst after a wait for the daemon
-                fields = {"session": publisher.session, "lossless": True, "time_ns": time.time_ns()}
+                fields = {"session": publisher.session, "time_ns": time.time_ns()}
                 publisher.send_frames(encode_frame(stream, index, pixels, **fields))
                 index += 1
         if not loop:

@@ -20,6 +20,7 @@ STATE_STYLES = {
     "acquiring": "yellow",
     "no-signal": "red",
     "stalled": "red",
+    "rejected": "red",
     "stale": "dim",
 }
 _LEFT_ALIGNED = ("stream", "source", "state", "label", "steady")

@@ -7,6 +7,7 @@ const MOODS = {
   unknown: "wait",
   "no-signal": "bad",
   stalled: "bad",
+  rejected: "bad",
   stale: "stale",
 };
 const LEVEL_RANGE_DB = [-60, 60];
