@@ -17,6 +17,7 @@ from pfdemod.tools.options import (
     config_option,
     insecure_option,
 )
+from pfdemod.tools.overwriting import guard_outputs
 
 # Spelled out, so that --help does not wait for scipy.
 CHANNEL_NAMES = ["published", "gaussian", "jammer", "co-channel", "tone", "impulses", "ook", "two-antennas"]
@@ -147,6 +148,7 @@ def command(
     if file:
         if len(plan.signals) > 1 or not given.keys() & {"symbols", "packets"}:
             raise SettingsError("--file takes one channel, and a length: give --symbols or --packets")
+        guard_outputs(signal=file, truth=truth, labels=labels)
         save(next(iter(plan.signals.values())), file, truth, labels)
     elif truth or labels:
         raise SettingsError("--truth and --labels go with --file")

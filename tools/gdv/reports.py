@@ -9,6 +9,7 @@ from pfdemod.core.gdv.model import Verdict
 from pfdemod.core.gdv.names import FEATURES
 from pfdemod.protocols.gdv.model_file import load_model
 from pfdemod.tools.gdv.results import Measured, Result, print_results
+from pfdemod.tools.overwriting import guard_outputs
 
 _GEOMETRY = ("long_radius", "short_radius", "tilt_degrees", "ring_width", "dimension_a", "dimension_b")
 
@@ -20,8 +21,10 @@ def print_features(images: Sequence[str], as_json: bool, as_csv: bool, plots: Pa
         if plots is not None:
             from pfdemod.tools.gdv.plot import plot_frame
 
+            path = plots / f"{next(numbers):04}-{Path(frame.place.file).stem[:50]}-ovals.png"
+            guard_outputs(plot=path)
             plots.mkdir(parents=True, exist_ok=True)
-            plot_frame(frame, plots / f"{next(numbers):04}-{Path(frame.place.file).stem[:50]}-ovals.png")
+            plot_frame(frame, path)
         return _features_result(frame)
 
     print_results(images, result_of, ["centre_x", "centre_y", *_GEOMETRY, *FEATURES], as_json, as_csv)

@@ -7,6 +7,7 @@ import click
 from pfdemod.core.classifiers import CLASSIFIERS
 from pfdemod.core.gdv.names import FEATURE_SETS
 from pfdemod.tools.options import FILE, config_option
+from pfdemod.tools.overwriting import guard_outputs
 
 
 @click.command("train")
@@ -35,4 +36,5 @@ def command(folder: Path, out: Path, classifiers: tuple[str, ...], feature_sets:
     """Train a model. FOLDER/<label>/ holds each class's images and videos."""
     from pfdemod.tools.gdv.trainer import train_folder
 
+    guard_outputs(model=out)
     train_folder(folder, out, list(dict.fromkeys(classifiers)), list(dict.fromkeys(feature_sets)))

@@ -11,7 +11,7 @@ from scipy import stats
 from pfdemod.core.arrays import Doubles
 from pfdemod.core.classifiers.modulations import MODULATIONS, observe
 from pfdemod.tools.studies.classifiers_trials import ROWS, SNRS_DB, Design, run_trial
-from pfdemod.tools.studies.report import figure, run_all, write_csv
+from pfdemod.tools.studies.report import figure, prepare_folder, run_all, write_csv
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ SCATTER_SIGNALS = 100
 
 
 def run_study(design: Design, out: Path, jobs: int) -> None:
-    out.mkdir(parents=True, exist_ok=True)
+    prepare_folder(out, ["features", "accuracy", "timing"])
     tasks = list(product(SNRS_DB, range(design.repeats)))
     outcomes = np.array(run_all(partial(run_trial, design), tasks, "Classifiers", jobs))
     # Each of the four is (classifier, SNR, repeat).

@@ -21,14 +21,14 @@ from pfdemod.tools.studies.paper_trials import (
     compare_rules,
     vary_tuning,
 )
-from pfdemod.tools.studies.report import COLOURS, figure, run_all, write_csv
+from pfdemod.tools.studies.report import COLOURS, figure, prepare_folder, run_all, write_csv
 
 R_TICKS = (-1, 0, 1)
 TUNING_POINTS = 5  # values of r on each curve at which α and k are varied
 
 
 def run_study(design: Design, out: Path, jobs: int) -> None:
-    out.mkdir(parents=True, exist_ok=True)
+    prepare_folder(out, [*(f"figure-{number}" for number in FIGURES), "tuning"])
     channels = {number: channels_of(number, design) for number in FIGURES}
     distinct = list(dict.fromkeys(channel for group in channels.values() for channel in group))
     results = run_all(partial(compare_rules, design), distinct, "Figures 1-8", jobs)

@@ -14,6 +14,8 @@ from matplotlib.figure import Figure
 from rich.console import Console
 from rich.progress import track
 
+from pfdemod.tools.overwriting import guard_outputs
+
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
@@ -32,6 +34,12 @@ _STYLE: dict[Any, Any] = {
     "lines.linewidth": 1.4,
     "lines.markersize": 3.5,
 }
+
+
+def prepare_folder(out: Path, names: Sequence[str]) -> None:
+    """Before the long work, make sure that a figure and a table can be saved under each name."""
+    guard_outputs(study=[out / f"{name}{suffix}" for name in names for suffix in (".csv", ".png")])
+    out.mkdir(parents=True, exist_ok=True)
 
 
 def run_all(
