@@ -66,7 +66,7 @@ class Labelling(Handler[Frame]):
         last = self._last
         return {
             "kind": "gdv",
-            "state": "no-signal" if self._steady_label is None else "locked",
+            "state": self._state(),
             "frames": self._frames,
             "errors": self._errors,
             "unknown": self._unknown,
@@ -74,6 +74,11 @@ class Labelling(Handler[Frame]):
             "scores": last and last.scores,
             "steady_label": self._steady_label,
         }
+
+    def _state(self) -> str:
+        if self._steady_label is not None:
+            return "locked"
+        return "unknown" if self._steady.sees_coronas else "no-signal"
 
     def _start_afresh(self) -> None:
         self._settings = self._service.settings

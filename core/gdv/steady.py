@@ -23,16 +23,21 @@ def fit_steady(scores: Doubles, classes: Indices) -> GreyRule:
 class SteadyLabel:
     def __init__(self, model: Model, frames: int) -> None:
         self._model = model
-        self._recent: deque[list[float] | None] = deque(maxlen=frames)
+        self._recent: deque[Verdict | None] = deque(maxlen=frames)
 
     def update(self, verdict: Verdict | None) -> str | None:
         """Take a frame's verdict, or None if it has none. Gives None unless most recent frames are known."""
-        self._recent.append(None if verdict is None or verdict.unknown else list(verdict.scores.values()))
-        known = [scores for scores in self._recent if scores is not None]
+        self._recent.append(verdict)
+        known = [list(each.scores.values()) for each in self._recent if each and not each.unknown]
         if 2 * len(known) <= len(self._recent):
             return None
         low, high = _quartiles(known)
         return self._model.labels[self._model.steady.interval_scores([low], [high]).argmax()]
+
+    @property
+    def sees_coronas(self) -> bool:
+        """Whether most recent frames show one, known or not."""
+        return 2 * sum(map(bool, self._recent)) > len(self._recent)
 
 
 def _quartiles(scores: list[list[float]]) -> tuple[list[float], list[float]]:

@@ -87,6 +87,15 @@ def test_bad_frames_cost_only_themselves_and_stats_count_them(daemon):
     assert "5 bytes are not 640×480 pixels" in daemon.process.log
 
 
+def test_the_state_tells_an_unknown_corona_from_none(daemon):
+    scenes = {"locked": frame(), "unknown": frame("ragged", brightness=900), "no-signal": BLANK}
+    for number, (state, pixels) in enumerate(scenes.items()):
+        for index in range(8 * number, 8 * number + 8):
+            ask(daemon, "states", index, pixels)
+        stats = receive(daemon, "stats", "states", lambda stats, last=index: stats["frames"] > last)
+        assert stats["state"] == state
+
+
 def test_one_odd_frame_leaves_the_steady_label_and_a_restart_clears_it(daemon):
     for index in range(7):
         ask(daemon, "steady", index, frame("smooth"))

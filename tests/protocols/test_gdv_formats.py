@@ -110,7 +110,7 @@ def test_a_tiff_of_several_pages_is_a_video(tmp_path):
     [
         (b"", "not a BMP"),
         (b"notes\n", "not a BMP"),
-        (encode_png(GREY)[:2000], "truncated"),
+        (encode_png(GREY)[:2000], "cut short"),
         (None, "No such file"),
     ],
     ids=["empty", "text", "cut short", "missing"],
