@@ -7,15 +7,18 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import zmq
+
 from pfdemod.core.errors import DataError
 from pfdemod.daemon.outlet import Outlet
 from pfdemod.protocols.messages import Buffer, Header, pack_header, parse_topic, unpack_header
-from pfdemod.protocols.receipts import MAX_UNANSWERED, OFFER, Receipt, Ticket, read_receipt
+from pfdemod.protocols.receipts import MAX_UNANSWERED, OFFER, Receipt, read_receipt
 
 log = logging.getLogger(__name__)
 
 PATIENCE_SECONDS = 60.0  # many times what a daemon takes to restart
 MAX_UNANSWERED_BYTES = 16 << 20
+LISTEN_SECONDS = 0.005  # to look for receipts costs as much as to send a small message
 _WAKE_MS = 250
 
 
@@ -37,12 +40,13 @@ class Delivery:
         self._outlet, self._patience = outlet, patience
         self._sender = secrets.randbits(62)
         self._offers: tuple[bytes, ...] = ()  # all that were ever made: a daemon that left is waited for
+        self._standing_offers: tuple[bytes, ...] = ()
         self._serials: Counter[bytes] = Counter()
         self._kept: defaultdict[bytes, dict[int, _Kept]] = defaultdict(dict)
         self._kept_messages = self._kept_bytes = 0
         self._given = self._answered = 0
         self._unit, self._cause = "", ""
-        self._heard = time.monotonic()
+        self._heard = self._listened = time.monotonic()
         self._repeat_due = False
 
     def listen(self) -> None:
@@ -52,6 +56,10 @@ class Delivery:
                 self._repeat_due = True
             elif (receipt := read_receipt(subscription)) and receipt.sender == self._sender:
                 self._take(receipt)
+        standing = tuple(self._outlet.subscriptions.intersection(self._offers))
+        if self._standing_offers and not standing:
+            log.warning("The daemon has gone. It has %g s to come back.", self._patience)
+        self._standing_offers, self._listened = standing, time.monotonic()
 
     def covers(self, topic: bytes) -> bool:
         """A subscriber that is no daemon gives no receipts."""
@@ -62,9 +70,8 @@ class Delivery:
         message = _Kept(unpack_header(frames[1]), payload, amount, sum(map(len, payload)))
         self._unit = parse_topic(topic)[0]
         self._given += amount
-        self.listen()
-        if not self._has_daemon(topic):
-            log.warning("The daemon has gone. Waiting up to %g s for it to come back.", self._patience)
+        if time.monotonic() - self._listened > LISTEN_SECONDS:
+            self.listen()
         self._wait_until(lambda: self._has_room() and self._has_daemon(topic))
         self._serials[topic] += 1
         kept, serial = self._kept[topic], self._serials[topic]
@@ -92,7 +99,7 @@ class Delivery:
         return self._kept_messages < MAX_UNANSWERED and self._kept_bytes < MAX_UNANSWERED_BYTES
 
     def _has_daemon(self, topic: bytes) -> bool:
-        return (OFFER + topic).startswith(tuple(self._outlet.subscriptions.intersection(self._offers)))
+        return (OFFER + topic).startswith(self._standing_offers)
 
     def _take(self, receipt: Receipt) -> None:
         self._heard = time.monotonic()
@@ -126,10 +133,10 @@ class Delivery:
                 after = serial
 
     def _transmit(self, topic: bytes, serial: int, after: int, message: _Kept) -> None:
-        ticket = Ticket(self._sender, serial, after)._asdict()
-        frames = [topic, pack_header(message.header | ticket | {"lossless": True}), *message.payload]
+        message.header.update(lossless=True, sender=self._sender, serial=serial, after=after)
+        frames = [topic, pack_header(message.header), *message.payload]
         began = time.monotonic()
-        while not self._outlet.send_waiting(frames, copy=False):
+        while not self._outlet.send_waiting(frames, copy=message.size < zmq.COPY_THRESHOLD):
             self._keep_faith(began)
 
     def _keep_faith(self, since: float) -> None:

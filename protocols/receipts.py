@@ -39,7 +39,11 @@ class Receipt(NamedTuple):
 def read_ticket(frames: Sequence[Buffer]) -> Ticket | None:
     try:
         header = unpack_header(frames[1])
-        return Ticket(*(whole_field(header, key) for key in Ticket._fields)) if "serial" in header else None
+        if "serial" not in header:
+            return None
+        return Ticket(
+            whole_field(header, "sender"), whole_field(header, "serial"), whole_field(header, "after")
+        )
     except (DataError, IndexError):
         return None
 

@@ -1,9 +1,12 @@
 """The daemon's half of lossless delivery: each message is taken once and in order, and gets a receipt."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from pfdemod.protocols.receipts import MAX_UNANSWERED, Receipt, Ticket
+
+GATHER_SECONDS = 0.004  # a receipt costs more than a small message does, so one stands for many
 
 
 class Ledger:
@@ -15,6 +18,7 @@ class Ledger:
         self._last = 0
         self._asked_after: int | None = None
         self._in_hand: set[int] = set()
+        self._answered: list[int] = []  # and not told yet
         self._causes: dict[int, str] = {}  # of the latest rejections
 
     def admit(self, ticket: Ticket) -> bool:
@@ -39,11 +43,22 @@ class Ledger:
             self._causes |= dict.fromkeys(serials, cause)
             while len(self._causes) > MAX_UNANSWERED:
                 del self._causes[next(iter(self._causes))]
-        for _, consecutive in groupby(enumerate(serials), lambda pair: pair[1] - pair[0]):
-            span = [serial for _, serial in consecutive]
-            self.tell(self._blank._replace(start=span[0], stop=span[-1] + 1, cause=cause))
+            self._tell_of(serials, cause)
+            return
+        if serials and not self._answered:
+            asyncio.get_running_loop().call_later(GATHER_SECONDS, self._tell_of_answered)
+        self._answered += serials
 
     def reassure(self) -> None:
         """Slow work must not look like a dead daemon."""
         if self._in_hand:
             self.tell(self._blank)
+
+    def _tell_of_answered(self) -> None:
+        answered, self._answered = self._answered, []
+        self._tell_of(answered, None)
+
+    def _tell_of(self, serials: Sequence[int], cause: str | None) -> None:
+        for _, consecutive in groupby(enumerate(serials), lambda pair: pair[1] - pair[0]):
+            span = [serial for _, serial in consecutive]
+            self.tell(self._blank._replace(start=span[0], stop=span[-1] + 1, cause=cause))

@@ -10,12 +10,11 @@ from typing import Any, Generic, Literal, Protocol, TypeVar
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon.service.ledger import Ledger
 from pfdemod.daemon.service.logs import events, rejections
-from pfdemod.daemon.service.turnstile import Turnstile
+from pfdemod.daemon.service.turnstile import Cost, Turnstile
 from pfdemod.protocols.receipts import Ticket
 
 STALL_SECONDS = 2.0
 PEEK_SECONDS = 0.1  # after input came, so that a frame is out within 0.3 s
-COSTLY_SECONDS = 0.002  # a step so long dwarfs the cost of the turnstile
 # Messages that wait together are handled together, up to this size.
 RUN_BYTES = 320 * 1024
 RATE_TICKS = 4
@@ -111,7 +110,7 @@ _Step = _Run[Item] | Literal["peek", "flush"]
 
 
 class Stream(Generic[Item]):
-    def __init__(self, name: str, handler: Handler[Item], turnstile: Turnstile) -> None:
+    def __init__(self, name: str, handler: Handler[Item], costly_steps: Turnstile, peeks: Turnstile) -> None:
         self.name, self.handler = name, handler
         self.ledger: Ledger | None = None
         self.owner: object = None  # the input that it belongs to
@@ -122,8 +121,8 @@ class Stream(Generic[Item]):
         self._session: int | None = None
         self._restart_due, self._lost_due = False, 0
         self._steps: deque[_Step[Item]] = deque()
-        self._turnstile = turnstile
-        self._peek_timer: asyncio.TimerHandle | None = None
+        self._costly_steps, self._peeks, self._cost = costly_steps, peeks, Cost()
+        self._peek_timer: asyncio.Task[None] | None = None
         self._peek_due = False
         self._answered_any = False
         self._rejection: tuple[float, str] | None = None  # when and why, if nothing was answered since
@@ -241,22 +240,23 @@ class Stream(Generic[Item]):
         self._lost_due += count
 
     async def _work(self) -> None:
-        failed = costly = False
+        failed = False
         while True:
             step = await self._next_step()
-            if costly or self._looks_costly(step):
-                await self._turnstile.wait()
-            began = time.monotonic()
+            if self._looks_costly(step):
+                await self._costly_steps.wait()
             if isinstance(step, _Run):
                 step.restart |= failed  # the handler may have lost its place
+                began = time.monotonic()
                 cause = await self._attempt(step)
+                self._cost.add(time.monotonic() - began, step.size)
                 failed = cause is not None
                 if step.ledger:
                     step.ledger.settle(step.serials, cause)
                 self._release(step)
             else:
                 failed |= await self._attempt(step) is not None
-            self._handler_stats, costly = None, time.monotonic() - began > COSTLY_SECONDS
+            self._handler_stats = None
             if self._steps:
                 await asyncio.sleep(0)
 
@@ -271,7 +271,11 @@ class Stream(Generic[Item]):
 
     def _looks_costly(self, step: _Step[Item]) -> bool:
         """To finish what a front end holds costs the same however small the message is."""
-        return self.handler.holds_input and (not isinstance(step, _Run) or step.restart or step.lost > 0)
+        if not isinstance(step, _Run):
+            return step == "flush" and self.handler.holds_input
+        return self._cost.is_high_for(step.size) or (
+            self.handler.holds_input and (step.restart or step.lost > 0)
+        )
 
     async def _attempt(self, step: _Step[Item]) -> str | None:
         """Returns the cause, if it fails."""
@@ -299,9 +303,12 @@ class Stream(Generic[Item]):
         self._handled += last.index + last.count - first.index
         self.heard, self._answered_any, self._rejection = time.monotonic(), True, None
         if self.handler.holds_input and not self._peek_timer:
-            self._peek_timer = asyncio.get_running_loop().call_later(PEEK_SECONDS, self._ask_for_peek)
+            self._peek_timer = asyncio.create_task(self._ask_for_peek())
 
-    def _ask_for_peek(self) -> None:
+    async def _ask_for_peek(self) -> None:
+        """Input goes on being answered meanwhile, so under load it is the peeks that grow rare."""
+        await asyncio.sleep(PEEK_SECONDS)
+        await self._peeks.wait()
         self._peek_due = True
         self._arrived.set()
 

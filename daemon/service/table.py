@@ -24,7 +24,7 @@ class StreamTable(Generic[Item]):
         self._streams: dict[str, Stream[Item]] = {}
         self._retired: dict[str, dict[str, Any]] = {}  # the last stats of those that had been at work
         self._crowded = False
-        self._turnstile = Turnstile()
+        self._turnstiles = Turnstile(), Turnstile()
 
     def __iter__(self) -> Iterator[Stream[Item]]:
         return iter(list(self._streams.values()))
@@ -38,7 +38,7 @@ class StreamTable(Generic[Item]):
             if len(self._streams) >= self.limits.max_streams:
                 self._crowded = True
                 raise DataError(f"no room for a new stream: max-streams is {self.limits.max_streams:,}")
-            stream = self._streams[name] = Stream(name, self._make_handler(name), self._turnstile)
+            stream = self._streams[name] = Stream(name, self._make_handler(name), *self._turnstiles)
             self._retired.pop(name, None)
             events.info("stream %r: new", name)
         return stream

@@ -1,5 +1,6 @@
 """A lossless sender gets everything answered, once, or says how much was not."""
 
+import asyncio
 import signal
 
 import numpy as np
@@ -12,7 +13,7 @@ from rig import running, symbols
 
 from pfdemod import DataError, Demodulator, Publisher
 from pfdemod.daemon.outlet import MAX_SUBSCRIPTION_BYTES
-from pfdemod.daemon.service.ledger import Ledger
+from pfdemod.daemon.service.ledger import GATHER_SECONDS, Ledger
 from pfdemod.protocols import receipts
 from pfdemod.protocols.receipts import Receipt, Ticket
 
@@ -77,7 +78,7 @@ def test_a_sender_says_how_much_was_rejected_and_how_much_a_dead_daemon_left():
                 publisher.close()
 
 
-def test_a_ledger_takes_each_message_once_and_in_order():
+async def test_a_ledger_takes_each_message_once_and_in_order():
     told = []
     ledger = Ledger(7, b"t", told.append)
     assert not ledger.admit(Ticket(7, 12, after=11))
@@ -86,10 +87,12 @@ def test_a_ledger_takes_each_message_once_and_in_order():
     assert all(ledger.admit(Ticket(7, *pair)) for pair in [(10, 0), (11, 10), (13, 11), (14, 13)])
     ledger.settle([11], "bad")
     ledger.settle([10, 13])
+    await asyncio.sleep(2 * GATHER_SECONDS)
     settled = told[1:]
     assert [each[2:5] for each in settled] == [(11, 12, "bad"), (10, 11, None), (13, 14, None)]
     told.clear()
     assert not any(ledger.admit(Ticket(7, serial, 0)) for serial in (11, 10, 13, 14))
+    await asyncio.sleep(2 * GATHER_SECONDS)
     assert told == settled
 
 

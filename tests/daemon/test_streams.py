@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from pfdemod import DataError
-from pfdemod.daemon.service import stream, table
+from pfdemod.daemon.service import table, turnstile
 from pfdemod.daemon.service.settings import Limits
 from pfdemod.daemon.service.stream import Backlog, Handler
 from pfdemod.protocols.messages import Samples
@@ -26,7 +26,7 @@ class Recorder(Handler):
     async def process(self, items):
         self.order.append(self.name)
         if self.name.startswith("slow"):
-            time.sleep(stream.COSTLY_SECONDS)
+            time.sleep(1.1 * turnstile.COSTLY_SECONDS)
 
     def stats(self):
         return {"state": "locked"}
@@ -50,7 +50,7 @@ def give(streams, name, index=0):
 
 @pytest.mark.parametrize(("kind", "index"), [("slow", 1), ("radio", 10**9)])
 async def test_a_crowd_of_costly_steps_lets_another_stream_in(streams, order, monkeypatch, kind, index):
-    monkeypatch.setattr(stream, "COSTLY_SECONDS", 0.01)
+    monkeypatch.setattr(turnstile, "COSTLY_SECONDS", 0.01)
     crowd = [f"{kind}-{number}" for number in range(20)]
     for name in "quiet", *crowd:
         give(streams, name)
