@@ -22,7 +22,9 @@ def test_stamps_soft_values_and_frame_starts_stay_with_their_symbols_across_turn
     )
     for index, count, starts in (100, 25, [3, 20]), (125, 15, [7]):
         llr = np.arange(index, index + count, dtype=np.float32)
-        answers.send(receiver, Reception(index, index, np.ones(count, np.uint8), llr, np.array(starts), []))
+        answers.send_symbols(
+            receiver, Reception(index, index, np.ones(count, np.uint8), llr, np.array(starts), [])
+        )
 
     headers = [messages.decode(frames).header for frames in sent[::2]]
     assert [(h["index"], h["count"], h.get("time_ns"), h.get("frame_starts")) for h in headers] == [
