@@ -19,7 +19,8 @@ def video(path, codec="ffv1", pixel_format="gray", times=range(20), title="", mu
     with av.open(str(path), "w", options=muxer or {}) as container:
         container.metadata["title"] = title
         stream = container.add_stream(codec, rate=25, options=options)
-        (stream.height, stream.width), stream.pix_fmt = PICTURE.shape, pixel_format
+        encoder = stream.codec_context
+        (encoder.height, encoder.width), encoder.pix_fmt = PICTURE.shape, pixel_format
         for time, pixels in zip(times, FRAMES, strict=True):
             frame = av.VideoFrame.from_ndarray(pixels, "gray").reformat(format=pixel_format)
             frame.pts = time
@@ -92,7 +93,7 @@ def test_frames_after_damage_are_read_under_their_own_numbers(tmp_path, name):
 @pytest.mark.parametrize("name", ["a.avi", "a.mkv"])
 def test_dropped_frames_and_a_title_in_latin_1_are_no_damage(tmp_path, name):
     times = [*range(10), *range(15, 35, 2)]
-    path = video(tmp_path / name, times=times, title="cafe!", muxer={"write_crc32": "0"})
+    path = video(tmp_path / name, times=times, title="cafe!")
     path.write_bytes(path.read_bytes().replace(b"cafe!", b"caf\xe9!"))
     assert_array_equal([pixels for _, pixels in read_frames(path)], FRAMES)
 
