@@ -7,6 +7,7 @@ import numpy as np
 from pfdemod.core.cleaning import versions
 from pfdemod.core.decision import demodulator
 from pfdemod.core.dsp.clock import sample_at
+from pfdemod.core.modems.registry import MODEMS
 from pfdemod.receiver.receiver import Receiver
 from pfdemod.receiver.settings import ReceiverSettings
 
@@ -22,6 +23,7 @@ def warm_up(settings: ReceiverSettings) -> None:
     noise = np.random.default_rng(0).standard_normal((SAMPLES, settings.channels), np.float32)
     receiver.process(noise)
     receiver.flush()
+    MODEMS[settings.modulation].warm_up()
 
     # A keyed tone and some clicks take cleaning through all of its kernels.
     n, is_audio = np.arange(SAMPLES), settings.channels == 1

@@ -11,9 +11,11 @@ from pfdemod.core.arrays import IQ
 from pfdemod.core.dsp.clock import sample_at
 from pfdemod.core.dsp.lines import turn_back
 from pfdemod.core.dsp.spectrum import OVERSAMPLING, Spectrum
-from pfdemod.core.modems import fm, two_tones
+from pfdemod.core.modems import fm, sequence, two_tones
 from pfdemod.core.modems.modem import Modem, Symbols, best_of
+from pfdemod.core.modems.phase_models import afsk_models
 from pfdemod.core.modems.remaking import Grid, Sent
+from pfdemod.core.modems.rereading import Rereader
 from pfdemod.core.survey.channels import MAX_AUDIO_SHIFT_HZ, are_keyed, find_tone_pair
 
 SPACE_HZ, MARK_HZ = 2200, 1200
@@ -21,12 +23,16 @@ SAME, FAR = 0.2, 1.3  # bauds between two pairs of tones
 
 
 class Afsk(Modem):
+    warm_up = staticmethod(sequence.warm_up)
+
     def recover(self, samples: NDArray[Any]) -> Symbols:
         if samples.dtype.kind == "f":
             return self._from_audio(Spectrum(samples, self.period))
         spectrum = Spectrum(samples, self.period, keep_offset=True)  # a carrier may lie at zero
         readings = fm.readings(spectrum, self.baud, self._highest_hz, self._from_audio)
-        return best_of(next(readings), readings)
+        mark, space = self._bell
+        rereader = Rereader(afsk_models(space, mark), self.baud, self.period)
+        return rereader.improve(best_of(next(readings), readings), samples)
 
     def remake(self, samples: NDArray[Any], sent: Sent) -> IQ:
         """One FM inside another: the tones are fitted to the carrier's frequency, and the carrier to them."""

@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 from pfdemod.core.arrays import IQ
 from pfdemod.core.dsp.spectrum import Spectrum
-from pfdemod.core.modems import baseband, fm, two_tones
+from pfdemod.core.modems import baseband, fm, sequence, two_tones
 from pfdemod.core.modems.modem import Modem, Symbols, best_of
+from pfdemod.core.modems.phase_models import fsk_models
 from pfdemod.core.modems.remaking import Grid, Sent
+from pfdemod.core.modems.rereading import Rereader
 from pfdemod.core.survey.channels import MAX_AUDIO_SHIFT_HZ, are_keyed, find_tone_pair
 
 LOWEST_TONE = 0.3  # bauds: in audio, what lies lower is baseband
@@ -19,6 +21,7 @@ LOWEST_TONE = 0.3  # bauds: in audio, what lies lower is baseband
 
 class Fsk(Modem):
     longest_audio_core = 8128  # baseband needs no search, and longer is quicker
+    warm_up = staticmethod(sequence.warm_up)
 
     def recover(self, samples: NDArray[Any]) -> Symbols:
         if samples.dtype.kind == "f":
@@ -26,7 +29,8 @@ class Fsk(Modem):
             return best_of(next(readings), readings)
         spectrum = Spectrum(samples, self.period, keep_offset=True)  # a carrier may lie at zero
         readings = fm.readings(spectrum, self.baud, self.baud / 2, partial(baseband.recover, thorough=True))
-        return best_of(next(readings), chain(readings, self._as_tones(spectrum, 2 * fm.WIDEST_HZ)))
+        first = best_of(next(readings), chain(readings, self._as_tones(spectrum, 2 * fm.WIDEST_HZ)))
+        return Rereader(fsk_models(), self.baud, self.period).improve(first, samples)
 
     def remake(self, samples: NDArray[Any], sent: Sent) -> IQ:
         grid = Grid(samples, sent, fm.occupied(samples, sent, 0.5))

@@ -65,6 +65,10 @@ class Modem(ABC):
         """How many it gives for each symbol."""
         return 2
 
+    @staticmethod  # noqa: B027
+    def warm_up() -> None:
+        """Calls the kernels that noise alone would not reach."""
+
     @abstractmethod
     def recover(self, samples: NDArray[Any]) -> Symbols: ...
 
