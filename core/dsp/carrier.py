@@ -5,7 +5,7 @@ import numpy as np
 from pfdemod.core.arrays import IQ, Doubles
 from pfdemod.core.dsp.clock import SURE, clock_line, prominence
 from pfdemod.core.dsp.equaliser import neighbours
-from pfdemod.core.dsp.lines import follow
+from pfdemod.core.dsp.lines import follow_sweep
 from pfdemod.core.dsp.smoothing import TINY, local_mean, smooth, unit
 from pfdemod.core.dsp.spectrum import POWER_STEPS, Spectrum
 
@@ -14,7 +14,7 @@ HUMP_SPAN = POWER_STEPS * 3 // 4
 RIVALS = 2
 FLOOR = 0.03  # of the highest hump: how deep a filter's stop band lies is of no interest
 HOP = 32  # symbols between measurements of the frequency
-PHASE_SPANS = (64, 16, 5)  # symbols
+PHASE_SPANS = (256, 64, 16, 4)  # symbols
 
 
 def find_signal(spectrum: Spectrum) -> tuple[float, IQ]:
@@ -49,4 +49,4 @@ def _humps(spectrum: Spectrum) -> list[float]:
 
 def carrier_turns(symbols: IQ) -> Doubles:
     """The carrier's phase at each symbol, in turns, or half a turn from it. Squaring removes the data."""
-    return follow(symbols * unit(symbols), 2 * MAX_OFFSET, HOP, PHASE_SPANS) / 2
+    return follow_sweep(symbols * unit(symbols), 2 * MAX_OFFSET, HOP, PHASE_SPANS) / 2

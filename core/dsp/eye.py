@@ -3,11 +3,20 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Doubles, Floats
+from pfdemod.core.dsp.averaging import block_means
 from pfdemod.core.dsp.clock import sample_at
 from pfdemod.core.dsp.jitter import retimed
+from pfdemod.core.dsp.quality import Quality, clarity
+from pfdemod.core.dsp.smoothing import smooth
+
+CLEARER = 1.25
+OPEN_CLOSURE = 0.27  # that of an Es/N0 of 1.5 dB
+BEATING = 4.5  # deviations; a clock that was fitted to chance reaches 3 or 4
+ERROR_SPAN, MOST_ERROR = 3, 0.2  # symbols
 
 Levels = Callable[[NDArray[Any]], tuple[Floats, Floats]]  # symbols to an offset and a gain for each
 
@@ -24,6 +33,29 @@ def find_eye(band: NDArray[Any], times: Doubles, levels: Levels) -> Eye:
     middles = sample_at(band, times)
     offset, gain = levels(middles)
     if (better := retimed(band, times, offset, gain)) is not None:
-        times, middles = better, sample_at(band, better)
-        offset, gain = levels(middles)
+        others = sample_at(band, better)
+        other_offset, other_gain = levels(others)
+        # Times that follow the noise open the eye a little too, and slip.
+        if clarity(np.abs(others - other_offset)) > CLEARER * clarity(np.abs(middles - offset)):
+            times, middles, offset, gain = better, others, other_offset, other_gain
     return Eye(times, gain, (middles - offset) * gain, (sample_at(band, times + 0.5) - offset) * gain)
+
+
+def heard_times(eye: Eye, soft: Floats) -> Doubles:
+    """Where the symbols seem to lie. That is on the clock, unless their eye is as open between its ticks.
+
+    So it is at a wrong baud, where a long average still gives a steady clock. The symbols then stray from it
+    by what Gardner's detector shows, and do not pass for a locked signal.
+    """
+    middles, edges = eye.middles.real, eye.edges.real
+    wider = block_means(np.abs(middles) - np.abs(edges))
+    if _beats(wider) or _beats(wider[Quality(soft).closure < OPEN_CLOSURE]):
+        return eye.times
+    errors = smooth(edges * (middles - np.roll(middles, -1)) / 2, ERROR_SPAN)
+    times: Doubles = eye.times + errors.clip(-MOST_ERROR, MOST_ERROR)
+    return times
+
+
+def _beats(wider: Floats) -> bool:
+    """Too few to tell by get the benefit of the doubt."""
+    return len(wider) < 2 * BEATING**2 or bool(wider.sum() > BEATING * np.sqrt(wider @ wider))

@@ -3,28 +3,35 @@
 import numpy as np
 
 from pfdemod.core.arrays import IQ, Floats
-from pfdemod.core.dsp.smoothing import level, local_mean, local_power, smooth
+from pfdemod.core.dsp.averaging import BLOCK, adaptive_mean, adaptive_power, block_means, each_sample
+from pfdemod.core.dsp.smoothing import TINY, local_mean, local_power, smooth
 from pfdemod.core.jit import summing_kernel
 
-# Spans, in symbols.
+# The shortest spans, in symbols.
 ROUGHNESS_SPAN = 16
 LEVEL_SPAN = 48
 OFFSET_SPAN = 96
+SCALES = 3
 
-BLOCK = 8  # symbols that share a choice of side
 SHIFTS = (0, -48, 48, -144, 144)  # symbols: to where the gain, and then the offset too, is clear of an end
 HANDICAP = 2.5  # how much better levels from one side must fit
 
 
 def one_size(z: IQ) -> tuple[Floats, Floats]:
     """The offset, which is none, and the gain that bring symbols of any phase to a size of 1."""
-    return np.zeros(len(z), np.float32), np.reciprocal(level(np.abs(z) ** 2, LEVEL_SPAN))
+    return np.zeros(len(z), np.float32), each_sample(_gain(z.real**2 + z.imag**2), len(z))
 
 
 def two_levels(x: Floats) -> tuple[Floats, Floats]:
     """The offset and the gain that bring two levels to ±1, as (x - offset)·gain."""
     offset = _midpoint(x)
-    return _from_the_best_side(x, offset, np.reciprocal(level((x - offset) ** 2, LEVEL_SPAN)))
+    gain = _gain(np.square(x - each_sample(offset, len(x))))
+    offset, gain = _from_the_best_side(x, offset, gain)
+    return each_sample(offset, len(x)), each_sample(gain, len(x))
+
+
+def _gain(power: Floats) -> Floats:
+    return np.reciprocal(np.sqrt(adaptive_power(block_means(power), LEVEL_SPAN // BLOCK, SCALES)))
 
 
 def _midpoint(x: Floats) -> Floats:
@@ -32,14 +39,18 @@ def _midpoint(x: Floats) -> Floats:
 
     The mean alone will not do: unscrambled flags stay at one level for seven symbols in eight.
     """
-    rough = x - smooth(x, ROUGHNESS_SPAN)
-    swing = local_power(rough * rough, ROUGHNESS_SPAN)
+    span, means = OFFSET_SPAN // BLOCK, block_means(x)
+    rough = x - each_sample(smooth(means, ROUGHNESS_SPAN // BLOCK), len(x))
+    swing = local_power(block_means(rough * rough), ROUGHNESS_SPAN // BLOCK)
     # Neither the loud noise beside an FM burst nor the silence of a squelch says where the levels are.
-    weights = swing / (swing + 0.05 * smooth(swing, OFFSET_SPAN)) ** 2
-    mean = local_mean(x, weights, OFFSET_SPAN)
-    centred = x - mean
-    mean += local_mean(centred, centred * centred * weights, OFFSET_SPAN) / 2
-    return mean
+    weights = swing / (swing + 0.05 * (smooth(swing, span) + swing.mean() / 30)) ** 2
+    mean = local_mean(means, weights, span)
+    centred = x - each_sample(mean, len(x))
+    squares = centred * centred
+    second = local_mean(block_means(squares), weights, span) + np.float32(TINY)
+    # What each block says of it, to the first order: an error in the mean moves the third moment too.
+    votes = mean + (block_means(squares * centred) / second - (means - mean)) / 2
+    return adaptive_mean(votes, weights, span, SCALES)
 
 
 @summing_kernel
@@ -47,11 +58,12 @@ def _from_the_best_side(x: Floats, offset: Floats, gain: Floats) -> tuple[Floats
     """Near the end of a burst an average takes in what lies beyond, so one from further in may fit better."""
     best_offset, best_gain = offset.copy(), gain.copy()
     one = np.float32(1)
-    for start in range(0, len(x), BLOCK):
+    for block in range(len(offset)):
+        start = block * BLOCK
         nearby = x[max(start - BLOCK, 0) : start + 2 * BLOCK]
         least = np.float32(np.inf)
         for shift in SHIFTS:
-            source = min(max(start + BLOCK // 2 + shift, 0), len(x) - 1)
+            source = min(max(block + shift // BLOCK, 0), len(offset) - 1)
             misfit = np.float32(0)
             for n in range(len(nearby)):
                 error = abs(nearby[n] - offset[source]) * gain[source] - one
@@ -60,6 +72,5 @@ def _from_the_best_side(x: Floats, offset: Floats, gain: Floats) -> tuple[Floats
                 least = misfit / HANDICAP
             elif misfit < least:
                 least = misfit
-                for n in range(start, min(start + BLOCK, len(x))):
-                    best_offset[n], best_gain[n] = offset[source], gain[source]
+                best_offset[block], best_gain[block] = offset[source], gain[source]
     return best_offset, best_gain

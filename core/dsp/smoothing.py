@@ -16,7 +16,7 @@ NORMAL_MEDIAN, RAYLEIGH_MEDIAN = 0.6745, 1.1774  # of the size of real and of co
 
 def smooth(x: Signal, span: int) -> Signal:
     """The mean under a triangle that reaches `span` samples each way. Beyond the ends x counts as zero."""
-    return _triangle(x, span)
+    return triangle(x, span)
 
 
 def smooth_others(x: Signal, span: int) -> Signal:
@@ -79,7 +79,7 @@ def running_max(x: Floats, reach: int) -> Floats:
 
 
 @kernel
-def _triangle(x: NDArray[Any], span: int) -> NDArray[Any]:
+def triangle(x: NDArray[Any], span: int) -> NDArray[Any]:
     """A triangle is the double sum of its second difference, which has three terms."""
     padded = np.zeros(len(x) + 3 * span, x.dtype)
     oldest, middle, newest = padded[:], padded[span:], padded[2 * span :]

@@ -24,7 +24,8 @@ class Spectrum:
     def __init__(self, samples: NDArray[Any], samples_per_symbol: float, keep_offset: bool = False) -> None:
         size, self._symbols = _sizes(len(samples), samples_per_symbol)
         self.samples_per_symbol = size / self._symbols
-        self.duration = int(len(samples) / self.samples_per_symbol)
+        self.true_baud = self.samples_per_symbol / samples_per_symbol - 1  # above the rounded one
+        self.duration = int(len(samples) / self.samples_per_symbol) + 2  # so that the last symbol is whole
         self.is_real = samples.dtype.kind == "f"
         padded = np.zeros(size, samples.dtype)
         np.subtract(samples, 0 if keep_offset else samples.mean(), out=padded[: len(samples)])

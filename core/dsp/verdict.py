@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Floats
-from pfdemod.core.dsp.quality import EYE_SPAN, NOISE_CLOSURE, trust
+from pfdemod.core.dsp.averaging import each_sample
+from pfdemod.core.dsp.quality import EYE_SPAN, NOISE_CLOSURE, Quality
 from pfdemod.core.dsp.smoothing import TINY, local_mean
 from pfdemod.core.jit import summing_kernel
 
@@ -22,6 +23,7 @@ WILD = np.float32(2.4)  # a size that is as suspicious as the threshold
 OPEN_TRUST = (1 - OPEN_CLOSURE / NOISE_CLOSURE) ** 4
 WIDER = 0.1
 IDLE_WORTH = 0.05  # of a symbol of data
+FAINT_WORTH = 0.04  # so that a signal which needs a code counts, but less than one with a few errors
 STRAY_COST = 2000  # with which one symbol on the threshold spoils about 300
 
 
@@ -60,16 +62,18 @@ def is_a_tone(soft: NDArray[np.floating]) -> bool:
 
 
 def merit(soft: Floats) -> float:
-    """About how many symbols are data with no error near them."""
+    """About how many symbols are data with no error near them, and a little for each in a faint signal."""
     _, _, data, idle = _measure_blocks(soft)
     worth = np.maximum(data * data, IDLE_WORTH * idle**4).repeat(BLOCK)
     soft = soft[: len(worth)]
-    trusted = trust(soft)
+    quality = Quality(soft)
+    trusted = each_sample(quality.trust, len(soft))
     # Once an eye is open, opening it further counts for little.
     weights = np.minimum(trusted / OPEN_TRUST, trusted**WIDER) * worth[: len(soft)]
     strays = np.square((np.abs(np.abs(soft) - 1) - 0.5).clip(0, 0.5))
     risk = local_mean(strays, weights + 1e-3, 4 * EYE_SPAN)
-    return float(weights @ (1 / (1 + STRAY_COST * risk)))
+    faint = each_sample(np.where(quality.faint, 1 - quality.closure / NOISE_CLOSURE, 0), len(soft))
+    return float(weights @ (1 / (1 + STRAY_COST * risk)) + FAINT_WORTH * faint @ worth[: len(soft)])
 
 
 @summing_kernel

@@ -50,11 +50,12 @@ class Afsk(Modem):
 
     @property
     def _bell(self) -> tuple[float, float]:
-        return MARK_HZ / self.baud, SPACE_HZ / self.baud
+        """From 2400 baud up, modems send half a cycle or a whole one in a symbol (fast FSK)."""
+        return (0.5, 1.0) if self.baud > SPACE_HZ else (MARK_HZ / self.baud, SPACE_HZ / self.baud)
 
     @property
     def _highest_hz(self) -> float:
-        return SPACE_HZ + 0.3 * self.baud
+        return (self._bell[1] + 0.3) * self.baud
 
     def _from_audio(self, audio: Spectrum) -> Symbols:
         readings = (two_tones.recover(audio, space, mark) for mark, space in self._tones(audio))

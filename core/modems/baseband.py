@@ -4,9 +4,9 @@ import numpy as np
 from scipy import fft
 
 from pfdemod.core.arrays import Doubles, Floats
-from pfdemod.core.dsp.clock import SURE, clock_line, prominence, symbol_times
+from pfdemod.core.dsp.clock import SURE, baseband_clock_line, prominence, symbol_times
 from pfdemod.core.dsp.equaliser import decide, equalise, interference, neighbours
-from pfdemod.core.dsp.eye import Eye, find_eye
+from pfdemod.core.dsp.eye import Eye, find_eye, heard_times
 from pfdemod.core.dsp.levels import LEVEL_SPAN, two_levels
 from pfdemod.core.dsp.quality import clarity, in_doubt
 from pfdemod.core.dsp.smoothing import smooth, smooth_others
@@ -14,7 +14,7 @@ from pfdemod.core.dsp.spectrum import Spectrum
 from pfdemod.core.dsp.verdict import merit
 from pfdemod.core.modems.modem import Symbols, symbols_of
 
-FLAT, STOP = 0.4, 1.0  # bauds
+FLAT, STOP = 0, 1  # bauds: near the matched filter of GFSK, for a signal too weak to teach the equaliser
 WANDER_SPANS = (6, 24, 96)  # symbols
 # Above its corner, any high-pass filter leads the phase by about lead/f. At 9600 baud, a filter of the second
 # order at 300 Hz has a lead of 0.044 bauds.
@@ -28,15 +28,16 @@ def recover(spectrum: Spectrum, thorough: bool = False) -> Symbols:
 
     Unless `thorough`, the second pass of the equaliser is spared where no symbol is in doubt.
     """
-    clock = clock_line(spectrum)
-    eye = find_eye(spectrum.low_band(FLAT, STOP), symbol_times(clock), two_levels)
-    soft = _equalised(eye, None, WANDER_SPANS[1:2])
+    band = spectrum.low_band(FLAT, STOP)
+    clock = baseband_clock_line(band, 1)
+    eye = find_eye(band, symbol_times(clock, spectrum.true_baud), two_levels)
+    soft = equalise(eye.middles, _nearest(eye) + _wander(eye.middles, eye.middles, WANDER_SPANS[1:2]))
     if thorough or in_doubt(soft):
         soft = _equalised(eye, soft, WANDER_SPANS)
     notched = spectrum.mean_power(0.003, 0.015) < NOTCHED * spectrum.mean_power(0.08, 0.2)
     if notched and prominence(clock) > SURE:
         soft = max(soft, _behind_a_high_pass(eye), key=merit)
-    return _symbols(spectrum, eye.times, soft)
+    return _symbols(spectrum, heard_times(eye, soft), soft)
 
 
 def _behind_a_high_pass(eye: Eye) -> Floats:
@@ -56,13 +57,14 @@ def _lagged(x: Floats, lead: float) -> Floats:
     return lagged[: len(x)]
 
 
-def _equalised(eye: Eye, earlier: Floats | None, spans: tuple[int, ...]) -> Floats:
+def _nearest(eye: Eye) -> list[Floats]:
+    return neighbours(eye.middles, [-1, 1]) + neighbours(eye.edges, [-1, 0])
+
+
+def _equalised(eye: Eye, earlier: Floats, spans: tuple[int, ...]) -> Floats:
     """With earlier decisions it can afford more taps, and feed those decisions back."""
-    middles, edges = eye.middles, eye.edges
-    taps = neighbours(middles, [-1, 1]) + neighbours(edges, [-1, 0])
-    if earlier is None:
-        return equalise(middles, taps + _wander(middles, middles, spans))
-    taps += neighbours(middles, [-3, -2, 0, 2, 3]) + neighbours(edges, [-2, 1])
+    middles = eye.middles
+    taps = _nearest(eye) + neighbours(middles, [-3, -2, 0, 2, 3]) + neighbours(eye.edges, [-2, 1])
     return equalise(earlier, taps + _wander(middles, earlier, spans) + interference(earlier))
 
 

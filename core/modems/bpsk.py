@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pfdemod.core.arrays import IQ, Doubles, Floats
+from pfdemod.core.arrays import IQ, Doubles
+from pfdemod.core.dsp.averaging import BLOCK, block_means
 from pfdemod.core.dsp.carrier import carrier_turns, find_signal
 from pfdemod.core.dsp.clock import clock_line, prominence, sample_at, symbol_times
 from pfdemod.core.dsp.equaliser import equalise, interference, neighbours
-from pfdemod.core.dsp.eye import find_eye
+from pfdemod.core.dsp.eye import Eye, find_eye, heard_times
 from pfdemod.core.dsp.levels import LEVEL_SPAN, one_size
 from pfdemod.core.dsp.lines import turn_back
-from pfdemod.core.dsp.quality import EYE_SPAN, SIGNAL_CLOSURE, clarity, closure, in_doubt
+from pfdemod.core.dsp.quality import EYE_SPAN, SIGNAL_CLOSURE, Quality, in_doubt
 from pfdemod.core.dsp.smoothing import level
 from pfdemod.core.dsp.spectrum import Spectrum
 from pfdemod.core.modems.modem import Modem, Symbols, symbols_of
@@ -28,15 +29,9 @@ AS_CLEAR = 0.9  # as the first eye, for the retuned one to be taken
 
 class _Locked(NamedTuple):
     centre: float
-    times: Doubles
     turns: Doubles
-    gain: Floats
-    middles: IQ
-    edges: IQ  # half a symbol later
-
-    @property
-    def in_phase(self) -> Floats:
-        return self.middles.real.copy()
+    eye: Eye  # turned back by them
+    quality: Quality  # of its real part
 
 
 class Bpsk(Modem):
@@ -66,9 +61,9 @@ def _recover(samples: NDArray[Any], samples_per_symbol: float, other_beam: IQ | 
     locked = _lock(spectrum, *find_signal(spectrum))
     if abs(miss := _mistuning(locked)) > OFF_CENTRE:
         retuned = _retuned(spectrum, locked.centre, miss)
-        if clarity(retuned.in_phase) > AS_CLEAR * clarity(locked.in_phase):
+        if retuned.quality.clarity > AS_CLEAR * locked.quality.clarity:
             locked = retuned
-    centre, times, turns, gain, middles, edges = locked
+    centre, turns, (times, gain, middles, edges), _ = locked
 
     taps = neighbours(middles.real, [-1, 1]) + neighbours(edges.real, [-1, 0])
     rest = [middles.imag]
@@ -79,7 +74,7 @@ def _recover(samples: NDArray[Any], samples_per_symbol: float, other_beam: IQ | 
         other /= 4 * level(np.abs(other) ** 2, LEVEL_SPAN)
         rest += [other.real, other.imag]
 
-    soft = equalise(locked.in_phase, taps)
+    soft = equalise(middles.real.copy(), taps, locked.quality)
     if in_doubt(soft):
         taps += neighbours(middles.real, [-3, -2, 0, 2, 3]) + neighbours(edges.real, [-2, 1])
         # A filter that is lopsided about the carrier moves part of each pulse into Q.
@@ -88,22 +83,24 @@ def _recover(samples: NDArray[Any], samples_per_symbol: float, other_beam: IQ | 
     carrier = (centre + np.gradient(turns)).astype(np.float32)
     noise = spectrum.noise_in_band(noise_near(spectrum, centre, 1.25), FLAT, STOP)
     envelope = np.abs(middles) / (gain * np.float32(noise))
+    times = heard_times(locked.eye, soft)
     return symbols_of(times * spectrum.samples_per_symbol, [soft, *rest], carrier, envelope)
 
 
 def _lock(spectrum: Spectrum, centre: float, clock: IQ) -> _Locked:
-    times, gain, middles, edges = find_eye(spectrum.band(centre, FLAT, STOP), symbol_times(clock), one_size)
-    turns = carrier_turns(middles)
+    eye = find_eye(spectrum.band(centre, FLAT, STOP), symbol_times(clock, spectrum.true_baud), one_size)
+    turns = carrier_turns(eye.middles)
     edge_turns = np.append((turns[:-1] + turns[1:]) / 2, turns[-1])
-    return _Locked(centre, times, turns, gain, turn_back(middles, turns), turn_back(edges, edge_turns))
+    eye = eye._replace(middles=turn_back(eye.middles, turns), edges=turn_back(eye.edges, edge_turns))
+    return _Locked(centre, turns, eye, Quality(eye.middles.real.copy()))
 
 
 def _mistuning(locked: _Locked) -> float:
     """How far the carrier lies from the centre, wherever there is a signal. A tilt draws them apart."""
-    present = closure(locked.in_phase)[1:] < SIGNAL_CLOSURE
-    if np.count_nonzero(present) < EYE_SPAN:
+    present = (locked.quality.closure < SIGNAL_CLOSURE) | locked.quality.faint
+    if BLOCK * np.count_nonzero(present) < EYE_SPAN:
         return 0
-    return float(np.diff(locked.turns)[present].mean())
+    return float(block_means(np.diff(locked.turns, prepend=locked.turns[0]))[present].mean())
 
 
 def _retuned(spectrum: Spectrum, centre: float, miss: float) -> _Locked:

@@ -9,6 +9,7 @@ import numpy as np
 from pfdemod.core.arrays import IQ, Floats
 from pfdemod.core.dsp.quality import trust
 from pfdemod.core.dsp.smoothing import TINY, Signal, local_mean, smooth_others, unit
+from pfdemod.core.jit import summing_kernel
 
 MODEL_SPAN = 300  # symbols
 REACH = 2  # neighbours on each side
@@ -25,8 +26,10 @@ def sequence_evidence(tones: IQ, soft: Floats) -> Floats:
     matched, energy = _match(tones, sent)
     known = matched * np.sqrt(sent)
     arrivals = np.roll(known, 1, axis=1).conj()
-    steps = np.array([[unit(smooth_others(now * last, MODEL_SPAN)) for now in known] for last in arrivals])
-    return _compare_runs(matched, energy, steps)
+    steps: IQ = np.array(
+        [[unit(smooth_others(now * last, MODEL_SPAN)) for now in known] for last in arrivals]
+    )
+    return _compare_runs(_padded(matched), _padded(energy), _padded(steps))
 
 
 def _match(tones: IQ, sent: Floats) -> tuple[IQ, Floats]:
@@ -46,18 +49,41 @@ def _match(tones: IQ, sent: Floats) -> tuple[IQ, Floats]:
     return np.stack(matched), np.stack(energy)
 
 
+@summing_kernel
 def _compare_runs(matched: IQ, energy: Floats, steps: IQ) -> Floats:
-    """A run of unknown phase fits by 2|Σ matched| - Σ energy. steps[a, b, n] turns a into b at n."""
-    n = matched.shape[1]
-    matched, energy, steps = _padded(matched), _padded(energy), _padded(steps)
-    total, cost = matched[:, :n], energy[:, :n]
-    for first in range(1, 2 * REACH + 1):  # each pass adds an axis: one more symbol's two values
-        place = slice(first, first + n)
-        total = total[..., None, :] * steps[..., place] + matched[:, place]
-        cost = cost[..., None, :] + energy[:, place]
-    fit = 2 * np.abs(total) - cost
-    zero, one = fit.reshape(2**REACH, 2, 2**REACH, n).max(axis=(0, 2))
-    evidence: Floats = one - zero
+    """A run of unknown phase fits by 2|Σ matched| - Σ energy. steps[a, b, n] turns a into b at n.
+
+    Each has `REACH` more symbols at both ends.
+    """
+    count = matched.shape[1] - 2 * REACH
+    fits = np.full((2, count), -np.inf, np.float32)
+    totals = np.empty((2 * REACH + 1, count), np.complex64)
+    costs = np.empty((2 * REACH + 1, count), np.float32)
+    for run in range(2 << 2 * REACH):
+        for place in range(2 * REACH + 1):
+            if run % (1 << 2 * REACH - place):
+                continue  # it begins as the last run did
+            bit, total, cost = run >> 2 * REACH - place & 1, totals[place], costs[place]
+            if place == 0:
+                total[:], cost[:] = matched[bit, :count], energy[bit, :count]
+                continue
+            step = steps[run >> 2 * REACH - place + 1 & 1, bit, place:]
+            heard, spent, sum_before, cost_before = (
+                matched[bit, place:],
+                energy[bit, place:],
+                totals[place - 1],
+                costs[place - 1],
+            )
+            for n in range(count):
+                total[n], cost[n] = sum_before[n] * step[n] + heard[n], cost_before[n] + spent[n]
+        best, total, cost = fits[run >> REACH & 1], totals[-1], costs[-1]
+        for n in range(count):
+            fit = (
+                np.float32(2) * np.sqrt(total[n].real * total[n].real + total[n].imag * total[n].imag)
+                - cost[n]
+            )
+            best[n] = fit if fit > best[n] else best[n]
+    evidence: Floats = fits[1] - fits[0]
     return evidence
 
 

@@ -4,45 +4,63 @@ import math
 
 import numpy as np
 
-from pfdemod.core.arrays import IQ, Doubles, Floats
-from pfdemod.core.dsp.clock import clock_line, sample_at, symbol_times
+from pfdemod.core.arrays import IQ, Floats
+from pfdemod.core.dsp.clock import baseband_clock_line, sample_at, symbol_times
 from pfdemod.core.dsp.equaliser import equalise
-from pfdemod.core.dsp.eye import find_eye
+from pfdemod.core.dsp.eye import Eye, find_eye, heard_times
 from pfdemod.core.dsp.levels import LEVEL_SPAN, two_levels
 from pfdemod.core.dsp.lines import turn_back
-from pfdemod.core.dsp.quality import EYE_SPAN, SIGNAL_CLOSURE, closure, trust
+from pfdemod.core.dsp.quality import EYE_SPAN, SIGNAL_CLOSURE, clarity, closure, trust
 from pfdemod.core.dsp.smoothing import level, local_power, smooth
 from pfdemod.core.dsp.spectrum import OVERSAMPLING, Spectrum
 from pfdemod.core.dsp.verdict import judge
+from pfdemod.core.modems import msk
 from pfdemod.core.modems.modem import Symbols, symbols_of
 from pfdemod.core.modems.tone_sequence import sequence_evidence
 
 LEAST_APART = 0.8  # bauds between the filters, or they would hear the same
+NEARLY_MSK = 0.65  # bauds between the tones, as they are found
 TONE_WIDTH = 0.9  # bauds
 WORTH_A_TRY = 0.04  # how much less closed one tone's eye must be
 
 
 def recover(spectrum: Spectrum, zero: float, one: float) -> Symbols:
     """Gives one tone against the other for each symbol: judged with its neighbours, and what they changed."""
+    if abs(one - zero) > NEARLY_MSK:
+        return _by_envelopes(spectrum, zero, one)
+    middle = (zero + one) / 2
+    times, higher, phases = msk.recover(spectrum, middle)
+    soft = higher if one > zero else -higher
+    coherent = symbols_of(times * spectrum.samples_per_symbol, [soft, np.zeros_like(soft)], middle)
+    if judge(soft).is_mostly_clear:
+        return coherent
+    other = _by_envelopes(spectrum, zero, one)
+    return other if clarity(other.soft) > clarity(phases) else coherent
+
+
+def _by_envelopes(spectrum: Spectrum, zero: float, one: float) -> Symbols:
     middle, apart = (zero + one) / 2, math.copysign(max(abs(one - zero), LEAST_APART), one - zero)
     centres = [spectrum.nearest(middle + side * apart / 2) for side in (-1, 1)]
     bands = np.stack([spectrum.band(centre, 0, TONE_WIDTH) for centre in centres])
     bands *= 1 / _loudness(bands)  # with which an envelope's midpoint would rise and fall
     space, mark = np.abs(bands)
 
-    def refined(times: Doubles, alone: Floats) -> Symbols:
-        tones = [turn_back(sample_at(z, times), -f * times) for z, f in zip(bands, centres, strict=True)]
-        return symbols_of(times * spectrum.samples_per_symbol, _refine(np.stack(tones), alone), middle)
+    def refined(eye: Eye) -> Symbols:
+        tones = [
+            turn_back(sample_at(z, eye.times), -f * eye.times) for z, f in zip(bands, centres, strict=True)
+        ]
+        values = _refine(np.stack(tones), eye.middles)
+        return symbols_of(heard_times(eye, values[0]) * spectrum.samples_per_symbol, values, middle)
 
-    times, both = _slice(mark - space)
-    best = refined(times, both)
+    both = _slice(mark - space, spectrum.true_baud)
+    best = refined(both)
     if judge(best.soft).is_beyond_doubt:
         return best
     # Steep emphasis or a harmonic can leave one tone useless, so each is also tried alone.
     for envelope in mark, -space:
-        times, alone = _slice(envelope)
-        if _clearer_somewhere(alone, both):
-            best = max(best, refined(times, alone), key=_clear_data)
+        alone = _slice(envelope, spectrum.true_baud)
+        if _clearer_somewhere(alone.middles, both.middles):
+            best = max(best, refined(alone), key=_clear_data)
     return best
 
 
@@ -55,11 +73,8 @@ def _loudness(bands: IQ) -> Floats:
     return loudness
 
 
-def _slice(envelope: Floats) -> tuple[Doubles, Floats]:
-    spectrum = Spectrum(envelope, OVERSAMPLING)
-    times = symbol_times(clock_line(spectrum)) * (spectrum.samples_per_symbol / OVERSAMPLING)
-    eye = find_eye(envelope, times, two_levels)
-    return eye.times, eye.middles
+def _slice(envelope: Floats, true_baud: float) -> Eye:
+    return find_eye(envelope, symbol_times(baseband_clock_line(envelope, 2), true_baud), two_levels)
 
 
 def _refine(tones: IQ, alone: Floats) -> list[Floats]:

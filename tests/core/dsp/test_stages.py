@@ -7,7 +7,7 @@ from pfdemod.core.dsp.clock import sample_at
 from pfdemod.core.dsp.decimator import Decimator
 from pfdemod.core.dsp.equaliser import equalise, neighbours
 from pfdemod.core.dsp.levels import two_levels
-from pfdemod.core.dsp.lines import follow
+from pfdemod.core.dsp.lines import follow_sweep
 from pfdemod.core.dsp.quality import closure, slicer_llr
 from pfdemod.core.dsp.segments import Segmenter
 from pfdemod.core.dsp.smoothing import smooth
@@ -90,7 +90,7 @@ def test_a_line_is_followed_through_a_sweep_and_a_jump():
     n = np.arange(3000)
     turns = -0.2 * n + 5e-5 * n**2 + 0.3 * (n > 2000)
     line = (np.exp(2j * np.pi * turns) + 0.2 * complex_noise(len(n))).astype(np.complex64)
-    error = follow(line, 0.45, 32, (64, 16, 5)) - turns
+    error = follow_sweep(line, 0.45, 32, (64, 16, 4)) - turns
     assert np.quantile(np.abs(error - np.rint(error[1000])), 0.99) < 0.1
 
 
