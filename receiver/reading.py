@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pfdemod.core.arrays import Doubles, Floats
 from pfdemod.core.cleaning.clutter import ClutterMap
 from pfdemod.core.cleaning.screen import Scope, screen
-from pfdemod.core.cleaning.search import CONVINCING, Proof, Search, Trial, improves
+from pfdemod.core.cleaning.search import CHANCE, Proof, Search, Trial, improves
 from pfdemod.core.cleaning.versions import Trouble, Version
 from pfdemod.core.dsp.quality import slicer_llr
 from pfdemod.core.dsp.verdict import BLOCK, judge
@@ -21,6 +21,7 @@ FAR_OFF = 0.02  # the worth of a signal beyond the band that is searched, which 
 LITTLE_HARM = 0.6  # of the merit, that is left
 LEAST_HEARD = 0.1  # a guess is still better than none
 HARMLESS = 1.01  # the most that cleaning may add to the merit
+LUCK = 0.5  # times the root of a small merit: what taking out a weak signal's own preamble may add
 
 
 class Reading(NamedTuple):
@@ -40,7 +41,7 @@ class Reader:
         if not self._clutter.is_news(raw.signs, scale):
             return Reading(raw.symbols, samples)
         best = Search(raw, self._try, self._modem.period).run()
-        if CONVINCING < best.merit < HARMLESS * raw.merit:
+        if CHANCE < best.merit < max(HARMLESS * raw.merit, raw.merit + LUCK * raw.merit**0.5):
             self._clutter.learn(raw.signs, scale, _signal_power(raw))
             return Reading(raw.symbols, samples)
         if improves(best, raw):
