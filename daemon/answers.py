@@ -37,7 +37,9 @@ class Answers:
         self._outputs.outlet.read_subscriptions()
         self._first_index, self._first_time_ns = items[0].index, items[0].time_ns
         ends = [item for item, later in pairwise(items) if item.time_ns != later.time_ns]
-        self._stamps = deque((item.index + item.count, item.time_ns) for item in [*ends, items[-1]])
+        if self._stamps and self._stamps[-1][0] != self._first_index:  # or a look ahead still holds those
+            self._stamps.clear()
+        self._stamps.extend((item.index + item.count, item.time_ns) for item in [*ends, items[-1]])
 
     def send_symbols(self, receiver: Receiver, reception: Reception) -> None:
         self._send_decisions(receiver, reception)
@@ -62,6 +64,7 @@ class Answers:
         shared: messages.Header = {"state": receiver.state, "p_star": receiver.p_star}
         if receiver.settings.modulation:
             shared["input_index"] = reception.input_index
+            self._stamps.clear()
             parts = [(0, len(reception.bits), self._first_time_ns)] if len(reception.bits) else []
         else:
             parts = list(self._cut_at_stamps(reception))
@@ -81,10 +84,12 @@ class Answers:
         """Where each part of the reception starts and stops, and its time stamp."""
         start, count = 0, len(reception.bits)
         while self._stamps and (stop := self._stamps[0][0] - reception.index) <= count:
-            yield start, stop, self._stamps.popleft()[1]
-            start = stop
+            time_ns = self._stamps.popleft()[1]
+            if stop >= start:
+                yield start, stop, time_ns
+                start = stop
         if start < count:
-            yield start, count, self._stamps[0][1]
+            yield start, count, self._stamps[0][1] if self._stamps else None
 
     def _time_of(self, input_index: int, sample_rate: float | None) -> int | None:
         """When a sample was taken, counted from the time stamp of the messages in hand."""

@@ -61,8 +61,9 @@ class Demodulating(Handler[Samples]):
 
     @property
     def holds_input(self) -> bool:
-        """Symbols are answered at once, but a front end holds its last ones."""
-        return bool(self._receiver and self._receiver.settings.modulation and not self._flushed)
+        """Symbols are answered at once, but a front end or a look ahead holds the last ones."""
+        settings = self._receiver.settings if self._receiver else None
+        return bool(settings and (settings.modulation or settings.lookahead) and not self._flushed)
 
     def check(self, item: Samples, may_restart: bool) -> bool:
         other_channels = item.channels != self._channels
@@ -83,6 +84,8 @@ class Demodulating(Handler[Samples]):
     def skip(self, lost: int) -> None:
         if self._receiver and not self._flushed:
             self._send_earlier(self._receiver, self._handover.finish())
+            if self.holds_input and not self._receiver.settings.modulation:
+                self._send(self._receiver, self._receiver.flush())  # while their time stamps are at hand
             self._receiver.skip(lost)
         self._after_gap = True
 

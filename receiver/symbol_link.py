@@ -4,10 +4,11 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from pfdemod.core.decision.demodulator import Demodulator
+from pfdemod.core.decision.demodulator import Decisions, Demodulator
 from pfdemod.protocols.framings.framing import Found
 from pfdemod.receiver.framer import Framer
-from pfdemod.receiver.output import Frame, Reception, nothing
+from pfdemod.receiver.outbox import Outbox
+from pfdemod.receiver.output import Frame, Reception
 from pfdemod.receiver.settings import ReceiverSettings
 
 
@@ -17,28 +18,29 @@ class SymbolLink:
     ) -> None:
         self._settings, self._demodulator, self._framer = settings, demodulator, framer
         self._origin = self._index = index
+        self._outbox = Outbox()  # for what `lookahead` held when a gap came
 
     def process(self, samples: ArrayLike, labels: ArrayLike | None) -> Reception:
-        out = self._demodulator.process(samples, labels)
-        frames: list[Frame] = []
-        if self._framer:
-            frames = [self._placed(found) for found in self._framer.push(out.llr)]
-            if self.state == "no-signal":
-                self._framer.lose_signal()
-        index, self._index = self._index, self._index + len(out.bits)
-        return Reception(index, index, out.bits, out.llr, out.frame_starts, frames)
+        reception = self._received(self._demodulator.process(samples, labels))
+        if not self._outbox:
+            return reception
+        self._outbox.put(reception)
+        return self._outbox.take(self._index, self._index)
 
     def flush(self) -> Reception:
-        return nothing(self._index, self._index)
+        self._outbox.put(self._received(self._demodulator.flush()))
+        return self._outbox.take(self._index, self._index)
 
     def peek(self) -> list[Frame]:
-        return []
+        return self._outbox.take_frames()
 
     def skip(self, n: int) -> None:
+        self._outbox.put(self._received(self._demodulator.flush()))
         self._demodulator.skip(n)
         self._begin(self._index + n)
 
     def restart(self, index: int) -> None:
+        self._outbox.put(self._received(self._demodulator.flush()))
         self._demodulator.restart()
         self._begin(index)
 
@@ -48,6 +50,15 @@ class SymbolLink:
 
     def stats(self) -> dict[str, Any]:
         return {}
+
+    def _received(self, out: Decisions) -> Reception:
+        frames: list[Frame] = []
+        if self._framer and len(out.llr):
+            frames = [self._placed(found) for found in self._framer.push(out.llr)]
+            if self.state == "no-signal":
+                self._framer.lose_signal()
+        index, self._index = self._index, self._index + len(out.bits)
+        return Reception(index, index, out.bits, out.llr, out.frame_starts, frames)
 
     def _begin(self, index: int) -> None:
         self._origin = self._index = index

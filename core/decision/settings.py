@@ -13,6 +13,7 @@ MAX_FIELD_CHANNELS = 8
 MAX_CHANNELS = 1024
 MAX_WINDOW = 10_000_000
 MAX_K = 1001
+MAX_LOOKAHEAD = 256
 MAX_FRAME = 65_536
 SYNC_DIGITS = range(4, 257)
 
@@ -28,6 +29,8 @@ class RuleSettings:
     sync: str | None = None
     frame: int | None = None
     blind: bool = False
+    memory: bool = True
+    lookahead: int = 0
 
     def __post_init__(self) -> None:
         if self.method not in get_args(Method):
@@ -40,10 +43,12 @@ class RuleSettings:
             raise SettingsError(
                 f"alpha = {self.alpha!r} must be from 1e-300 to 1e300, or left out to learn it"
             )
-        if self.blind not in (True, False):
-            raise SettingsError(f"blind = {self.blind!r} is neither true nor false")
+        for name in ("blind", "memory"):
+            if getattr(self, name) not in (True, False):
+                raise SettingsError(f"{name} = {getattr(self, name)!r} is neither true nor false")
+        require_whole("lookahead", self.lookahead, 0, MAX_LOOKAHEAD)
         self._check_sync()
-        for name in ("window", "k"):  # numpy's narrow integers would overflow in sums
+        for name in ("window", "k", "lookahead"):  # numpy's narrow integers would overflow in sums
             object.__setattr__(self, name, int(getattr(self, name)))
 
     def _check_sync(self) -> None:
@@ -66,6 +71,11 @@ class RuleSettings:
         require_whole("frame", self.frame, len(word), MAX_FRAME)
         if self.blind:
             raise SettingsError("blind and sync exclude each other: a sync word gives known symbols")
+
+    @property
+    def is_adaptive(self) -> bool:
+        """As opposed to the published rules, which are followed to the letter."""
+        return self.method == "field" and self.alpha is None
 
     @property
     def sync_bits(self) -> list[int]:

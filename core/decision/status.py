@@ -7,6 +7,7 @@ import numpy as np
 
 from pfdemod.core.decision import gauges
 from pfdemod.core.decision.learning.learner import Learner
+from pfdemod.core.decision.memory.keeper import Memory
 from pfdemod.core.decision.score import MEMORY, Score, wilson_interval
 from pfdemod.core.decision.tape import LENGTH, Tape
 from pfdemod.core.decision.teachers.teacher import Teacher
@@ -34,14 +35,24 @@ class Totals:
 class Status:
     """Only reads: asking never changes a decision."""
 
-    def __init__(self, totals: Totals, tape: Tape, score: Score, learner: Learner, teacher: Teacher) -> None:
+    def __init__(
+        self,
+        totals: Totals,
+        tape: Tape,
+        score: Score,
+        learner: Learner,
+        teacher: Teacher,
+        memory: Memory | None,
+    ) -> None:
         self._totals, self._tape, self._score = totals, tape, score
-        self._learner, self._teacher = learner, teacher
+        self._learner, self._teacher, self._memory = learner, teacher, memory
         self._signal, self._signal_due = True, 0
 
     def state(self) -> str:
         if self._teacher.state == "acquiring":
             return "acquiring"
+        if self._memory and self._memory.rule:
+            return "locked" if self._memory.holds else "no-signal"
         if self._learner.plane is None:
             return "untrained"
         if self._teacher.state:
@@ -60,6 +71,7 @@ class Status:
         samples, llr = self._tape.recent(LENGTH)
         waiting = np.count_nonzero(self._tape.unread().labels >= 0) if self._teacher.labels_are_certain else 0
         finest = learner.shapes[0] if learner.shapes else None
+        rule = self._memory.rule if self._memory else None
         self._signal_due = 0
         state, p_star = self.state(), self.p_star()
         low, high = (None, None) if p_star is None else wilson_interval(score.right(), score.count)
@@ -82,6 +94,7 @@ class Status:
             "metric": finest and finest.metric,
             "width": finest and finest.width,
             "layers": len(learner.shapes),
+            "memory": rule and rule.model.summary(),
             "window_used": len(window),
             "changes": learner.changes,
             "drifts": learner.drifts,

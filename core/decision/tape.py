@@ -1,8 +1,9 @@
 """The newest symbols, with what was decided and what is known of each."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Bits, Doubles, Floats, Labels
 from pfdemod.core.decision.inputs import usable
@@ -53,10 +54,20 @@ class Tape:
 
     def recent(self, count: int) -> tuple[Doubles, Floats]:
         """The usable ones among the last `count` samples, and their llr values."""
-        rows = np.arange(self.head - count if self._looped else max(self.head - count, 0), self.head)
-        samples, llr = self.samples.take(rows, 0), self.llr.take(rows)
+        samples, llr = self._newest(self.samples, count), self._newest(self.llr, count)
         good = usable(samples)
         return (samples, llr) if good.all() else (samples[good], llr[good])
+
+    def newest(self, count: int) -> tuple[Doubles, Labels, Floats]:
+        return (
+            self._newest(self.samples, count),
+            self._newest(self.labels, count),
+            self._newest(self.llr, count),
+        )
+
+    def _newest(self, loop: NDArray[Any], count: int) -> NDArray[Any]:
+        wrapped = max(min(count, LENGTH) - self.head, 0) * self._looped
+        return np.concatenate((loop[LENGTH - wrapped :], loop[max(self.head - count, 0) : self.head]))
 
 
 @kernel

@@ -133,3 +133,18 @@ def test_sigterm_ends_it_with_status_0_even_while_it_compiles(tmp_path):
         assert daemon.stop() == 0
         assert "ready" not in daemon.log
         assert "Traceback" not in daemon.log
+
+
+def test_with_a_lookahead_every_symbol_comes_with_its_own_index_and_time():
+    sent = [(0, 5, 10), (5, 3000, 20), (4000, 4500, 30), (4500, 4503, 40)]  # start, stop, time_ns
+    with running("--lookahead", 12) as rig:
+        for start, stop, time_ns in sent:
+            rows = slice(start, stop)
+            rig.publisher.send("late", SAMPLES[rows], LABELS[rows], index=start, time_ns=time_ns)
+        stamps = {}
+        while len(stamps) < 3503:
+            header = rig.next("decisions", "late").header
+            stamps |= dict.fromkeys(
+                range(header["index"], header["index"] + header["count"]), header["time_ns"]
+            )
+    assert stamps == {index: time_ns for start, stop, time_ns in sent for index in range(start, stop)}

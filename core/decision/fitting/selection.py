@@ -22,22 +22,21 @@ _FEWEST_SYMBOLS = 8  # with fewer, k-NN decides
 _MOST_SYMBOLS = 12_000  # more would cost time, and change little
 _FEWEST_FOR_STRUCTURE = 48  # with fewer symbols, only the pooled metric is tried
 _FEWEST_FOR_TWO_LAYERS = 150
-_SKILL = 6.0  # nats saved on a coin toss, more than a search finds in noise
 _NOISE = 2.0  # nats: a smaller difference in loss says little
 
 
 class Fit(NamedTuple):
     shapes: list[Shape]  # one layer; or a fine one for where symbols are dense, then a coarse one
-    skilled: bool  # does it tell the classes apart?
+    skill: float  # nats saved on a coin toss
 
 
 def fit(window: Window, blind: bool) -> Fit:
     if len(window) < _FEWEST_SYMBOLS:
-        return Fit([], False)
+        return Fit([], 0)
     space = Space(window.thinned(_MOST_SYMBOLS))
     if not (space.has_both_classes and space.points.any()):
-        return Fit([], False)
-    return Fit([_linear_shape(space)], True) if blind else _best_fit(space)
+        return Fit([], 0)
+    return Fit([_linear_shape(space)], math.inf) if blind else _best_fit(space)
 
 
 def _linear_shape(space: Space) -> Shape:
@@ -61,7 +60,7 @@ def _best_fit(space: Space) -> Fit:
     count, pair = len(space.known.bits), None
     if count >= _FEWEST_FOR_TWO_LAYERS and not gaussian:
         pair = two_layers(bench, single, [*chain(*ladders)])
-    return Fit(pair or [single.calibrated(single.calibration)], single.loss < count * math.log(2) - _SKILL)
+    return Fit(pair or [single.calibrated(single.calibration)], count * math.log(2) - single.loss)
 
 
 def _plane(space: Space, bench: Bench) -> Doubles:

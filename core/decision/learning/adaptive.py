@@ -8,17 +8,21 @@ from pfdemod.core.decision.fitting.selection import fit
 from pfdemod.core.decision.learning.change import ChangeWatch, Verdict
 from pfdemod.core.decision.learning.fingerprint import Fingerprint
 from pfdemod.core.decision.learning.learner import SURVEYED, Learner
+from pfdemod.core.decision.learning.long_run import LongRun
 from pfdemod.core.decision.learning.schedule import FitSchedule
 from pfdemod.core.decision.rules.field import Field
 from pfdemod.core.decision.score import Score
 from pfdemod.core.decision.settings import Settings
+from pfdemod.core.decision.tape import Tape
 from pfdemod.core.decision.window import Known, Window, joined
 
+_SKILL = 6.0  # nats saved on a coin toss, more than a search finds in noise
+_SKILL_TO_REPLACE = 40.0  # a former signal: more than its last few symbols bring to a window of noise
 _QUOTA_IN_NOISE = 1024  # as many as the watch looks back, so that no burst passes unseen
 _LEAST_SHARE = 1 / 16  # of the window, that a run of one bit leaves to the other
 
 
-class Memory(NamedTuple):
+class Former(NamedTuple):
     """The channel as it was before the last change."""
 
     window: Window
@@ -31,8 +35,9 @@ class AdaptiveLearner(Learner):
     field that had a signal goes on deciding, and its symbols are taken up again if they still fit.
     """
 
-    def __init__(self, settings: Settings, score: Score) -> None:
-        self._score, self._schedule = score, FitSchedule()
+    def __init__(self, settings: Settings, score: Score, tape: Tape) -> None:
+        self._score, self._schedule, self._long_run = score, FitSchedule(), LongRun(settings, tape)
+        self._watching = True
         super().__init__(settings)
 
     @property
@@ -49,9 +54,10 @@ class AdaptiveLearner(Learner):
             return
         entered = self._admit(known)
         left = self.window.extend(entered)
+        self._long_run.extend(entered)
         verdict = self._watch.review(known) if self._watch else None
-        if verdict:
-            self._heed(verdict)
+        if verdict and not self._heed(verdict):
+            verdict = None
 
         undecided = self._watch and self._watch.awaited
         if not self.window.minority:
@@ -67,12 +73,19 @@ class AdaptiveLearner(Learner):
     def start_afresh(self) -> None:
         super().start_afresh()
         self._score.reset()
+        self._long_run.forget()
+
+    def watch_for_changes(self, watching: bool) -> None:
+        """Under a tone, say, the symbols taken one by one seem to change all the time, to no effect."""
+        if watching != self._watching:
+            self._watching = watching
+            self._set_watch()
 
     def _untrain(self) -> None:
         super()._untrain()
         self._field: Field | None = None
         self._watch: ChangeWatch | None = None
-        self._memory: Memory | None = None
+        self._former: Former | None = None
         self.skilled = False
         self._schedule.changed()
 
@@ -87,36 +100,53 @@ class AdaptiveLearner(Learner):
         kept = ~run | (np.cumsum(run) <= max(spare, 0) + window.capacity - len(window))
         return Known(known.samples[kept], known.bits[kept])
 
-    def _heed(self, verdict: Verdict) -> None:
+    def _heed(self, verdict: Verdict) -> bool:
+        """Returns whether the window has changed."""
         window = self.window
+        if self.plane and self._long_run.holds(self.plane):
+            self._set_watch()
+            return self._take_the_long_view()
         if self.skilled and not verdict.abrupt:
             self.drifts += 1
             self._schedule.drifting = True
             half = window.newest(max(len(window) // 2, 256)).bits
             if _LEAST_SHARE / 2 < np.count_nonzero(half) / len(half) < 1 - _LEAST_SHARE / 2:
                 window.keep_newest(len(half))
-            return
-        if self.skilled and not self.settings.blind:
+            return True
+        if self.skilled and not (self.settings.blind or self._former):  # that one is the last known good
             self._remember(max(len(window) - verdict.possibly_new, 0))
         window.keep_newest(verdict.surely_new)
         self.changes += 1
         self._score.reset()
         self._schedule.changed()
+        return True
+
+    def _take_the_long_view(self) -> bool:
+        if len(self.window) == len(self._long_run.window):
+            return False
+        self.window.keep_newest(0)
+        self.window.extend(self._long_run.window.newest())
+        self._former = None
+        self._schedule.changed()
+        return True
 
     def _remember(self, count: int) -> None:
         before = Window(self.window.capacity, self.settings.channels)
         before.extend(Known(self.window.samples[:count], self.window.bits[:count]))
         if before.minority >= 16 and self.plane:
             field = Field(self.shapes, self.plane, before, self.settings.k)
-            self._memory = Memory(before, field, Fingerprint(self.plane, before.newest(SURVEYED)))
+            self._former = Former(before, field, Fingerprint(self.plane, before.newest(SURVEYED)))
 
     def _fit(self) -> None:
-        window, memory = self.window, self._memory
-        shapes, self.skilled = fit(window, self.settings.blind)
-        if self.skilled and memory:
-            self._memory = None
-            if memory.fingerprint.matches(window.newest()):
-                recalled = joined([memory.window.newest(), window.newest()])
+        window, former = self.window, self._former
+        shapes, skill = fit(window, self.settings.blind)
+        self.skilled = skill > (_SKILL_TO_REPLACE if former else _SKILL)
+        if former and not self.skilled:  # a signal that comes and goes is better served by its own window
+            self._long_run.forget()
+        if self.skilled and former:
+            self._former = None
+            if former.fingerprint.matches(window.newest()):
+                recalled = joined([former.window.newest(), window.newest()])
                 window.keep_newest(0)
                 window.extend(recalled)
                 shapes = fit(window, self.settings.blind).shapes
@@ -129,6 +159,11 @@ class AdaptiveLearner(Learner):
         """Build the field from the window as it is now, with the shapes last chosen."""
         plane = self._adopt(self.shapes)
         self._field = Field(self.shapes, plane, self.window, self.settings.k)
-        self.rule = self._memory.field if self._memory else self._field
-        self._watch = ChangeWatch(self.fingerprint, self._score) if self.fingerprint else None
+        self.rule = self._former.field if self._former else self._field
+        self._set_watch()
+
+    def _set_watch(self) -> None:
+        self._watch = (
+            ChangeWatch(self.fingerprint, self._score) if self.fingerprint and self._watching else None
+        )
         self._score.disarm()

@@ -1,15 +1,13 @@
 """Learns from the demodulator's own decisions, as long as they fall into two clusters."""
 
-import math
 from heapq import nlargest
-from itertools import combinations
 
 import numpy as np
 
-from pfdemod.core.arrays import Bits, Doubles, Labels
+from pfdemod.core.arrays import Labels
 from pfdemod.core.decision.inputs import usable
 from pfdemod.core.decision.tape import LENGTH, Stretch
-from pfdemod.core.decision.teachers.clusters import openness, two_means, whitened
+from pfdemod.core.decision.teachers.clusters import best_split, openness, whitened
 from pfdemod.core.decision.teachers.teacher import Lesson, Teacher
 from pfdemod.core.decision.window import Known
 from pfdemod.core.dsp.verdict import is_a_tone
@@ -17,10 +15,6 @@ from pfdemod.core.dsp.verdict import is_a_tone
 _BLOCK = 512  # the newest symbols of each stretch are examined, and learned
 _PIECE, _LESS_OPEN = 64, 0.12  # pieces this much less open than the second best are left out
 _WHILE_SEARCHING = 2048
-
-# Cutting Gaussian noise in two explains 2/pi of its variance, give or take 0.34/sqrt(n).
-_NOISE = 2 / math.pi
-_TO_GO_ON, _TO_BEGIN = 1.0, 2.0  # over sqrt(n)
 
 
 class BlindTeacher(Teacher):
@@ -32,7 +26,7 @@ class BlindTeacher(Teacher):
         self._span, self._clustered = 64, False
 
     def plan(self, position: int, quota: int) -> tuple[int, int]:
-        return self._span, LENGTH
+        return LENGTH if self.resting else self._span, LENGTH
 
     def label(self, position: int, given: Labels | None, labels: Labels) -> None:
         labels[:] = -1
@@ -44,10 +38,10 @@ class BlindTeacher(Teacher):
         odd = len(decided) % _PIECE
         samples, decided = samples[odd:], decided[odd:]
         nothing = Lesson(Known(samples[:0], decided[:0]))
-        if not len(decided):
+        if self.resting or not len(decided):
             return nothing
 
-        along = self._split(samples, decided)
+        along = best_split(whitened(samples), decided, self._clustered)
         self._clustered = along is not None
         self.state = "locked" if along is not None and not is_a_tone(along) else "no-signal"
         self._span = min(2 * self._span, _WHILE_SEARCHING if along is None else LENGTH)
@@ -68,19 +62,3 @@ class BlindTeacher(Teacher):
         if afresh:
             self._span = _BLOCK
         return Lesson(Known(samples, bits), afresh)
-
-    def _split(self, samples: Doubles, decided: Bits) -> Doubles | None:
-        """How far each symbol lies on the side of the ones; None if there are no two clusters."""
-        count, channels = samples.shape
-        rows, chance = whitened(samples), _NOISE + channels / count
-        explained, along = two_means(rows, decided, 3)
-        if self._clustered and explained > chance + _TO_GO_ON / math.sqrt(count):
-            return along
-
-        axes = rows[:8]
-        diagonals = [a + sign * b for a, b in combinations(axes, 2) for sign in (1, -1)]
-        splits = [two_means(rows, (direction > 0).view(np.uint8), 5) for direction in (*axes, *diagonals)]
-        best = max(splits, key=lambda split: split[0])
-        if best[0] > explained + 0.02:  # of equally good splits, keep to the present one
-            explained, along = best
-        return along if explained > chance + _TO_BEGIN / math.sqrt(count) else None

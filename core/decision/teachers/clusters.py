@@ -1,4 +1,7 @@
-"""Kernels for samples that come with no labels, at a scale and offset that nobody has told us."""
+"""For samples that come with no labels, at a scale and offset that nobody has told us."""
+
+import math
+from itertools import combinations
 
 import numpy as np
 
@@ -6,6 +9,27 @@ from pfdemod.core.arrays import Bits, Doubles
 from pfdemod.core.jit import summing_kernel
 
 PAIRED_ROWS = 8  # beyond these, products would be too many
+
+# Cutting Gaussian noise in two explains 2/pi of its variance, give or take 0.34/sqrt(n).
+_NOISE = 2 / math.pi
+_TO_GO_ON, _TO_BEGIN = 1.0, 2.0  # over sqrt(n)
+
+
+def best_split(rows: Doubles, decided: Bits, going_on: bool = False) -> Doubles | None:
+    """How far each whitened symbol lies on the side of the ones; None if there are no two clusters."""
+    channels, count = rows.shape
+    chance = _NOISE + channels / count
+    explained, along = two_means(rows, decided, 3)
+    if going_on and explained > chance + _TO_GO_ON / math.sqrt(count):
+        return along
+
+    axes = rows[:8]
+    diagonals = [a + sign * b for a, b in combinations(axes, 2) for sign in (1, -1)]
+    splits = [two_means(rows, (direction > 0).view(np.uint8), 5) for direction in (*axes, *diagonals)]
+    best = max(splits, key=lambda split: split[0])
+    if best[0] > explained + 0.02:  # of equally good splits, keep to the present one
+        explained, along = best
+    return along if explained > chance + _TO_BEGIN / math.sqrt(count) else None
 
 
 @summing_kernel

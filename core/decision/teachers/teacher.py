@@ -16,6 +16,7 @@ class Lesson(NamedTuple):
 class Teacher:
     labels_are_certain = True
     sync_losses = 0
+    resting = False  # set while a rule with memory teaches itself
     state: str | None = None  # one that overrules what the score says
 
     def plan(self, position: int, quota: int) -> tuple[int, int]:

@@ -76,8 +76,9 @@ def test_a_signal_that_vanishes_and_returns_shows(pilots):
     assert errors(decided, bits[40_000:], 10_000) < 0.003
 
 
-def test_a_signal_that_comes_in_bursts_is_decided_from_the_start_of_each():
-    samples, bits, labels = piloted("co-channel", 400_000)
+@pytest.mark.parametrize("seed", range(4))
+def test_a_signal_that_comes_in_bursts_is_decided_from_the_start_of_each(seed):
+    samples, bits, labels = piloted("co-channel", 400_000, seed)
     on = (np.arange(400_000) % 20_000 < 5000) | (np.arange(400_000) < 20_000)
     samples[~on] = 0.3 * noise(np.sum(~on))
     assert errors(Demodulator().process(samples, labels).bits[on], bits[on], 20_000) < 0.003

@@ -1,0 +1,1 @@
+"""The rule for channels with memory: echoes, tones, narrow noise and bursts."""
