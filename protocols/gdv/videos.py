@@ -14,9 +14,6 @@ from pfdemod.core.gdv.frames import Pixels, check_size
 # Plain containers only: FFmpeg would also follow a playlist to other files.
 VIDEO_FORMATS = "avi,mov,matroska"
 
-# Before 19, PyAV refuses a file whose title is not UTF-8, unless it is told not to.
-_ANY_TITLE: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
-
 av.logging.set_level(av.logging.ERROR)
 av.logging.set_skip_repeated(False)
 
