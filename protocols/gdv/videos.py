@@ -11,7 +11,8 @@ from PIL import Image
 from pfdemod.core.errors import DataError
 from pfdemod.core.gdv.frames import Pixels, check_size
 
-# Plain containers only: FFmpeg would also follow a playlist to other files.
+# Plain containers only: FFmpeg would also follow a playlist to other files.from pfdemod.protocols.ffmpeg import open_container
+
 VIDEO_FORMATS = "avi,mov,matroska"
 
 av.logging.set_level(av.logging.ERROR)
@@ -22,7 +23,7 @@ def read_video(file: BinaryIO) -> Iterator[tuple[int, Pixels]]:
     """Each frame that is whole, with its number. Then a `DataError` if there should have been more."""
     try:
         with av.logging.Capture() as complaints:
-            container = av.open(file, "r", options={"format_whitelist": VIDEO_FORMATS}, **_ANY_TITLE)
+            container = open_container(file, VIDEO_FORMATS)
     except (av.FFmpegError, OSError):
         raise DataError("damaged, or not a BMP, PNG, JPEG, TIFF, AVI, MP4, MOV or MKV file") from None
     with container:
