@@ -21,7 +21,7 @@ FAR_OFF = 0.02  # the worth of a signal beyond the band that is searched, which 
 LITTLE_HARM = 0.6  # of the merit, that is left
 LEAST_HEARD = 0.1  # a guess is still better than none
 HARMLESS = 1.01  # the most that cleaning may add to the merit
-LUCK = 0.5  # times the root of a small merit: what taking out a weak signal's own preamble may add
+LUCK = 1.0  # times the root of a small merit: what taking out a weak signal's own preamble may add
 
 
 class Reading(NamedTuple):

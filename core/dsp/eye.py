@@ -12,11 +12,11 @@ from pfdemod.core.dsp.clock import sample_at
 from pfdemod.core.dsp.jitter import retimed
 from pfdemod.core.dsp.quality import Quality, clarity
 from pfdemod.core.dsp.smoothing import smooth
+from pfdemod.core.dsp.verdict import HEARD_CLOSURE
 
 CLEARER = 1.25
-OPEN_CLOSURE = 0.27  # that of an Es/N0 of 1.5 dB
 BEATING = 4.5  # deviations; a clock that was fitted to chance reaches 3 or 4
-ERROR_SPAN, MOST_ERROR = 3, 0.2  # symbols
+ERROR_SPAN, MOST_ERROR = 3, 0.1  # symbols
 
 Levels = Callable[[NDArray[Any]], tuple[Floats, Floats]]  # symbols to an offset and a gain for each
 
@@ -49,7 +49,7 @@ def heard_times(eye: Eye, soft: Floats) -> Doubles:
     """
     middles, edges = eye.middles.real, eye.edges.real
     wider = block_means(np.abs(middles) - np.abs(edges))
-    if _beats(wider) or _beats(wider[Quality(soft).closure < OPEN_CLOSURE]):
+    if _beats(wider) or _beats(wider[Quality(soft).closure < HEARD_CLOSURE]):
         return eye.times
     errors = smooth(edges * (middles - np.roll(middles, -1)) / 2, ERROR_SPAN)
     times: Doubles = eye.times + errors.clip(-MOST_ERROR, MOST_ERROR)

@@ -13,7 +13,7 @@ EYE_SPAN = 64  # symbols; the least
 SCALES = 3  # so up to 16 times that, where the eye is steady
 
 NOISE_CLOSURE = 1 - 2 / np.pi  # what `closure` gives for Gaussian noise
-FAINT_CLOSURE = 0.345  # that of an Es/N0 of -4 dB. Noise does not stay below it for long.
+FAINT_CLOSURE = 0.32  # that of an Es/N0 of -3 dB. Noise, once all is fitted to it, has 0.34 to 0.36.
 FAINT_RUN = 512  # symbols
 SIGNAL_CLOSURE = 0.2  # below this, there is probably a signal
 REDEEMABLE_CLOSURE = 0.15  # above this, no equaliser will make a frame of it without a code
