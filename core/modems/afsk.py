@@ -11,11 +11,12 @@ from pfdemod.core.arrays import IQ
 from pfdemod.core.dsp.clock import sample_at
 from pfdemod.core.dsp.lines import turn_back
 from pfdemod.core.dsp.spectrum import OVERSAMPLING, Spectrum
-from pfdemod.core.modems import fm, sequence, two_tones
+from pfdemod.core.modems import fm, two_tones
 from pfdemod.core.modems.modem import Modem, Symbols, best_of
-from pfdemod.core.modems.phase_models import afsk_models
+from pfdemod.core.modems.phase import detection
+from pfdemod.core.modems.phase.models import afsk_models
+from pfdemod.core.modems.phase.rereading import Rereader
 from pfdemod.core.modems.remaking import Grid, Sent
-from pfdemod.core.modems.rereading import Rereader
 from pfdemod.core.survey.channels import MAX_AUDIO_SHIFT_HZ, are_keyed, find_tone_pair
 
 SPACE_HZ, MARK_HZ = 2200, 1200
@@ -23,7 +24,7 @@ SAME, FAR = 0.2, 1.3  # bauds between two pairs of tones
 
 
 class Afsk(Modem):
-    warm_up = staticmethod(sequence.warm_up)
+    warm_up = staticmethod(detection.warm_up)
 
     def recover(self, samples: NDArray[Any]) -> Symbols:
         if samples.dtype.kind == "f":

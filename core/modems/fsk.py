@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from pfdemod.core.arrays import IQ
 from pfdemod.core.dsp.spectrum import Spectrum
-from pfdemod.core.modems import baseband, fm, sequence, two_tones
+from pfdemod.core.modems import baseband, fm, two_tones
 from pfdemod.core.modems.modem import Modem, Symbols, best_of
-from pfdemod.core.modems.phase_models import fsk_models
+from pfdemod.core.modems.phase import detection
+from pfdemod.core.modems.phase.models import fsk_models
+from pfdemod.core.modems.phase.rereading import Rereader
 from pfdemod.core.modems.remaking import Grid, Sent
-from pfdemod.core.modems.rereading import Rereader
 from pfdemod.core.survey.channels import MAX_AUDIO_SHIFT_HZ, are_keyed, find_tone_pair
 
 LOWEST_TONE = 0.3  # bauds: in audio, what lies lower is baseband
@@ -21,7 +22,7 @@ LOWEST_TONE = 0.3  # bauds: in audio, what lies lower is baseband
 
 class Fsk(Modem):
     longest_audio_core = 8128  # baseband needs no search, and longer is quicker
-    warm_up = staticmethod(sequence.warm_up)
+    warm_up = staticmethod(detection.warm_up)
 
     def recover(self, samples: NDArray[Any]) -> Symbols:
         if samples.dtype.kind == "f":

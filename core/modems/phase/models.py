@@ -8,26 +8,29 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from scipy.special import ndtr
 
-from pfdemod.core.arrays import IQ, Bits, Doubles, Indices
-from pfdemod.core.modems.trellis import Trellis
+from pfdemod.core.arrays import IQ, Bits, Doubles, Floats, Indices
+from pfdemod.core.modems.phase.trellis import Trellis
 
-HISTORY, ROUGH_HISTORY = 4, 2  # bits in a state of FSK. A fifth saved one error in thirty
 TONE_PHASES, ROUGH_TONE_PHASES = 36, 12  # states of AFSK
-SLIP_COST = 0.15  # for a tone's phase to stray by one state
+SLIP_COST = 0.2  # for a tone's phase to stray by one state
 NUDGE = 1e-4
-PATTERNS = (
-    2.0 * (np.arange(8)[:, None] >> [2, 1, 0] & 1) - 1
-)  # the bits before, of and after a waveform of FSK
+
+
+class Learned(NamedTuple):
+    lowest: float
+    highest: float = math.inf
+    stiffness: float = 0  # against being moved by noise, in square turns for a change of 1
 
 
 @dataclass(frozen=True)
 class PhaseModel(ABC):
-    learned: ClassVar[dict[str, tuple[float, float]]]  # the fields that are fitted, with their limits
+    learned: ClassVar[dict[str, Learned]]  # the fields that are fitted
+    memories: ClassVar[tuple[int, ...]]  # symbols over which a search may average the carrier
 
     @property
     @abstractmethod
@@ -41,6 +44,10 @@ class PhaseModel(ABC):
     def trellis(self, rough: bool = False) -> Trellis:
         """A rough one is quicker, and bears more error in the timing."""
 
+    def final_trellis(self) -> Trellis:
+        """It may keep more paths than learning needs."""
+        return self.trellis()
+
     @abstractmethod
     def waveforms(self, bits: Bits) -> Indices:
         """Those that send these bits."""
@@ -51,18 +58,24 @@ class PhaseModel(ABC):
 
     def phasors(self, steps: int, rough: bool = False) -> IQ:
         """Each waveform at the times of `within_a_symbol`."""
-        return np.exp(2j * np.pi * _phases(self, steps, rough)).astype(np.complex64)
+        return phasor(_phases(self, steps, rough))
 
-    def slopes(self, waveforms: Indices, steps: int) -> list[Doubles]:
-        """How the track changes with each field that is learned."""
+    def slopes(self, waveforms: Indices, steps: int) -> list[Floats]:
+        """How the track changes with each field that is learned, and then with a delay."""
         phases, times = _phases(self, steps, False), within_a_symbol(steps)
-        nudged = (replace(self, **{name: getattr(self, name) + NUDGE}) for name in self.learned)
-        return [_joined((model.phases(times) - phases) / NUDGE, waveforms) for model in nudged]
+        nudged = (replace(self, **{name: getattr(self, name) + NUDGE}).phases(times) for name in self.learned)
+        slopes = [_joined((each - phases) / NUDGE, waveforms).astype(np.float32) for each in nudged]
+        delay = ((self.phases(times - NUDGE) - phases)[:, :-1] / NUDGE).astype(np.float32)
+        return [*slopes, delay.take(waveforms, 0).ravel()]
+
+    def retuned(self, waveforms: Indices) -> Self:
+        """With what the order of these waveforms tells of the sender."""
+        return self
 
     def moved(self, changes: Sequence[float]) -> Self:
         values = {
-            name: min(max(getattr(self, name) + float(change), lowest), highest)
-            for (name, (lowest, highest)), change in zip(self.learned.items(), changes, strict=True)
+            name: min(max(getattr(self, name) + float(change), limits.lowest), limits.highest)
+            for (name, limits), change in zip(self.learned.items(), changes, strict=True)
         }
         return replace(self, **values)
 
@@ -78,6 +91,10 @@ def _joined(phases: Doubles, waveforms: Indices) -> Doubles:
     return track
 
 
+def phasor(turns: Doubles) -> IQ:
+    return np.exp(2j * np.pi * turns).astype(np.complex64)
+
+
 @cache
 def within_a_symbol(steps: int) -> Doubles:
     """The middle of each step, and then the symbol's end."""
@@ -85,13 +102,22 @@ def within_a_symbol(steps: int) -> Doubles:
 
 
 @dataclass(frozen=True)
-class GaussianFsk(PhaseModel):
-    """A waveform depends on a bit and both its neighbours."""
+class FilteredFsk(PhaseModel):
+    """A waveform depends on a bit and on two more each side, or on one each side if it is rough."""
 
     deviation: float
-    blur: float  # the deviation of the filter's impulse response: 0.1325 / BT
+    blur: float  # the deviation of a Gaussian filter's impulse response: 0.1325 / BT
+    # What each symbol adds to the one before it, and to the one after. A raised cosine takes from both.
+    precursor: float = 0
+    echo: float = 0
 
-    learned: ClassVar = {"deviation": (0.1, math.inf), "blur": (0.03, 0.6)}
+    learned: ClassVar = {
+        "deviation": Learned(0.1),
+        "blur": Learned(0.03, 0.6),
+        "precursor": Learned(-0.3, 0.3, 0.002),
+        "echo": Learned(-0.3, 0.3, 0.002),
+    }
+    memories: ClassVar = 3, 6, 12  # 20 and 32 made more errors
 
     @property
     def half_width(self) -> float:
@@ -100,14 +126,20 @@ class GaussianFsk(PhaseModel):
     def phases(self, times: Doubles, rough: bool = False) -> Doubles:
         ramps = self._ramp(np.append(0, times) - np.array([[0], [1]]))  # from the symbol's start and its end
         first, second = ramps[:, 1:] - ramps[:, :1]
-        phases: Doubles = self.deviation * PATTERNS @ np.array([times - first, first - second, second])
+        pulses = self.deviation * np.array([times - first, first - second, second])
+        earlier, own, later = (_patterns(5)[:, first : first + 3] for first in range(3))
+        levels = own + self.precursor * (later - own) + self.echo * (earlier - own)
+        phases: Doubles = (_patterns(3) if rough else levels) @ pulses
         return phases
 
     def trellis(self, rough: bool = False) -> Trellis:
-        return _shift_register(ROUGH_HISTORY if rough else HISTORY)
+        return _shift_register(3, 3) if rough else _shift_register(5, 5)
+
+    def final_trellis(self) -> Trellis:
+        return _shift_register(6, 5)
 
     def waveforms(self, bits: Bits) -> Indices:
-        return (4 * np.roll(bits, 1) + 2 * bits + np.roll(bits, -1)).astype(np.int64)
+        return np.convolve(np.pad(bits, 2, "wrap"), 1 << np.arange(5), "valid")
 
     def _ramp(self, times: Doubles) -> Doubles:
         """The integral of a step that went through the filter."""
@@ -125,7 +157,8 @@ class TonesOnFm(PhaseModel):
     space_deviation: float  # emphasis makes the two differ
     mark_deviation: float
 
-    learned: ClassVar = {"space_deviation": (0.1, math.inf), "mark_deviation": (0.1, math.inf)}
+    learned: ClassVar = {"space_deviation": Learned(0.1), "mark_deviation": Learned(0.1)}
+    memories: ClassVar = (4,)  # 12 gained nothing, and could hold on to a wrong path for long
 
     @property
     def half_width(self) -> float:
@@ -149,12 +182,29 @@ class TonesOnFm(PhaseModel):
         starts = np.rint((cycles.cumsum() - cycles) * TONE_PHASES).astype(np.int64) % TONE_PHASES
         return starts + TONE_PHASES * bits.astype(np.int64)
 
+    def retuned(self, waveforms: Indices) -> Self:
+        """A tone that keeps slipping one way has another frequency."""
+        bits, tones = waveforms[:-1] // TONE_PHASES, np.array([self.space, self.mark])
+        slips = (np.diff(waveforms) / TONE_PHASES - tones[bits] + 0.5) % 1 - 0.5
+        space, mark = (tones + np.bincount(bits, slips, 2) / (np.bincount(bits, minlength=2) + 1)).tolist()
+        return replace(self, space=space, mark=mark)
+
 
 @cache
-def _shift_register(history: int) -> Trellis:
-    runs = np.arange(2 << history, dtype=np.uint32).reshape(2, -1)  # a state's bits, and the one it dropped
-    bits = (PATTERNS[:, 1] > 0).astype(np.uint8)
-    return Trellis(runs >> 1, runs & 7, np.zeros(runs.shape, np.float32), bits)
+def _patterns(length: int) -> Doubles:
+    """Every run of ±1, earliest first, in the order of binary numbers."""
+    return 2.0 * (np.arange(1 << length)[:, None] >> np.arange(length)[::-1] & 1) - 1
+
+
+@cache
+def _shift_register(length: int, shaping: int) -> Trellis:
+    """A branch is a run of bits, from the state of all but its last into that of all but its first.
+
+    Its last `shaping` bits choose its waveform.
+    """
+    runs = np.arange(1 << length, dtype=np.uint32).reshape(2, -1)
+    bits = (_patterns(shaping)[:, shaping // 2] > 0).astype(np.uint8)
+    return Trellis(runs >> 1, runs % (1 << shaping), np.zeros(runs.shape, np.float32), bits)
 
 
 @lru_cache(maxsize=16)
@@ -173,7 +223,7 @@ def fsk_models() -> list[PhaseModel]:
     """Near enough to any deviation from 0.15 to 20 bauds, and any filter, to start from. Narrowest first."""
     deviations = np.concatenate((np.arange(6, 32) / 40, np.arange(16, 40) / 20, np.arange(20, 201) / 10))
     return [
-        GaussianFsk(deviation, blur) for deviation in deviations.tolist() for blur in (0.05, 0.15, 0.27, 0.42)
+        FilteredFsk(deviation, blur) for deviation in deviations.tolist() for blur in (0.05, 0.15, 0.27, 0.42)
     ]
 
 

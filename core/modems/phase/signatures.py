@@ -12,9 +12,9 @@ from scipy import fft
 
 from pfdemod.core.arrays import Bits, Doubles, Floats
 from pfdemod.core.dsp.lines import turn_back
-from pfdemod.core.dsp.smoothing import TINY, smooth
+from pfdemod.core.dsp.smoothing import TINY, local_mean, smooth
 from pfdemod.core.dsp.spectrum import POWER_STEPS, Spectrum
-from pfdemod.core.modems.phase_models import PhaseModel
+from pfdemod.core.modems.phase.models import PhaseModel
 from pfdemod.core.survey.bursts import RISE, noise_floor
 
 BLUR = POWER_STEPS // 6  # steps over which spectra are smoothed, so that idle patterns' lines count for less
@@ -36,9 +36,10 @@ def guess(spectrum: Spectrum, strongest: float, reach: float, models: Sequence[P
     """
     frequencies, power = spectrum.power
     near = np.abs(frequencies - strongest) < reach
-    broad = smooth(power, POWER_STEPS // 2)[near]
+    fine, broad = (local_mean(power, np.ones_like(power), span)[near] for span in (BLUR, POWER_STEPS // 2))
+    frequencies = frequencies[near]
     noise = noise_floor(broad)
-    occupied = frequencies[near][broad > noise + max(EDGE * (broad.max() - noise), RISE / 2 * noise)]
+    occupied = frequencies[broad > noise + max(EDGE * (broad.max() - noise), RISE / 2 * noise)]
     if not len(occupied):
         return None
     middle, half_width = float(occupied[-1] + occupied[0]) / 2, float(occupied[-1] - occupied[0]) / 2
@@ -49,8 +50,8 @@ def guess(spectrum: Spectrum, strongest: float, reach: float, models: Sequence[P
 
     steps = math.ceil(models[-1].half_width + 0.5) * POWER_STEPS
     grid = middle + np.arange(-steps, steps + 1) / POWER_STEPS
-    heard = np.maximum(np.interp(grid, frequencies, smooth(power, BLUR)) / noise, 1 - RISE / 2)
-    weights = np.maximum(np.interp(grid, frequencies[near], broad) / noise, 1) ** -2
+    heard = np.maximum(np.interp(grid, frequencies, fine) / noise, 1 - RISE / 2)
+    weights = np.maximum(np.interp(grid, frequencies, broad, np.inf, np.inf) / noise, 1) ** -2
     weights /= weights.sum()
     heard -= weights @ heard
     shapes = np.zeros((len(models), steps + SHIFT + 1), np.float32)

@@ -1,0 +1,1 @@
+"""FSK and AFSK in I/Q, read by a sequence search on the phase: see docs/sequence-detection.md."""
