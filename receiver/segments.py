@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from pfdemod.core.arrays import Floats
 from pfdemod.core.cleaning.versions import Trouble
 from pfdemod.core.dsp.segments import Segment, Segmenter
+from pfdemod.core.jit import summing_kernel
 from pfdemod.core.modems.modem import Modem, Symbols
 from pfdemod.receiver.reading import Reading
 
@@ -98,12 +99,32 @@ def _scaled(samples: Floats) -> tuple[NDArray[Any], float]:
     sizes = np.abs(samples.ravel()[::31])
     rank = len(sizes) * 99 // 100
     level = float(np.partition(sizes, rank)[rank] or np.abs(samples).max() or 1)
-    scaled = samples.clip(-PEAK_LIMIT * level, PEAK_LIMIT * level)
-    scaled /= level
+    scaled = _clipped(np.ascontiguousarray(samples, np.float32).ravel(), np.float32(level)).reshape(
+        samples.shape
+    )
     if samples.shape[1] > 1:
         return np.ascontiguousarray(scaled.view(np.complex64).T), level
-    scaled[:, 0] += _dither(len(samples)) - scaled.sum() / len(samples)  # every modem ignores audio's offset
+    _centre(scaled.ravel(), _dither(len(samples)))
     return scaled.T, level
+
+
+@summing_kernel
+def _clipped(x: Floats, level: np.float32) -> Floats:
+    out, limit = np.empty_like(x), np.float32(PEAK_LIMIT)
+    for n in range(len(x)):
+        out[n] = min(max(x[n] / level, -limit), limit)
+    return out
+
+
+@summing_kernel
+def _centre(audio: Floats, dither: Floats) -> None:
+    """Every modem ignores audio's offset."""
+    total = 0.0
+    for n in range(len(audio)):
+        total += audio[n]
+    mean = np.float32(total / len(audio))
+    for n in range(len(audio)):
+        audio[n] += dither[n] - mean
 
 
 @lru_cache(maxsize=8)

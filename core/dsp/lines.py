@@ -7,7 +7,7 @@ import numpy as np
 from pfdemod.core.arrays import IQ, Doubles
 from pfdemod.core.dsp.averaging import BLOCK, STEP, adaptive_mean, block_means
 from pfdemod.core.dsp.ridge import overruled, spectrogram, steady_frequency, sweep
-from pfdemod.core.jit import kernel
+from pfdemod.core.jit import kernel, summing_kernel
 
 
 def follow(line: IQ, limit: float, hop: int, spans: Sequence[int], expected: float = 0) -> Doubles:
@@ -57,10 +57,23 @@ def _integral(frequencies: Doubles, hop: int, length: int) -> Doubles:
 
 def turn_back(z: IQ, turns: Doubles) -> IQ:
     """z·exp(-2πj·turns), many times quicker than numpy's complex exponential."""
-    angle = (turns - np.rint(turns)).astype(np.float32) * (-2 * np.pi)
-    phasor = np.empty(len(angle), np.complex64)
-    phasor.real, phasor.imag = np.cos(angle), np.sin(angle)
-    return z * phasor
+    return z * _phasors(np.ascontiguousarray(turns, np.float64).ravel()).reshape(turns.shape)
+
+
+@summing_kernel
+def _phasors(turns: Doubles) -> IQ:
+    """From the sine and cosine of a quarter of the angle, by Taylor's series, doubled twice."""
+    out, one, two = np.empty(len(turns), np.complex64), np.float32(1), np.float32(2)
+    for n in range(len(turns)):
+        x = np.float32((np.rint(turns[n]) - turns[n]) * (np.pi / 2))
+        y = x * x
+        sin = x * (
+            one - y * np.float32(1 / 6) * (one - y * np.float32(1 / 20) * (one - y * np.float32(1 / 42)))
+        )
+        cos = np.sqrt(one - sin * sin)
+        sin, cos = two * sin * cos, one - two * sin * sin
+        out[n] = complex(one - two * sin * sin, two * sin * cos)
+    return out
 
 
 def unwrapped_turns(z: IQ) -> Doubles:

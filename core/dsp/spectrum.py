@@ -11,6 +11,7 @@ from scipy import fft
 from pfdemod.core.arrays import IQ, Doubles, Floats
 from pfdemod.core.dsp.smoothing import TINY
 from pfdemod.core.dsp.transform import HANDS, rfft
+from pfdemod.core.jit import summing_kernel
 
 OVERSAMPLING = 4  # samples a symbol in a band, unless it asks for fewer
 GUARD = 16  # symbols of padding, so that filters do not wrap one end onto the other
@@ -39,7 +40,7 @@ class Spectrum:
         """Frequencies, about `POWER_STEPS` to the baud, and the power at each."""
         group = max(1, round(self._symbols / POWER_STEPS))
         count = len(self._bins) // group
-        power = (np.abs(self._bins[: count * group]) ** 2).reshape(count, group).mean(1)
+        power = _mean_squares(self._bins[: count * group].view(np.float32).reshape(count, 2 * group))
         middles = np.arange(count, dtype=np.float64) * group + (group - 1) / 2
         return (middles - self._zero) / self._symbols, power
 
@@ -75,6 +76,18 @@ class Spectrum:
         gain = _gain(self._symbols, flat, stop)[: len(self._bins)]
         band: Floats = fft.irfft(self._bins[: len(gain)] * gain, OVERSAMPLING * self._symbols)
         return band[: OVERSAMPLING * self.duration]
+
+
+@summing_kernel
+def _mean_squares(rows: Floats) -> Floats:
+    """Of rows of complex numbers, given as pairs."""
+    means = np.empty(len(rows), np.float32)
+    for k in range(len(rows)):
+        total = np.float32(0)
+        for n in range(rows.shape[1]):
+            total += rows[k, n] * rows[k, n]
+        means[k] = total * np.float32(2 / rows.shape[1])
+    return means
 
 
 @lru_cache(maxsize=16)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pfdemod.core.arrays import IQ, Doubles
+from pfdemod.core.arrays import IQ, Doubles, Floats
 from pfdemod.core.dsp.averaging import BLOCK, block_means
 from pfdemod.core.dsp.carrier import carrier_turns, find_signal
 from pfdemod.core.dsp.clock import clock_line, prominence, sample_at, symbol_times
@@ -29,6 +29,7 @@ AS_CLEAR = 0.9  # as the first eye, for the retuned one to be taken
 
 class _Locked(NamedTuple):
     centre: float
+    offsets: Floats  # of the carrier from there, in bauds
     turns: Doubles
     eye: Eye  # turned back by them
     quality: Quality  # of its real part
@@ -63,7 +64,7 @@ def _recover(samples: NDArray[Any], samples_per_symbol: float, other_beam: IQ | 
         retuned = _retuned(spectrum, locked.centre, miss)
         if retuned.quality.clarity > AS_CLEAR * locked.quality.clarity:
             locked = retuned
-    centre, turns, (times, gain, middles, edges), _ = locked
+    centre, offsets, turns, (times, gain, middles, edges), _ = locked
 
     taps = neighbours(middles.real, [-1, 1]) + neighbours(edges.real, [-1, 0])
     rest = [middles.imag]
@@ -80,19 +81,18 @@ def _recover(samples: NDArray[Any], samples_per_symbol: float, other_beam: IQ | 
         # A filter that is lopsided about the carrier moves part of each pulse into Q.
         taps += neighbours(middles.imag, [-1, 1]) + neighbours(edges.imag, [-1, 0])
         soft = equalise(soft, taps + interference(soft))
-    carrier = (centre + np.gradient(turns)).astype(np.float32)
     noise = spectrum.noise_in_band(noise_near(spectrum, centre, 1.25), FLAT, STOP)
     envelope = np.abs(middles) / (gain * np.float32(noise))
     times = heard_times(locked.eye, soft)
-    return symbols_of(times * spectrum.samples_per_symbol, [soft, *rest], carrier, envelope)
+    return symbols_of(times * spectrum.samples_per_symbol, [soft, *rest], centre + offsets, envelope)
 
 
 def _lock(spectrum: Spectrum, centre: float, clock: IQ) -> _Locked:
     eye = find_eye(spectrum.band(centre, FLAT, STOP), symbol_times(clock, spectrum.true_baud), one_size)
     turns = carrier_turns(eye.middles)
-    edge_turns = np.append((turns[:-1] + turns[1:]) / 2, turns[-1])
-    eye = eye._replace(middles=turn_back(eye.middles, turns), edges=turn_back(eye.edges, edge_turns))
-    return _Locked(centre, turns, eye, Quality(eye.middles.real.copy()))
+    offsets = np.ediff1d(turns, to_end=turns[-1] - turns[-2])
+    eye = eye._replace(middles=turn_back(eye.middles, turns), edges=turn_back(eye.edges, turns + offsets / 2))
+    return _Locked(centre, offsets.astype(np.float32), turns, eye, Quality(eye.middles.real.copy()))
 
 
 def _mistuning(locked: _Locked) -> float:
@@ -100,7 +100,7 @@ def _mistuning(locked: _Locked) -> float:
     present = (locked.quality.closure < SIGNAL_CLOSURE) | locked.quality.faint
     if BLOCK * np.count_nonzero(present) < EYE_SPAN:
         return 0
-    return float(block_means(np.diff(locked.turns, prepend=locked.turns[0]))[present].mean())
+    return float(block_means(locked.offsets)[present].mean())
 
 
 def _retuned(spectrum: Spectrum, centre: float, miss: float) -> _Locked:
