@@ -10,9 +10,9 @@ from PIL import Image
 
 from pfdemod.core.errors import DataError
 from pfdemod.core.gdv.frames import Pixels, check_size
+from pfdemod.protocols.ffmpeg import open_container
 
-# Plain containers only: FFmpeg would also follow a playlist to other files.from pfdemod.protocols.ffmpeg import open_container
-
+# Plain containers only: FFmpeg would also follow a playlist to other files.
 VIDEO_FORMATS = "avi,mov,matroska"
 
 av.logging.set_level(av.logging.ERROR)
