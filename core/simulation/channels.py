@@ -9,7 +9,7 @@ Apart from the published model, a bit carries unit energy and columns are I and 
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import ClassVar
 
 import numpy as np
@@ -286,12 +286,3 @@ CHANNELS: dict[str, Channel] = {
     "ook": OnOffKeyed(),
     "two-antennas": TwoAntennas(),
 }
-
-
-def make_channel(name: str, **parameters: float) -> Channel:
-    """A ready channel with some of its parameters changed."""
-    known = [field.name for field in fields(CHANNELS[name])]
-    for parameter in parameters:
-        if parameter not in known:
-            raise SettingsError(f"the {name} channel has no {parameter}; it takes {', '.join(known)}")
-    return replace(CHANNELS[name], **parameters)

@@ -10,6 +10,7 @@ from pfdemod.core.arrays import Bits, Floats, Labels
 from pfdemod.core.decision.settings import MAX_FRAME, Settings, require_whole
 from pfdemod.core.errors import SettingsError
 from pfdemod.core.simulation.channels import Channel, random_bits
+from pfdemod.core.simulation.memory_channels import ChannelWithMemory
 from pfdemod.core.simulation.pilots import pilot_labels, with_sync
 
 PAGE = 16_384  # symbols drawn from one seed
@@ -67,6 +68,16 @@ class SymbolStream:
         return Block(samples[wanted].copy(), bits[wanted].copy(), self._layout.labels(bits[wanted], start))
 
     def _draw_page(self, number: int) -> tuple[Floats, Bits]:
+        if not isinstance(self.channel, ChannelWithMemory):
+            bits, rng = self._begin_page(number)
+            return self.channel.transmit(bits, rng), bits
+        # The page before is made again as a run-up, so that echoes, noise and bursts cross the seam.
+        pages = range(max(number - 1, 0), number + 1)
+        begun = [self._begin_page(each) for each in pages]
+        bits = np.concatenate([bits for bits, _ in begun])
+        dice = np.concatenate([self.channel.dice(PAGE, rng) for _, rng in begun])
+        return self.channel.shape(bits, dice, pages[0] * PAGE)[-PAGE:], bits[-PAGE:]
+
+    def _begin_page(self, number: int) -> tuple[Bits, Generator]:
         rng = np.random.default_rng([self._seed, number])
-        bits = self._layout.bits(number * PAGE, PAGE, rng)
-        return self.channel.transmit(bits, rng), bits
+        return self._layout.bits(number * PAGE, PAGE, rng), rng

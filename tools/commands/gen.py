@@ -21,6 +21,10 @@ from pfdemod.tools.overwriting import guard_outputs
 
 # Spelled out, so that --help does not wait for scipy.
 CHANNEL_NAMES = ["published", "gaussian", "jammer", "co-channel", "tone", "impulses", "ook", "two-antennas"]
+MEMORY_CHANNEL_NAMES = [
+    *("steady-tone", "drifting-tone", "several-tones", "narrow-noise", "echo", "echo-impulses"),
+    *("smeared", "clipped", "bursts", "off-frequency"),
+]
 TROUBLE_NAMES = (
     "dc, hum, tone, keyed-tone, wandering-tone, sweeping-tone, comb, sparks, crackle, neighbour, voice"
 )
@@ -58,14 +62,22 @@ _DECIBELS, _HERTZ, _RATE = _Number(-120, 120), _Number(-1e9, 1e9), _Number(1, 1e
 @config_option
 @click.option(
     "--channel",
-    type=_one_of(*CHANNEL_NAMES),
+    type=_one_of(*CHANNEL_NAMES, *MEMORY_CHANNEL_NAMES),
     multiple=True,
     help="Send symbols through this channel. Repeat for several streams.  [default: co-channel]",
 )
 @click.option("--ebn0-db", type=float, help="Eb/N0, for all but the published and jammer channels.")
 @click.option("--interference-db", type=float, help="The interference's power over the signal's.")
-@click.option("--phase-deg", type=float, help="The interference's direction.")
-@click.option("--probability", type=float, help="That an impulse hits a symbol.")
+@click.option("--phase-deg", type=float, help="The interference's direction, or the echo's.")
+@click.option("--probability", type=float, help="That an impulse or a burst hits a symbol.")
+@click.option("--length", type=float, help="Of a burst of noise, in symbols, on average.")
+@click.option("--cycles", type=float, help="The interference's frequency, in cycles a symbol.")
+@click.option("--drift", type=float, help="What a tone's --cycles gains with each symbol.")
+@click.option("--carriers", type=int, help="How many tones, each 6 dB under the last.")
+@click.option("--echo-db", type=float, help="The echo's power over the direct path's.")
+@click.option("--delay", type=int, help="Of the echo, in symbols.")
+@click.option("--smear", type=float, help="A smeared bit's size on each side of its peak, from 0 to 1.")
+@click.option("--drive", type=float, help="How hard the smeared signal is clipped; 0 is not at all.")
 @click.option("--a", type=float, help="Published model: the step from 0 to 1 in the first channel.")
 @click.option("--b", type=float, help="Published model: the step in the second channel.")
 @click.option("--h", type=float, help="Published model: the common noise's gain in the second channel.")

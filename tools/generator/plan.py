@@ -6,7 +6,7 @@ from typing import Any
 
 from pfdemod.core.arrays import Bits
 from pfdemod.core.errors import DataError, SettingsError
-from pfdemod.core.simulation.channels import make_channel
+from pfdemod.core.simulation.registry import make_channel
 from pfdemod.core.simulation.streams import Layout
 from pfdemod.core.simulation.waveforms import Waveform
 from pfdemod.protocols.messages import check_stream_name

@@ -4,9 +4,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
 from pfdemod import DataError, SettingsError
-from pfdemod.core.simulation.channels import CHANNELS, Gaussian, Published, make_channel
+from pfdemod.core.simulation.channels import CHANNELS, Gaussian, Published
 from pfdemod.core.simulation.linear import LinearReceiver
 from pfdemod.core.simulation.pilots import pilot_labels, with_sync
+from pfdemod.core.simulation.registry import make_channel
 
 
 def draw(channel, n=200_000, seed=1):
