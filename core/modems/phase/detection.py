@@ -50,7 +50,7 @@ def detect(spectrum: Spectrum, period: float, model: PhaseModel, carrier: float)
     correlations, turns = correlated(lowered(channel.symbols(times), offsets), model.phasors(steps))
     final = model.final_trellis(), correlations, turns, fitting.best_memory(bare, model.memories)
     margins, waveforms = trellis.search(*final)
-    sizes = np.abs(correlations[np.arange(len(times)), waveforms])
+    sizes: Floats = np.abs(correlations[np.arange(len(times)), waveforms])
     soft, carriers = _as_an_eye(margins, sizes), (channel.centre + offsets).astype(np.float32)
     misfit = fitting.misfit(bare, LEARNING_MEMORIES[-1])
     return Detection(times * period, soft, carriers, sizes / channel.noise, model, misfit)
@@ -76,4 +76,5 @@ def _as_an_eye(margins: Floats, sizes: Floats) -> Floats:
     means, powers = ((x.cumsum() + above * x) / len(llr) for x in (llr, llr * llr))  # if cut at each value
     ceiling = float(llr[powers - means * means <= 2 * means].max(initial=CERTAIN)) / scale
     cut = margins.clip(-ceiling, ceiling)
-    return cut / (local_mean(np.abs(cut), np.square(sizes), LEVEL_SPAN) + TINY)
+    soft: Floats = cut / (local_mean(np.abs(cut), np.square(sizes), LEVEL_SPAN) + TINY)
+    return soft

@@ -45,7 +45,8 @@ def best_memory(bare: IQ, memories: Iterable[int]) -> int:
 
     def foretold(memory: int) -> float:
         weights = (1 - 1 / memory) ** np.arange(3 * memory, dtype=np.float32)
-        return float(np.vdot(unit(np.convolve(sums, weights)[: len(sums) - 1]), sums[1:]).real)
+        past = np.asarray(np.convolve(sums, weights), np.complex64)[: len(sums) - 1]
+        return float((unit(past).conj() @ sums[1:]).real)
 
     scores = {memory: foretold(memory) for memory in memories}
     best = max(scores.values())

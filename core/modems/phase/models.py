@@ -92,7 +92,7 @@ def _joined(phases: Doubles, waveforms: Indices) -> Doubles:
 
 
 def phasor(turns: Doubles) -> IQ:
-    return np.exp(2j * np.pi * turns).astype(np.complex64)
+    return np.asarray(np.exp(2j * np.pi * turns), np.complex64)
 
 
 @cache
@@ -180,7 +180,8 @@ class TonesOnFm(PhaseModel):
     def waveforms(self, bits: Bits) -> Indices:
         cycles = np.where(bits, self.mark, self.space)
         starts = np.rint((cycles.cumsum() - cycles) * TONE_PHASES).astype(np.int64) % TONE_PHASES
-        return starts + TONE_PHASES * bits.astype(np.int64)
+        waveforms: Indices = np.where(bits, starts + TONE_PHASES, starts)
+        return waveforms
 
     def retuned(self, waveforms: Indices) -> Self:
         """A tone that keeps slipping one way has another frequency."""
@@ -202,9 +203,10 @@ def _shift_register(length: int, shaping: int) -> Trellis:
 
     Its last `shaping` bits choose its waveform.
     """
-    runs = np.arange(1 << length, dtype=np.uint32).reshape(2, -1)
+    runs = np.arange(1 << length).reshape(2, -1)
+    sources, waveforms = np.array([runs >> 1, runs % (1 << shaping)], np.uint32)
     bits = (_patterns(shaping)[:, shaping // 2] > 0).astype(np.uint8)
-    return Trellis(runs >> 1, runs % (1 << shaping), np.zeros(runs.shape, np.float32), bits)
+    return Trellis(sources, waveforms, np.zeros(runs.shape, np.float32), bits)
 
 
 @lru_cache(maxsize=16)
@@ -215,7 +217,9 @@ def _tone_phases(space: float, mark: float, count: int) -> Trellis:
     taken = np.rint(advances) + slips
     sources = ((np.arange(count) - taken) % count).astype(np.uint32)
     costs = (SLIP_COST * (taken - advances) ** 2).repeat(count, 1).astype(np.float32)
-    return Trellis(sources, (sources + count * bits).astype(np.uint32), costs, np.uint8([0, 1]).repeat(count))
+    return Trellis(
+        sources, (sources + count * bits).astype(np.uint32), costs, np.arange(2, dtype=np.uint8).repeat(count)
+    )
 
 
 @cache

@@ -84,7 +84,8 @@ def _shape(model: PhaseModel) -> Floats:
     power = fft.fftshift(np.square(np.abs(fft.fft(turn_back(np.ones(len(track), np.complex64), -track)))))
     stride = len(bits) // POWER_STEPS
     power = smooth(power / power.mean(), BLUR * stride)[::stride]
-    return power[len(power) // 2 :] + power[len(power) // 2 : 0 : -1]
+    shape: Floats = power[len(power) // 2 :] + power[len(power) // 2 : 0 : -1]
+    return shape
 
 
 @cache
