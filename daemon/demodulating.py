@@ -63,7 +63,7 @@ class Demodulating(Handler[Samples]):
     def holds_input(self) -> bool:
         """Symbols are answered at once, but a front end or a look ahead holds the last ones."""
         settings = self._receiver.settings if self._receiver else None
-        return bool(settings and (settings.modulation or settings.lookahead) and not self._flushed)
+        return bool(settings and (settings.takes_signal or settings.lookahead) and not self._flushed)
 
     def check(self, item: Samples, may_restart: bool) -> bool:
         other_channels = item.channels != self._channels
@@ -72,7 +72,7 @@ class Demodulating(Handler[Samples]):
                 f"it has {item.channels} channels, and the stream has {self._channels}. "
                 "To change, send a new session or start again from index 0."
             )
-        if self._settings_for(item).modulation and item.labels and bytes(item.labels).strip(b"\xff"):
+        if self._settings_for(item).takes_signal and item.labels and bytes(item.labels).strip(b"\xff"):
             raise DataError("labels belong to symbols, but with a modulation the input is samples")
         self._channels = item.channels
         return other_channels
@@ -84,14 +84,14 @@ class Demodulating(Handler[Samples]):
     def skip(self, lost: int) -> None:
         if self._receiver and not self._flushed:
             self._send_earlier(self._receiver, self._handover.finish())
-            if self.holds_input and not self._receiver.settings.modulation:
+            if self.holds_input and not self._receiver.settings.takes_signal:
                 self._send(self._receiver, self._receiver.flush())  # while their time stamps are at hand
             self._receiver.skip(lost)
         self._after_gap = True
 
     async def process(self, items: list[Samples]) -> None:
         settings = self._settings_for(items[0])
-        likeness = _ALIKE_IN_TIME if settings.modulation or settings.framing else _ALIKE
+        likeness = _ALIKE_IN_TIME if settings.takes_signal or settings.framing else _ALIKE
         for _, group in groupby(items, likeness):
             alike = list(group)
             if alike[0] is not items[0]:
@@ -183,7 +183,7 @@ class Demodulating(Handler[Samples]):
     def _take_leave(self, settings: ReceiverSettings, index: int) -> None:
         """Of the old receiver, before one with these settings takes the samples from `index` on."""
         old, follows_on = self._receiver, not (self._flushed or self._after_gap)
-        if old and old.settings.framing and follows_on and _same_signal(old.settings, settings):
+        if old and old.settings.finds_frames and follows_on and _same_signal(old.settings, settings):
             self._handover.add(old, index)
         else:
             self.flush()
