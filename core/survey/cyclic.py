@@ -1,0 +1,118 @@
+"""A signal's baud, from its cyclic line: its two band edges carry the same data, so they beat at that rate.
+
+`core/dsp/clock.py` follows that line once the baud is known. Here it is sought at every baud, by a bank of
+bands half an octave apart. Frequencies are in Hz.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from pfdemod.core.arrays import IQ, Floats
+from pfdemod.core.dsp.smoothing import TINY, local_power
+from pfdemod.core.jit import summing_kernel
+
+USUAL_BAUD = 1200  # in the middle of a band, as are its multiples by two
+STEP = math.sqrt(2)  # from one band to the next
+HALF_WIDTH = 0.3  # of a band, in its own bauds
+WINDOWS = 384, 2304  # samples of the beat, at about 0.6 to a symbol: for a short burst, and for a weak one
+FEWEST_SAMPLES = 96
+LEVEL_SPAN = 24
+NEIGHBOURS, NEAREST = 56, 6  # bins on each side of a line, of which the nearest hold its own skirt
+
+
+class Line(NamedTuple):
+    baud: float
+    prominence: float  # its power over that of its surroundings. Noise's is exponential, with a mean of 1.
+
+
+class Whitened:
+    """The transform of some samples, with only the phase of each bin kept.
+
+    A tone then counts for no more than any other bin, and neither does the colour of the noise.
+    """
+
+    def __init__(self, samples: NDArray[Any], rate: float) -> None:
+        self.is_real, self.rate = samples.dtype.kind == "f", rate
+        size = fft.next_fast_len(len(samples), real=True)
+        self.bins: IQ = fft.rfft(samples, size) if self.is_real else fft.fftshift(fft.fft(samples, size))
+        self.spacing, self._zero = rate / size, 0 if self.is_real else size // 2
+        self._phases = self.bins * (1 / (np.abs(self.bins) + np.float32(TINY)))
+
+    def band(self, centre: float, half_width: float, size: int, whitened: bool = True) -> IQ:
+        """`size` samples of the band about `centre`, which is moved to their middle frequency."""
+        middle, reach = self._zero + round(centre / self.spacing), int(half_width / self.spacing)
+        reach = min(reach, size // 2 - 1)
+        low, high = max(middle - reach, 0), min(middle + reach + 1, len(self.bins))
+        bins, offset = np.zeros(size, np.complex64), size // 2 - middle
+        if low < high:
+            taper = _taper(reach, whitened)[low - middle + reach :][: high - low]
+            bins[low + offset : high + offset] = (self._phases if whitened else self.bins)[low:high] * taper
+        band: IQ = fft.ifft(bins, overwrite_x=True)
+        return band
+
+    def holds(self, frequency: float) -> bool:
+        return 0 < self._zero + frequency / self.spacing < len(self.bins)
+
+    def nearest(self, frequency: float) -> float:
+        return round(frequency / self.spacing) * self.spacing
+
+
+def clock_lines(spectrum: Whitened, centre: float, lowest: float, highest: float) -> Iterator[Line]:
+    """The strongest line in each band, for a signal that is symmetric about `centre`."""
+    is_baseband = spectrum.is_real and not centre
+    first, last = (round(math.log(baud / USUAL_BAUD, STEP)) for baud in (lowest, highest))
+    for baud in USUAL_BAUD * STEP ** np.arange(first, last + 1):
+        size = 2 * fft.next_fast_len(int(HALF_WIDTH * baud / spectrum.spacing) + 2, real=True)
+        upper, lower = (spectrum.nearest(centre + side * baud / 2) for side in (1, -1))
+        if size < FEWEST_SAMPLES or not (spectrum.holds(upper) and (is_baseband or spectrum.holds(lower))):
+            continue
+        beat = spectrum.band(upper, HALF_WIDTH * baud, size)
+        beat *= beat if is_baseband else spectrum.band(lower, HALF_WIDTH * baud, size).conj()
+        beat *= 1 / local_power(np.abs(beat), LEVEL_SPAN)  # or the loud noise beside an FM burst would rule
+        prominence, offset = max(_peak(beat, window) for window in {min(each, size) for each in WINDOWS})
+        yield Line(upper - lower + offset * size * spectrum.spacing, prominence)
+
+
+def _peak(beat: IQ, window: int) -> tuple[float, float]:
+    """The prominence of the highest peak in any window, and its frequency in cycles a sample."""
+    count, size = math.ceil(2 * len(beat) / window) - 1, fft.next_fast_len(2 * window, real=True)
+    windows = np.zeros((count, size), np.complex64)
+    for n, row in enumerate(windows):
+        start = (len(beat) - window) * n // max(count - 1, 1)
+        row[:window] = beat[start : start + window]
+    reach = int(size * (STEP**0.5 - 1) / (2 * HALF_WIDTH)) + 2
+    prominence, place = _highest(fft.fft(windows, overwrite_x=True), reach)
+    return prominence, place / size
+
+
+@summing_kernel
+def _highest(spectra: IQ, reach: int) -> tuple[float, int]:
+    """A constant false-alarm rate detector: each bin against the mean of its neighbours, less the nearest."""
+    span = reach + NEIGHBOURS
+    power, sums = np.empty(2 * span + 1), np.zeros(2 * span + 2)
+    best, place = 0.0, 0
+    for row in spectra:
+        for k in range(len(power)):
+            value = row[(k - span) % len(row)]
+            power[k] = value.real**2 + value.imag**2
+            sums[k + 1] = sums[k] + power[k]
+        for k in range(NEIGHBOURS, len(power) - NEIGHBOURS):
+            around = (
+                sums[k + NEIGHBOURS + 1] - sums[k + NEAREST + 1] + sums[k - NEAREST] - sums[k - NEIGHBOURS]
+            )
+            if power[k] * 2 * (NEIGHBOURS - NEAREST) > best * (around + 1e-9):
+                best, place = power[k] * 2 * (NEIGHBOURS - NEAREST) / (around + 1e-9), k - span
+    return best, place
+
+
+@lru_cache(maxsize=64)
+def _taper(reach: int, rounded: bool) -> Floats:
+    along = np.linspace(-1, 1, 2 * reach + 1, dtype=np.float32)
+    taper: Floats = np.cos(np.pi / 2 * (along if rounded else np.maximum(3 * np.abs(along) - 2, 0)))
+    return taper

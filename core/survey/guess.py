@@ -1,0 +1,87 @@
+"""What a stretch of signal may be. Its cyclic lines give the bauds, and a classifier the modulations."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pfdemod.core.arrays import Doubles
+from pfdemod.core.survey import weights
+from pfdemod.core.survey.cyclic import Line
+from pfdemod.core.survey.views import BEYOND_NOISE, HIGHEST_BAUD, LOWEST_BAUD, Views, look
+
+CLASSES = "afsk", "fsk", "bpsk", "another baud"
+USUAL_BAUDS = 300, 600, 1200, 2400, 4800, 9600, 19_200, 38_400
+NEAR_USUAL, SAME_BAUD = 0.005, 0.012
+AT_A_USUAL_BAUD = 12.0  # a prominence that is enough there, since there are so few
+NOISE_PROMINENCE = 9.0  # that of the strongest line in a band of noise
+MOST_BAUDS = 12
+
+
+class Guess(NamedTuple):
+    chance: float
+    modulation: str
+    baud: float
+
+
+def guesses(samples: NDArray[Any], rate: float) -> list[Guess]:
+    """The likeliest first."""
+    bauds, rows = candidates(look(samples, rate), rate)
+    scores = weights.RULE.scores(rows).tolist() if bauds else []
+    found = [
+        Guess(row[k], CLASSES[k], baud) for baud, row in zip(bauds, scores, strict=True) for k in range(3)
+    ]
+    return sorted(found, reverse=True)
+
+
+def candidates(views: Views, rate: float) -> tuple[list[float], Doubles]:
+    """The bauds that are worth a thought, and a row of features for each."""
+    lines = sorted([*views.fsk, *views.afsk, *views.bpsk], key=lambda line: -line.prominence)
+    if views.carrier and views.carrier.prominence > BEYOND_NOISE:  # a tone at the baud shows at twice that
+        lines += [Line(views.carrier.baud / 2, AT_A_USUAL_BAUD)]
+    bauds: list[float] = []
+    for line in lines:
+        baud = rounded(line.baud)
+        stands_out = line.prominence >= (AT_A_USUAL_BAUD if baud in USUAL_BAUDS else BEYOND_NOISE)
+        fits = LOWEST_BAUD <= baud <= min(HIGHEST_BAUD, rate / 2)
+        if stands_out and fits and not any(is_near(baud, each) for each in bauds):
+            bauds.append(baud)
+    bauds = sorted(bauds, key=lambda baud: baud not in USUAL_BAUDS)[:MOST_BAUDS]
+    return bauds, np.array([_features(views, lines, baud) for baud in bauds])
+
+
+def rounded(baud: float) -> float:
+    usual = [each for each in USUAL_BAUDS if is_near(baud, each, NEAR_USUAL)]
+    return float(usual[0]) if usual else float(f"{baud:.4g}")
+
+
+def is_near(baud: float, other: float, share: float = SAME_BAUD) -> bool:
+    return abs(baud - other) < share * other
+
+
+def _features(views: Views, lines: list[Line], baud: float) -> list[float]:
+    def at(among: Iterable[Line], frequency: float) -> float:
+        return _height(line for line in among if is_near(line.baud, frequency))
+
+    hump, carrier = views.hump, views.carrier
+    return [
+        at(views.fsk, baud),
+        at(views.afsk, baud),
+        at(views.bpsk, baud),
+        at(views.fsk, 2 * baud),
+        at(lines, baud / 2),
+        max(at(lines, baud / k) for k in (3, 4, 5)),
+        _height(views.fsk),
+        _height(views.afsk),
+        _height(views.bpsk),
+        math.log(hump.width / baud),
+        math.log(max(hump.centre, hump.width / 2) / baud) if carrier else 0,
+        carrier is not None,
+        baud in USUAL_BAUDS,
+    ]
+
+
+def _height(lines: Iterable[Line]) -> float:
+    return math.log(max([NOISE_PROMINENCE, *(line.prominence for line in lines)]) / NOISE_PROMINENCE)
