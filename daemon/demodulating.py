@@ -20,6 +20,7 @@ from pfdemod.daemon.service.logs import events
 from pfdemod.daemon.service.stream import Handler
 from pfdemod.daemon.service.turnstile import Turnstile
 from pfdemod.daemon.settings import DaemonSettings
+from pfdemod.daemon.spectra import Spectra
 from pfdemod.daemon.state import StateFolder, Training, meaning_of
 from pfdemod.protocols import messages
 from pfdemod.protocols.messages import Buffer, Samples
@@ -51,6 +52,7 @@ class Demodulating(Handler[Samples]):
     def __init__(self, stream: str, around: Surroundings) -> None:
         self._stream, self._around = stream, around
         self._answers = Answers(stream, around.outputs)
+        self._spectra = Spectra(stream, around.outputs.outlet)
         self._receiver: Receiver | None = None
         self._handover = Handover()
         self._channels: int | None = None  # of the last arrival
@@ -99,6 +101,7 @@ class Demodulating(Handler[Samples]):
             receiver = await self._receiver_for(alike[0])
             self._answers.expect(alike)
             samples, labels = _join(alike)
+            self._spectra.see(samples, receiver.settings)
             turn = _turn(receiver.settings)
             for start in range(0, max(len(samples), 1), turn):
                 if start:

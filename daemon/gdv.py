@@ -72,6 +72,7 @@ class Labelling(Handler[Frame]):
             "unknown": self._unknown,
             "label": last and last.label,
             "scores": last and last.scores,
+            "last_unknown": last and last.unknown,
             "steady_label": self._steady_label,
         }
 

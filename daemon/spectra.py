@@ -35,7 +35,7 @@ class Spectra:
     def see(self, samples: NDArray[Any], settings: ReceiverSettings) -> None:
         """Take (n, channels) samples as they came in."""
         rate, channels = settings.sample_rate, samples.shape[1]
-        if not (rate and (settings.modulation or settings.framing) and self._outlet.wants(self._topic)):
+        if not (rate and (settings.takes_signal or settings.framing) and self._outlet.wants(self._topic)):
             self._form = None
             return
         if (form := (rate, channels, samples.dtype)) != self._form:

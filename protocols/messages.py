@@ -227,6 +227,17 @@ def encode_picture(stream: str, picture: "Picture | PictureData") -> list[Buffer
     return encode("picture", stream, header, *map(_bytes_of, arrays))
 
 
+class SpectrumData(NamedTuple):
+    decibels: Floats  # (bins,), the lowest frequency first
+    low: float  # Hz, of the first bin
+    high: float  # and of the last
+
+
+def encode_spectrum(stream: str, spectrum: SpectrumData) -> list[Buffer]:
+    header = {"count": len(spectrum.decibels), "low": spectrum.low, "high": spectrum.high}
+    return encode("spectrum", stream, header, _bytes_of(spectrum.decibels.astype("<f4")))
+
+
 class PictureData(NamedTuple):
     """What `Demodulator.picture()` gave in the daemon."""
 
@@ -238,7 +249,7 @@ class PictureData(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    """A message of any kind. `bits`, `llr` and `picture` read the payload of the kind that each names."""
+    """A message of any kind. `bits`, `llr`, `picture` and `spectrum` each read one kind's payload."""
 
     kind: str
     stream: str
@@ -270,6 +281,14 @@ class Message:
             self._array("picture", 1, "<f4", count, 2),
             self._array("picture", 2, "u1", count),
         )
+
+    @property
+    def spectrum(self) -> SpectrumData:
+        decibels = self._array("spectrum", 0, "<f4", whole_field(self.header, "count"))
+        for key in "low", "high":
+            if type(self.header.get(key)) not in (int, float):
+                raise bad_field(self.header, key, "a number")
+        return SpectrumData(decibels, self.header["low"], self.header["high"])
 
     def _array(self, kind: str, frame: int, dtype: str, *shape: int) -> NDArray[Any]:
         if self.kind != kind:

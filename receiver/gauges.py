@@ -57,11 +57,13 @@ class Gauges:
 
     def stats(self) -> dict[str, Any]:
         named = [self._named(trouble) for trouble in self._removed[:MOST_NAMED]]
+        places = [trouble.frequency for trouble in self._removed[:MOST_NAMED]]
         if more := len(self._removed) - len(named):
             named.append(f"{more} more")
         return (self._signal._asdict() if self._signal else dict.fromkeys(Measures._fields)) | {
             "heard_age": round(self._unheard, 1) if self._signal else None,
             "interference": named,
+            "interference_hz": [round(self._hertz(each), 1) for each in places if each is not None],
             "cleaned_seconds": {kind: round(seconds, 2) for kind, seconds in self._seconds.most_common()},
         }
 

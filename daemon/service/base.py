@@ -112,7 +112,9 @@ class Service(ABC, Generic[Settings, Item]):
             try:
                 async with self._tasks:
                     await self.open(closing)
+                    starting = self.spawn(self._say_starting())
                     await compiling.in_background(lambda: self.prepare(self.settings))
+                    starting.cancel()
                     gc.freeze()  # or each full collection would pause the streams to walk numba's objects
                     self._open_inputs(self.settings)
                     self.spawn(self._reload_on_hangup())
@@ -164,6 +166,11 @@ class Service(ABC, Generic[Settings, Item]):
         self._rejected += 1
 
     # Ticks
+
+    async def _say_starting(self) -> None:
+        while True:
+            await asyncio.sleep(TICK_SECONDS)
+            self.outlet.send(messages.encode("starting", self.name, {}))
 
     async def _tick_forever(self) -> None:
         """Runs on the loop that does the work, so the watchdog is fed only while that loop turns."""
