@@ -62,7 +62,7 @@ class Answers:
     def _send_decisions(self, receiver: Receiver, reception: Reception) -> None:
         stream, outlet = self._stream, self._outputs.outlet
         shared: messages.Header = {"state": receiver.state, "p_star": receiver.p_star}
-        if receiver.settings.modulation:
+        if receiver.settings.takes_signal:
             shared["input_index"] = reception.input_index
             self._stamps.clear()
             parts = [(0, len(reception.bits), self._first_time_ns)] if len(reception.bits) else []

@@ -7,7 +7,6 @@ from typing import Any
 from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Labels
-from pfdemod.protocols.framings.registry import FRAMINGS
 from pfdemod.receiver.output import Frame, Reception
 from pfdemod.receiver.receiver import Receiver
 
@@ -38,10 +37,11 @@ class Handover:
     def add(self, old: Receiver, index: int) -> None:
         """The next sample has this index."""
         settings = old.settings
-        period = settings.sample_rate / settings.baud if settings.sample_rate and settings.baud else 1
-        longest = FRAMINGS[settings.framing](settings.scrambler).longest if settings.framing else 0
+        links = [((settings.sample_rate or 1) / mode.baud, mode.framings) for mode in settings.modes]
+        links = links or [(1, settings.framings)]
+        longest = max((each.longest * period for period, framings in links for each in framings), default=0)
         # Twice, so that the new one has time to find the signal too.
-        self._leaving.append(_Leaving(old, index, period, index + 2 * longest * period))
+        self._leaving.append(_Leaving(old, index, links[0][0], index + 2 * longest))
         self._seen_to = index
 
     def process(self, samples: NDArray[Any], labels: Labels | None) -> list[Reception]:

@@ -50,8 +50,8 @@ class DaemonSettings(ServiceSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.kiss_port and not any(each.framing for each in (self.receiver, *self.streams.values())):
-            raise SettingsError("kiss-port serves frames, so it needs framing = 'ax25'")
+        if self.kiss_port and not any(each.finds_frames for each in (self.receiver, *self.streams.values())):
+            raise SettingsError("kiss-port serves frames, so it needs framing or satellite")
         if self.insecure:
             return
         if self.kiss_port and not is_loopback(self.kiss_host):
@@ -65,7 +65,7 @@ class DaemonSettings(ServiceSettings):
         """A stream's settings, completed by what its messages say."""
         settings = self.streams.get(stream, self.receiver)
         # Symbols need no rate, and a change in it must not disturb them.
-        sample_rate = (sample_rate or settings.sample_rate) if settings.modulation else None
-        if settings.modulation and sample_rate is None:
+        sample_rate = (sample_rate or settings.sample_rate) if settings.takes_signal else None
+        if settings.takes_signal and sample_rate is None:
             raise SettingsError("a modulation needs sample_rate, in the samples header or in the settings")
         return replace(settings, channels=channels, sample_rate=sample_rate)

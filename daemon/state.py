@@ -33,6 +33,8 @@ LOCKS = ".locks"
 def meaning_of(settings: ReceiverSettings) -> dict[str, Any]:
     """The settings that give a window its meaning. Training carries over any change in the others."""
     meaning = {name: getattr(settings, name) for name in ("channels", "modulation", "baud", "framing")}
+    if settings.satellite:  # the window is the first link's
+        meaning["satellite"] = str(settings.wanted_modes[0])
     return meaning | {"blind": settings.for_decision(1).blind}
 
 

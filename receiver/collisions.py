@@ -38,8 +38,8 @@ class Heard(NamedTuple):
 class Collisions:
     """Times are in the modem's samples."""
 
-    def __init__(self, modem: Modem, framing: Framing) -> None:
-        self._modem, self._framing = modem, framing
+    def __init__(self, modem: Modem, framing: Framing, risk: float) -> None:
+        self._modem, self._framing, self._risk = modem, framing, risk
         self._pieces: deque[Piece] = deque()
         self._frames: list[Heard] = []
         self._covering: list[Heard] = []  # those with something beneath
@@ -89,7 +89,7 @@ class Collisions:
         if certain.stop - certain.start < FEWEST_TO_FIT:
             return
         start = max(0, int(first + (low - 0.5) * period))
-        symbols = 2 * self._framing.with_idle(frame.found, IDLE)[low:high].astype(np.float32) - 1
+        symbols = 2 * frame.found.framing.with_idle(frame.found, IDLE)[low:high].astype(np.float32) - 1
         carrier = float(frame.symbols.carrier.mean()) * period / self._modem.period
         sent = Sent(symbols, certain, first + low * period - start, period, carrier)
         in_samples = slice(*(int(sent.start + k * period) for k in (certain.start, certain.stop - 1)))
@@ -109,7 +109,7 @@ class Collisions:
         for edge in edges:  # no model fits a sender's switching, so repair is told to look there first
             llr[np.abs(symbols.times - edge) < modem.period] *= AT_AN_EDGE
         symbols = symbols._replace(times=symbols.times + origin)
-        found = self._framing.reader().push(llr)
+        found = self._framing.reader(self._risk).push(llr)
         return [Heard(each, symbols.rows(each.start, each.stop)) for each in found]
 
 

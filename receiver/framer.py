@@ -1,4 +1,4 @@
-"""A stream's frames, and the accuracy that its idle symbols show."""
+"""A stream's frames, and the accuracy that its idle symbols and sync words show."""
 
 from typing import Any
 
@@ -6,32 +6,35 @@ import numpy as np
 
 from pfdemod.core.arrays import Floats
 from pfdemod.core.decision.score import MEMORY, wilson_interval
-from pfdemod.protocols.framings.framing import Found, Framing
+from pfdemod.protocols.framings.framing import RISK, Found, Framing
 
 STALE = 100_000  # symbols without a known one, after which P* is no longer of the present
 
 
 class Framer:
-    def __init__(self, framing: Framing) -> None:
-        self.framing = framing
+    def __init__(self, framing: Framing, risk: float = RISK) -> None:
+        self.framing, self.risk = framing, risk
         self._hits = np.empty(0, bool)
         self._age = 0
         self._last_p_star: float | None = None
-        self.saw_idle = False  # in the last push
+        self.saw_idle = self.saw_sync = False  # in the last push
         self.begin()
 
     def begin(self) -> None:
         """The next symbol does not follow on from the last, and counts as the first."""
-        self._reader, self._marker = self.framing.reader(), self.framing.marker()
+        self._reader, self._marker = self.framing.reader(self.risk), self.framing.marker()
 
-    def push(self, llr: Floats) -> list[Found]:
-        hits = self._marker.push((llr > 0).view(np.uint8))
-        self.saw_idle = len(hits) > 0
+    def push(self, llr: Floats, is_last: bool = False) -> list[Found]:
+        """After the last symbols, `begin` must come."""
+        idle, sightings = self._marker.push((llr > 0).view(np.uint8)), self._reader.sightings
+        frames = self._reader.push(llr) + (self._reader.flush() if is_last else [])
+        self.saw_idle, self.saw_sync = len(idle) > 0, self._reader.sightings > sightings
+        hits = np.concatenate([idle, *(found.marks for found in frames)])
         self._hits = np.concatenate((self._hits, hits))[-MEMORY:]
-        self._age = 0 if self.saw_idle else self._age + len(llr)
+        self._age = 0 if len(hits) else self._age + len(llr)
         if self._age > STALE:
             self.lose_signal()
-        return self._reader.push(llr)
+        return frames
 
     def lose_signal(self) -> None:
         """What was measured so far says nothing of what comes next."""

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Floats
 from pfdemod.core.dsp.presence import Presence
-from pfdemod.protocols.framings.registry import FRAMINGS
+from pfdemod.protocols.framings.ax25.idle_flags import IdleFlags
+from pfdemod.receiver.mode import Mode
 from pfdemod.receiver.settings import ReceiverSettings
 
 NOW = 5.0  # seconds for which a success, or a clue, stays current
@@ -20,17 +21,19 @@ class Clue(IntEnum):
     """The later, the more telling."""
 
     OTHER_RATE = auto()
-    NO_FLAGS = auto()
+    NO_FRAMES = auto()
     OTHER_FLAGS = auto()
     FLAGS = auto()
+    SYNC_WORDS = auto()
 
 
 class Hints:
     """Times are in seconds of signal."""
 
-    def __init__(self, settings: ReceiverSettings, reach_hz: float) -> None:
-        self._settings, self._reach_hz = settings, reach_hz
-        self._other_scrambling = FRAMINGS[settings.framing or "ax25"](None if settings.scrambler else "g3ruh")
+    def __init__(self, settings: ReceiverSettings, mode: Mode, reach_hz: float) -> None:
+        self._settings, self._mode, self._reach_hz = settings, mode, reach_hz
+        markers = [each.marker() for each in mode.framings]
+        self._scrambled = [each.scrambled for each in markers if isinstance(each, IdleFlags)]  # of its AX.25
         self._clues: dict[Clue, float] = {}  # when each was last seen
         self._now, self._success = 0.0, -math.inf
         self._last_sample: NDArray[Any] | None = None
@@ -51,15 +54,19 @@ class Hints:
         self._success = self._now = self._now + seconds
         self._clues.clear()
 
-    def see_failure(self, seconds: float, soft: Floats, found: Presence, saw_flags: bool) -> None:
+    def see_failure(
+        self, seconds: float, soft: Floats, found: Presence, saw_flags: bool, saw_sync: bool
+    ) -> None:
         follows_success, self._now = self._now == self._success, self._now + seconds
         if follows_success:
             return  # it holds the end of that transmission
-        if saw_flags:
+        if saw_sync:
+            self._clues[Clue.SYNC_WORDS] = self._now
+        elif saw_flags:
             self._clues[Clue.FLAGS] = self._now
         elif found is Presence.SIGNAL:
-            other = self._other_scrambling.marker().push((soft > 0).view(np.uint8))
-            self._clues[Clue.OTHER_FLAGS if len(other) else Clue.NO_FLAGS] = self._now
+            other = any(len(IdleFlags(not each).push((soft > 0).view(np.uint8))) for each in self._scrambled)
+            self._clues[Clue.OTHER_FLAGS if other else Clue.NO_FRAMES] = self._now
         elif found is Presence.OTHER_RATE:
             self._clues[Clue.OTHER_RATE] = self._now
 
@@ -75,7 +82,7 @@ class Hints:
         return f"{absence} {self._checks(silent)}".rstrip()
 
     def _no_signal(self) -> str:
-        return f"no {self._settings.modulation} signal near {self._settings.baud:g} baud."
+        return f"no {self._mode.modulation} signal near {self._mode.baud:g} baud."
 
     def _checks(self, silent: bool) -> str:
         if silent:
@@ -84,20 +91,28 @@ class Hints:
             return "There was one before, with these settings."
         far = f"beyond {self._reach_hz / 1000:.2g} kHz from the centre"
         more = f" and, {far}, --carrier" if self._settings.channels > 1 else " and --channels"
-        return f"If there is one, check --modulation, --baud, --sample-rate{more}."
+        told = "--satellite" if self._settings.satellite else "--modulation, --baud"
+        return f"If there is one, check {told}, --sample-rate{more}."
 
     def _explained(self, clue: Clue) -> str:
         match clue:
+            case Clue.SYNC_WORDS:
+                return (
+                    "a sync word but no whole frame: the signal is too weak, or it is not "
+                    f"{self._mode.framing}. Check the framing and its options."
+                )
             case Clue.FLAGS:
                 return "a run of flags but no whole frame: the sender is idle, or too weak."
-            case Clue.OTHER_FLAGS if self._settings.scrambler:
+            case Clue.OTHER_FLAGS if self._scrambled[0]:
                 return "a signal whose flags are not scrambled. Leave out --scrambler."
             case Clue.OTHER_FLAGS:
                 return "a signal with scrambled flags. Add --scrambler g3ruh."
-            case Clue.NO_FLAGS:
-                return "a signal at this baud, but no flags and no frame. Check --modulation and --framing."
+            case Clue.NO_FRAMES:
+                opening = "flags" if self._scrambled else "sync word"
+                told = "--satellite" if self._settings.satellite else "--modulation and --framing"
+                return f"a signal at this baud, but no {opening} and no frame. Check {told}."
             case Clue.OTHER_RATE:
                 return (
-                    f"a signal, but not at {self._settings.baud:g} baud. Check --baud, --sample-rate and "
+                    f"a signal, but not at {self._mode.baud:g} baud. Check --baud, --sample-rate and "
                     "--channels: stereo that is read as mono runs at half its speed."
                 )

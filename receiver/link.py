@@ -13,14 +13,15 @@ from pfdemod.core.dsp.presence import Presence, presence
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.core.modems.modem import Symbols, concatenated
 from pfdemod.core.modems.registry import MODEMS
-from pfdemod.protocols.framings.framing import Found
+from pfdemod.protocols.framings.framing import RISK, Found
 from pfdemod.receiver.collisions import LONGEST, Collisions, Heard
 from pfdemod.receiver.decision import Decision
 from pfdemod.receiver.early import EarlyFrames
 from pfdemod.receiver.framer import Framer
 from pfdemod.receiver.gauges import Gauges, Measures
 from pfdemod.receiver.hints import Hints
-from pfdemod.receiver.output import Frame, Reception, joined, nothing, undecided
+from pfdemod.receiver.mode import Mode
+from pfdemod.receiver.output import Frame, Reception, frame_of, joined, nothing, undecided
 from pfdemod.receiver.reading import Reader
 from pfdemod.receiver.segments import MARGIN, MIN_CORE, Piece, SegmentJoiner
 from pfdemod.receiver.settings import ReceiverSettings
@@ -32,24 +33,27 @@ BRIDGED_SYMBOLS = 32  # a gap this short is filled in, so that the clock and the
 class Link:
     """The decision meets whole segments, so when it learns a frame does not depend on chunking."""
 
-    def __init__(
-        self, settings: ReceiverSettings, demodulator: Demodulator, framer: Framer | None, index: int
-    ) -> None:
-        if not (settings.modulation and settings.baud and settings.sample_rate):
-            raise SettingsError(f"modulation = {settings.modulation!r} needs sample_rate")
-        self._settings, self._rate = settings, settings.sample_rate
-        self._period = self._rate / settings.baud
-        self._tuner = Tuner(settings.baud, self._rate, settings.channels, settings.carrier or 0)
-        self._modem = MODEMS[settings.modulation](settings.baud, self._rate / self._tuner.factor)
+    def __init__(self, settings: ReceiverSettings, mode: Mode, index: int, risk: float = RISK) -> None:
+        """`mode` says what to listen for, and `settings` all else. Its framings share the `risk`."""
+        if not settings.sample_rate:
+            raise SettingsError(f"modulation = {mode.modulation!r} needs sample_rate")
+        self._settings, self.mode, self._rate = settings, mode, settings.sample_rate
+        values = MODEMS[mode.modulation].values(settings.channels // 2)
+        self.demodulator = demodulator = Demodulator(**vars(settings.for_decision(values)))
+        framer = Framer(framing, risk) if (framing := mode.framing) else None
+        self._period = self._rate / mode.baud
+        self._tuner = Tuner(mode.baud, self._rate, settings.channels, settings.carrier or 0)
+        self._modem = MODEMS[mode.modulation](mode.baud, self._rate / self._tuner.factor)
         reader = Reader(self._modem, settings.channels, framer.framing if framer else None)
         self._joiner = SegmentJoiner(self._modem, settings.channels, reader.read)
-        self._decision, self._framer = Decision(demodulator), framer
+        self._decision, self.framer = Decision(demodulator), framer
         self._gauges, self._hints = (
             Gauges(self._modem, self._tuner.centre),
-            Hints(settings, self._tuner.reach),
+            Hints(settings, mode, self._tuner.reach),
         )
         self._early = EarlyFrames(round(MARGIN * self._period))
         self._uncovered = 0
+        self._vouched = 0  # symbols for which a frame or a sync word still shows that the signal is there
         self._present: bool | None = None  # whether the newest symbols hold a signal
         self._ready: deque[Reception] = deque()
         self._recent: deque[Symbols] = deque()  # as far back as a frame can start
@@ -74,7 +78,7 @@ class Link:
     def peek(self) -> list[Frame]:
         """A copy of the link is flushed, so that nothing is committed."""
         frames = self._take_waiting_frames()
-        if self._framer and self._early.looked_to < self._input_index:
+        if self.framer and self._early.looked_to < self._input_index:
             early = self._early.offer(deepcopy(self).flush().frames, self._input_index)
             if early:
                 self._present = True
@@ -95,19 +99,19 @@ class Link:
             return
         self._drain()
         lost = round(n / self._period)
-        self._decision.demodulator.skip(lost)
+        self.demodulator.skip(lost)
         self._begin(self._input_index + n, self._index + lost)
 
     def restart(self, index: int) -> None:
         self._drain()
-        self._decision.demodulator.restart()
+        self.demodulator.restart()
         self._begin(index, round(index / self._period))
 
     @property
     def state(self) -> str:
         """Only known symbols let the demodulator tell a signal from anything else with two levels."""
         if self._settings.sync:
-            return self._decision.demodulator.state
+            return self.demodulator.state
         return "untrained" if self._present is None else "locked" if self._present else "no-signal"
 
     def stats(self) -> dict[str, Any]:
@@ -129,28 +133,29 @@ class Link:
         self._origin = self._index = index
         self._recent.clear()
         self._early.begin(input_index)
-        if self._framer:
-            self._framer.begin()
-            self._collisions = Collisions(self._modem, self._framer.framing)
+        if self.framer:
+            self.framer.begin()
+            self._collisions = Collisions(self._modem, self.framer.framing, self.framer.risk)
 
     def _drain(self) -> None:
         """Answer all that is held. Symbols go on being counted, but no frame spans a drain."""
-        self._decide(self._joiner.push(self._tuner.flush()) + self._joiner.flush())
+        self._decide(self._joiner.push(self._tuner.flush()) + self._joiner.flush(), are_last=True)
         count = round((self._input_index - self._input_origin) / self._period)
         if count and self._index == self._origin:  # too few to be read
             self._ready.append(undecided(self._index, self._input_origin, count))
-            self._decision.demodulator.skip(count)
+            self.demodulator.skip(count)
             self._index += count
         self._begin(self._input_index, self._index)
 
-    def _decide(self, pieces: list[Piece]) -> None:
+    def _decide(self, pieces: list[Piece], are_last: bool = False) -> None:
         for piece in pieces:
             out = self._decision.decide(piece.symbols)
             index, self._index = self._index, self._index + len(out.bits)
             self._remember(piece.symbols)
-            heard = self._find_frames(self._framer, piece, out.llr) if self._framer else []
+            is_last = are_last and piece is pieces[-1]
+            heard = self._find_frames(self.framer, piece, out.llr, is_last) if self.framer else []
             measures = [self._gauges.measure(each.symbols) for each in heard]
-            self._judge(piece.symbols, bool(heard))
+            self._judge(piece.symbols, heard)
             self._gauges.see(piece, measures[-1] if measures else None, bool(self._present))
             start = self._start_of(piece.symbols)
             # A frame can still be found beneath another, long after its end.
@@ -159,31 +164,39 @@ class Link:
             self._ready.append(Reception(index, start, out.bits, out.llr, out.frame_starts, frames))
 
     def _remember(self, symbols: Symbols) -> None:
-        reach = 2 * self._framer.framing.longest if self._framer else 0
-        while len(self._recent) > 1 and sum(len(each.times) for each in self._recent) > reach:
+        reach = self.framer.framing.longest if self.framer else 0
+        while (
+            len(self._recent) > 1
+            and sum(len(each.times) for each in self._recent) - len(self._recent[0].times) > reach
+        ):
             self._recent.popleft()
         self._recent.append(symbols)
 
-    def _judge(self, symbols: Symbols, has_frames: bool) -> None:
+    def _judge(self, symbols: Symbols, heard: list[Heard]) -> None:
         """Whether the signal is there now, and if so why it gives nothing."""
-        seconds, framer = len(symbols.times) * self._period / self._rate, self._framer
-        if has_frames:
+        seconds, framer = len(symbols.times) * self._period / self._rate, self.framer
+        self._vouched -= len(symbols.times)
+        if heard:
+            # Under a code the eye may be shut, and the next frame must be whole before it can vouch.
+            last = heard[-1].found
+            self._vouched = len(last.symbols) * (last.corrected > 0 and not last.repaired)
             self._present = True
             self._hints.see_success(seconds)
             return
         if len(symbols.times) < MIN_CORE // 2:  # the end of a stream, too short to judge alone
             symbols = concatenated(list(self._recent)[-2:]).rows(-MIN_CORE)
-        found, saw_idle = presence(symbols.times, symbols.soft), bool(framer and framer.saw_idle)
-        self._present = saw_idle or found is Presence.SIGNAL
-        if self._present and not framer:
+        found = presence(symbols.times, symbols.soft)
+        saw_idle, saw_sync = (framer.saw_idle, framer.saw_sync) if framer else (False, False)
+        self._present = saw_idle or saw_sync or self._vouched > 0 or found is Presence.SIGNAL
+        if self._vouched > 0 or (self._present and not framer):
             self._hints.see_success(seconds)
         else:
-            self._hints.see_failure(seconds, symbols.soft, found, saw_idle)
+            self._hints.see_failure(seconds, symbols.soft, found, saw_idle, saw_sync)
         if framer and not self._present:
             framer.lose_signal()
 
-    def _find_frames(self, framer: Framer, piece: Piece, llr: Floats) -> list[Heard]:
-        heard = [Heard(found, self._symbols_of(found)) for found in framer.push(llr)]
+    def _find_frames(self, framer: Framer, piece: Piece, llr: Floats, is_last: bool) -> list[Heard]:
+        heard = [Heard(found, self._symbols_of(found)) for found in framer.push(llr, is_last)]
         if heard:
             self._decision.learn([(each.symbols, each.found.symbols) for each in heard])
         beneath = self._collisions.uncover(piece, heard)
@@ -201,17 +214,11 @@ class Link:
         )
 
     def _described(self, heard: Heard, measures: Measures) -> Frame:
-        settings, found, index = self._settings, heard.found, self._start_of(heard.symbols)
-        return Frame(
-            found.data,
-            index,
+        start, stop = (
+            self._start_of(heard.symbols),
             self._start_of(heard.symbols.rows(-1)) + round(self._period),
-            index / self._rate,
-            str(settings.framing),
-            found.corrected,
-            settings.modulation,
-            *measures,
         )
+        return frame_of(heard.found, start, stop, start / self._rate, self.mode.modulation, *measures)
 
     def _start_of(self, symbols: Symbols) -> int:
         middle = self._input_origin + float(symbols.times[0]) * self._tuner.factor

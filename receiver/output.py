@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pfdemod.core.arrays import Bits, Floats, Indices
+from pfdemod.protocols.framings.framing import Found
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,17 +16,15 @@ class Frame:
     input_index: int  # the input sample where it starts
     input_stop: int  # and the one after its last
     time: float | None  # its start in seconds, where the sample rate is known
-    framing: str
+    framing: str  # its name
+    framing_full: str  # with its options, as the `framing` setting takes it
     corrected: int  # symbols that were read wrongly
+    repaired: bool  # whether it rests on a short check that held only after trials
     # What a modem measured on it.
     modulation: str | None = None
     baud: float | None = None
     carrier: float | None = None  # Hz from the centre; in audio, the middle of the tones
     snr_db: float | None = None
-
-    @property
-    def repaired(self) -> bool:
-        return self.corrected > 0
 
     def repeats(self, other: "Frame") -> bool:
         """Whether both are readings of one transmission."""
@@ -34,8 +33,15 @@ class Frame:
 
     def facts(self) -> dict[str, Any]:
         """All but its bytes and its time, as messages and JSON lines give them."""
-        names = "input_index", "repaired", "corrected", "framing", "modulation", "baud", "carrier", "snr_db"
-        return {name: getattr(self, name) for name in names}
+        names = "input_index repaired corrected framing framing_full modulation baud carrier snr_db"
+        return {name: getattr(self, name) for name in names.split()}
+
+
+def frame_of(found: Found, start: int, stop: int, time: float | None, *measured: Any) -> Frame:
+    framing = found.framing
+    return Frame(
+        found.data, start, stop, time, framing.name, str(framing), found.corrected, found.repaired, *measured
+    )
 
 
 @dataclass(frozen=True, slots=True)

@@ -57,7 +57,7 @@ class Reader:
             return Proof()
         idle = len(self._framing.marker().push((soft > 0).view(np.uint8)))
         frames = self._framing.reader().push(slicer_llr(soft))
-        repaired = sum(len(found.symbols) for found in frames if found.corrected)
+        repaired = sum(len(found.symbols) for found in frames if found.repaired)
         return Proof(idle + sum(len(found.symbols) for found in frames) - repaired, repaired)
 
     def _try(self, version: Version) -> Trial:

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from pfdemod.core.decision.demodulator import Demodulator
 from pfdemod.core.decision.settings import require_whole
 from pfdemod.core.errors import DataError, SettingsError
-from pfdemod.core.modems.registry import MODEMS
-from pfdemod.protocols.framings.registry import FRAMINGS
+from pfdemod.protocols.framings.several import any_of
 from pfdemod.receiver.framer import Framer
 from pfdemod.receiver.link import Link
+from pfdemod.receiver.links import Links
 from pfdemod.receiver.output import Frame, Reception
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.receiver.symbol_link import SymbolLink
@@ -25,11 +25,12 @@ class Receiver:
 
     sample_rate: samples a second
     channels:    reals in a sample: 1 is audio, 2 is I/Q, 4 is two antennas
-    modulation:  "afsk", "fsk" or "bpsk"; without one, each sample is a symbol
+    modulation:  "afsk", "fsk", "bpsk" or "dbpsk"; without one, each sample is a symbol
     baud:        symbols a second, to within 4%
     carrier:     where to look in a wide band, in Hz from its centre
-    framing:     "ax25"
+    framing:     such as "ax25" or "ccsds-rs:frame-size=114"; or the table of a TOML description
     scrambler:   "g3ruh"
+    satellite:   its transmitters, from `protocols.satyaml.parse`, in place of modulation, baud and framing
     index:       that of the first sample
 
     The other settings are `Demodulator`'s. Results never depend on how the stream was cut into calls.
@@ -40,12 +41,14 @@ class Receiver:
             raise SettingsError(f"there is no setting {', '.join(sorted(unknown))}")
         require_whole("index", index, 0, MAX_INDEX)
         self.settings = given = ReceiverSettings(**settings)
-        values = MODEMS[given.modulation].values(given.channels // 2) if given.modulation else given.channels
-        self.demodulator = Demodulator(**vars(given.for_decision(values)))
-        self._framer = Framer(FRAMINGS[given.framing](given.scrambler)) if given.framing else None
-        self._link = (Link if given.modulation else SymbolLink)(
-            given, self.demodulator, self._framer, int(index)
-        )
+        self._link: Link | Links | SymbolLink
+        if links := [Link(given, mode, int(index)) for mode in given.modes]:
+            self._link = links[0] if len(links) == 1 else Links(links)
+        else:
+            framer = Framer(any_of(given.framings)) if given.framing else None
+            demodulator = Demodulator(**vars(given.for_decision(given.channels)))
+            self._link = SymbolLink(given, demodulator, framer, int(index))
+        self.demodulator = self._lead.demodulator  # the first link's
         self._frames = self._repaired = 0
 
     def process(self, samples: ArrayLike, labels: ArrayLike | None = None) -> Reception:
@@ -87,21 +90,25 @@ class Receiver:
 
     @property
     def p_star(self) -> float | None:
-        """Measured on idle flags, unless a sync word or labels give the demodulator known symbols."""
-        known = self.demodulator.p_star
-        return self._framer.p_star if known is None and self._framer else known
+        """Measured on idle flags and the sync words of frames, unless the demodulator has known symbols."""
+        known, framer = self._lead.demodulator.p_star, self._lead.framer
+        return framer.p_star if known is None and framer else known
 
     def stats(self) -> dict[str, Any]:
         """The map that a stats message carries."""
-        stats = self.demodulator.stats() | {"hint": None} | self._link.stats()
+        stats = self._lead.demodulator.stats() | {"hint": None} | self._link.stats()
         stats["state"] = self.state
         if stats["state"] == "no-signal":
             stats["p_implied"] = None
-        if self._framer:
+        if framer := self._lead.framer:
             stats |= {"frames": self._frames, "repaired": self._repaired}
             if stats["p_star_last"] is None:
-                stats |= self._framer.accuracy()
+                stats |= framer.accuracy()
         return stats
+
+    @property
+    def _lead(self) -> Link | SymbolLink:
+        return self._link.lead if isinstance(self._link, Links) else self._link
 
     def _count(self, frames: list[Frame]) -> None:
         for frame in frames:

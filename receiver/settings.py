@@ -6,15 +6,19 @@ from typing import Literal, get_args
 
 from pfdemod.core.decision.settings import RuleSettings, Settings
 from pfdemod.core.errors import SettingsError
+from pfdemod.protocols.framings.framing import Framing
+from pfdemod.protocols.framings.registry import framings_of
+from pfdemod.protocols.satyaml import Satellite
+from pfdemod.receiver.mode import Mode, merged
 
-Modulation = Literal["afsk", "fsk", "bpsk"]
-Framing = Literal["ax25"]
+Modulation = Literal["afsk", "fsk", "bpsk", "dbpsk"]
 Scrambler = Literal["g3ruh"]
 
 MAX_RATE = 1e9
 MIN_SAMPLES_PER_SYMBOL = 2
 MAX_SAMPLES_PER_SYMBOL = 1_000_000
 MIN_AFSK_RATE = 6000
+BAUD_TOLERANCE = 0.04
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +26,7 @@ class ReceiverSettings(RuleSettings):
     """`channels` counts the reals in one input sample. Behind a front end 1 is audio, 2 I/Q, 4 two antennas.
 
     `sample_rate` may be left for the file or the stream to give; a `Receiver` with a modulation needs it.
+    `framing` is kept as its text, however it was given. With a `satellite`, the rest narrow its transmitters.
     """
 
     channels: int = Settings.channels
@@ -29,53 +34,116 @@ class ReceiverSettings(RuleSettings):
     baud: float | None = None
     sample_rate: float | None = None
     carrier: float | None = None
-    framing: Framing | None = None
+    framing: str | None = None
     scrambler: Scrambler | None = None
+    satellite: Satellite | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         object.__setattr__(self, "channels", self.for_decision(self.channels).channels)
-        for name, kind in ("modulation", Modulation), ("framing", Framing), ("scrambler", Scrambler):
+        for name, kind in ("modulation", Modulation), ("scrambler", Scrambler):
             if (value := getattr(self, name)) not in (None, *get_args(kind)):
                 raise SettingsError(f"{name} = {value!r} is not one of {', '.join(get_args(kind))}")
         for name, lowest in ("baud", 1), ("sample_rate", 1e-3), ("carrier", -MAX_RATE):
             object.__setattr__(self, name, _hertz(name, getattr(self, name), lowest))
         if self.scrambler and not self.framing:
             raise SettingsError("scrambler needs framing = 'ax25': only frames are descrambled")
-        if self.modulation is None:
+        if self.framing is not None:
+            object.__setattr__(self, "framing", "+".join(map(str, framings_of(self.framing))))
+        if not isinstance(self.satellite, Satellite | None):
+            raise SettingsError(
+                "satellite takes what `pfdemod.protocols.satyaml.parse` makes of a file's bytes"
+            )
+        _ = self.framings  # they may refuse the scrambler
+        if self.satellite:
+            self._check_front_end()
+        elif self.modulation is None:
             for name in "baud", "carrier":
                 if getattr(self, name) is not None:
                     raise SettingsError(f"{name} needs a modulation: afsk, fsk or bpsk")
         elif self.baud is None:
             raise SettingsError(f"modulation = {self.modulation!r} needs baud, such as 1200 or 9600")
         else:
-            self._check_front_end(self.baud)
+            self._check_front_end()
+
+    @property
+    def takes_signal(self) -> bool:
+        """Whether the input is a radio's samples, and not symbols."""
+        return bool(self.modulation or self.satellite)
+
+    @property
+    def finds_frames(self) -> bool:
+        return bool(self.framing or self.satellite)
+
+    @property
+    def framings(self) -> tuple[Framing, ...]:
+        """Those of `framing`, with the scrambler."""
+        framings = framings_of(self.framing) if self.framing else ()
+        try:
+            return tuple(
+                each.with_options({"scrambler": self.scrambler} if self.scrambler else {})
+                for each in framings
+            )
+        except SettingsError:
+            raise SettingsError(
+                f"scrambler = {self.scrambler!r} has no use with framing = {self.framing!r}"
+            ) from None
+
+    @property
+    def modes(self) -> tuple[Mode, ...]:
+        """One for each link that the sample rate can carry."""
+        return tuple(mode for mode in self.wanted_modes if self._carries(mode))
+
+    @property
+    def wanted_modes(self) -> tuple[Mode, ...]:
+        if not self.satellite:
+            return (Mode(self.modulation, self.baud, self.framings),) if self.modulation and self.baud else ()
+        return merged(
+            Mode(each.modulation, each.baud, (each.framing,))
+            for each in self.satellite.transmitters
+            if self.modulation in (None, each.modulation, each.modulation.removeprefix("d"))
+            and abs((self.baud or each.baud) / each.baud - 1) < BAUD_TOLERANCE
+            and (not self.framing or each.framing.name in (framing.name for framing in self.framings))
+        )
 
     def for_decision(self, values_per_symbol: int) -> Settings:
         """A radio gives no labels, so without a sync word the decision learns blindly."""
         chosen = {field.name: getattr(self, field.name) for field in fields(RuleSettings)}
-        if (self.modulation or self.framing) and not self.sync:
+        if (self.takes_signal or self.framing) and not self.sync:
             chosen["blind"] = True
+        if self.takes_signal:
+            chosen |= {"memory": False, "lookahead": 0}
         return Settings(channels=values_per_symbol, **chosen)
 
-    def _check_front_end(self, baud: float) -> None:
+    def _carries(self, mode: Mode) -> bool:
+        lowest, highest = _rates_for(mode)
+        return self.sample_rate is None or lowest <= self.sample_rate <= highest
+
+    def _check_front_end(self) -> None:
+        if not self.wanted_modes:
+            raise SettingsError("none of the satellite's transmitters has this modulation, baud and framing")
         if self.channels not in (1, 2, 4):
             raise SettingsError(
                 f"channels = {self.channels} fits no radio: give 1 (audio), 2 (I/Q) or 4 (two antennas)"
             )
         if self.sample_rate is None:
             return
-        lowest = max(MIN_SAMPLES_PER_SYMBOL * baud, MIN_AFSK_RATE if self.modulation == "afsk" else 0)
-        if not lowest <= self.sample_rate <= MAX_SAMPLES_PER_SYMBOL * baud:
+        if not self.modes:
+            lowest, highest = _rates_for(mode := self.wanted_modes[0])
             raise SettingsError(
-                f"sample_rate = {self.sample_rate:g} cannot carry {self.modulation} at baud = {baud:g}: "
-                f"that needs from {lowest:g} to {MAX_SAMPLES_PER_SYMBOL * baud:g} samples a second"
+                f"sample_rate = {self.sample_rate:g} cannot carry {mode.modulation} at baud = {mode.baud:g}: "
+                f"that needs from {lowest:g} to {highest:g} samples a second"
             )
         if self.carrier is not None and abs(self.carrier) >= self.sample_rate / 2:
             raise SettingsError(
                 f"carrier = {self.carrier:g} lies outside the ±{self.sample_rate / 2:g} Hz that "
                 f"sample_rate = {self.sample_rate:g} covers. Give its offset from the tuned frequency."
             )
+
+
+def _rates_for(mode: Mode) -> tuple[float, float]:
+    lowest = max(MIN_SAMPLES_PER_SYMBOL * mode.baud, MIN_AFSK_RATE if mode.modulation == "afsk" else 0)
+    return lowest, MAX_SAMPLES_PER_SYMBOL * mode.baud
 
 
 def _hertz(name: str, value: object, low: float) -> float | None:

@@ -8,7 +8,7 @@ from pfdemod.core.decision.demodulator import Decisions, Demodulator
 from pfdemod.protocols.framings.framing import Found
 from pfdemod.receiver.framer import Framer
 from pfdemod.receiver.outbox import Outbox
-from pfdemod.receiver.output import Frame, Reception
+from pfdemod.receiver.output import Frame, Reception, frame_of
 from pfdemod.receiver.settings import ReceiverSettings
 
 
@@ -16,56 +16,56 @@ class SymbolLink:
     def __init__(
         self, settings: ReceiverSettings, demodulator: Demodulator, framer: Framer | None, index: int
     ) -> None:
-        self._settings, self._demodulator, self._framer = settings, demodulator, framer
+        self._settings, self.demodulator, self.framer = settings, demodulator, framer
         self._origin = self._index = index
         self._outbox = Outbox()  # for what `lookahead` held when a gap came
 
     def process(self, samples: ArrayLike, labels: ArrayLike | None) -> Reception:
-        reception = self._received(self._demodulator.process(samples, labels))
+        reception = self._received(self.demodulator.process(samples, labels))
         if not self._outbox:
             return reception
         self._outbox.put(reception)
         return self._outbox.take(self._index, self._index)
 
     def flush(self) -> Reception:
-        self._outbox.put(self._received(self._demodulator.flush()))
+        self._outbox.put(self._received(self.demodulator.flush()))
         return self._outbox.take(self._index, self._index)
 
     def peek(self) -> list[Frame]:
         return self._outbox.take_frames()
 
     def skip(self, n: int) -> None:
-        self._outbox.put(self._received(self._demodulator.flush()))
-        self._demodulator.skip(n)
+        self._outbox.put(self._received(self.demodulator.flush()))
+        self.demodulator.skip(n)
         self._begin(self._index + n)
 
     def restart(self, index: int) -> None:
-        self._outbox.put(self._received(self._demodulator.flush()))
-        self._demodulator.restart()
+        self._outbox.put(self._received(self.demodulator.flush()))
+        self.demodulator.restart()
         self._begin(index)
 
     @property
     def state(self) -> str:
-        return self._demodulator.state
+        return self.demodulator.state
 
     def stats(self) -> dict[str, Any]:
         return {}
 
     def _received(self, out: Decisions) -> Reception:
         frames: list[Frame] = []
-        if self._framer and len(out.llr):
-            frames = [self._placed(found) for found in self._framer.push(out.llr)]
+        if self.framer and len(out.llr):
+            frames = [self._placed(found) for found in self.framer.push(out.llr)]
             if self.state == "no-signal":
-                self._framer.lose_signal()
+                self.framer.lose_signal()
         index, self._index = self._index, self._index + len(out.bits)
         return Reception(index, index, out.bits, out.llr, out.frame_starts, frames)
 
     def _begin(self, index: int) -> None:
         self._origin = self._index = index
-        if self._framer:
-            self._framer.begin()
+        if self.framer:
+            self.framer.begin()
 
     def _placed(self, found: Found) -> Frame:
         index, rate = self._origin + found.start, self._settings.sample_rate
         stop, time = index + len(found.symbols), index / rate if rate else None
-        return Frame(found.data, index, stop, time, str(self._settings.framing), found.corrected)
+        return frame_of(found, index, stop, time)

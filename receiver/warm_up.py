@@ -1,7 +1,5 @@
 """Compiles, or loads from the cache, every kernel that a stream will call, so that it never waits for one."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from pfdemod.core.cleaning import versions
@@ -15,15 +13,28 @@ BAUD, RATE, SAMPLES = 9600, 120_000, 8192  # a rate that is decimated
 
 
 def warm_up(settings: ReceiverSettings) -> None:
-    if not settings.modulation:
+    for framing in *settings.framings, *(each for mode in settings.modes for each in mode.framings):
+        framing.warm_up()
+    if not settings.takes_signal:
         demodulator.warm_up(settings.for_decision(settings.channels))
-        return
-    receiver = Receiver(**vars(replace(settings, baud=BAUD, sample_rate=RATE, carrier=None)))
+    for modulation, sought in {mode.modulation: mode.framing for mode in settings.modes}.items():
+        link = {
+            "modulation": modulation,
+            "baud": BAUD,
+            "framing": sought,
+            "scrambler": None,
+            "satellite": None,
+        }
+        _warm_up_link(Receiver(**vars(settings) | link | {"sample_rate": RATE, "carrier": None}))
+
+
+def _warm_up_link(receiver: Receiver) -> None:
+    settings = receiver.settings
     demodulator.warm_up(receiver.demodulator.settings)
     noise = np.random.default_rng(0).standard_normal((SAMPLES, settings.channels), np.float32)
     receiver.process(noise)
     receiver.flush()
-    MODEMS[settings.modulation].warm_up()
+    MODEMS[settings.modes[0].modulation].warm_up()
 
     # A keyed tone and some clicks take cleaning through all of its kernels.
     n, is_audio = np.arange(SAMPLES), settings.channels == 1

@@ -13,6 +13,15 @@ from pfdemod.core.errors import SettingsError
 MAX_BYTES = 1 << 20
 
 
+class NameOrFile(click.types.StringParamType):
+    """Text that names a file if it has one of these endings. In a config, that file lies beside it."""
+
+    suffixes: tuple[str, ...] = ()
+
+    def is_a_file(self, value: str) -> bool:
+        return value.lower().endswith(self.suffixes)
+
+
 def read(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
@@ -76,7 +85,9 @@ def _convert_item(flag: click.Parameter, key: str, value: Any, folder: Path) -> 
     # An unquoted sync = 0x1ACF has lost its digits by now.
     if isinstance(kind, click.types.StringParamType | click.Path) and not isinstance(value, str):
         raise SettingsError(f"{key} is text: put its value in quotes")
-    if isinstance(kind, click.Path) and value != "-":
+    if (isinstance(kind, click.Path) and value != "-") or (
+        isinstance(kind, NameOrFile) and kind.is_a_file(value)
+    ):
         value = folder / value
     if isinstance(value, float) and value.is_integer():
         value = int(value)

@@ -8,19 +8,26 @@ from typing import Any, get_args
 import click
 
 from pfdemod.core.decision.settings import Method
-from pfdemod.receiver.settings import Framing, Modulation, ReceiverSettings, Scrambler
+from pfdemod.receiver.settings import Modulation, ReceiverSettings, Scrambler
+from pfdemod.tools.link_options import FRAMING, FRAMING_HELP, SATELLITE
 
 _FLAGS: dict[str, tuple[Any, str]] = {
     "modulation": (Modulation, "Take oversampled signal, and find carrier and timing. Without it: symbols."),
     "baud": (float, "Symbols a second, to within 4%."),
     "sample_rate": (float, "Samples a second, where the input does not say."),
     "carrier": (float, "Where to look for the signal, in Hz from the centre of a wide I/Q band."),
-    "framing": (Framing, "Find frames: NRZI, HDLC and a CRC."),
+    "framing": (FRAMING, f"Find frames. {FRAMING_HELP}"),
     "scrambler": (Scrambler, "Descramble before finding frames, as most 9600 baud links need."),
+    "satellite": (
+        SATELLITE,
+        "Try all the transmitters in this SatYAML file, or of this name in gr-satellites.",
+    ),
     "channels": (int, "Reals in a sample, where the input does not say; a complex one counts as two."),
     "sync": (str, "A hex word that starts every frame, to learn from."),
     "frame": (int, "Symbols from one sync word to the next."),
     "blind": (bool, "Learn from its own decisions; which class is 1 is then arbitrary."),
+    "memory": (bool, "Use earlier samples and decisions, where they help.  [default: memory]"),
+    "lookahead": (int, "Answer each symbol this many symbols late, and use those too.  [default: 0]"),
     "window": (int, f"The most known symbols to remember.  [default: {ReceiverSettings.window}]"),
     "method": (Method, f"The decision rule.  [default: {ReceiverSettings.method}]"),
     "alpha": (float, "Fix the potential at exp(-alpha·d²), rather than learn its metric and width."),

@@ -1,49 +1,79 @@
-"""Bits to line symbols and back: NRZI, and the G3RUH scrambler (1 + x¹² + x¹⁷)."""
+"""Bits to line symbols and back: NRZI, differential precoding, and the G3RUH scrambler (1 + x¹² + x¹⁷)."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from pfdemod.core.arrays import Bits
+from pfdemod.core.arrays import Bits, Floats
+from pfdemod.core.coding import polynomials
+from pfdemod.core.coding.bits import hard, signs
 
-NEAR_TAP, FAR_TAP = 12, 17
-MEMORY = FAR_TAP + 1  # a decoded bit depends on its own symbol and on at most this many before it
+
+@dataclass(frozen=True)
+class Line:
+    """A bit is the sum of the symbols at these delays, or its inverse. `a * b` is a, and then b."""
+
+    taps: polynomials.Taps = (0,)
+    inverts: bool = False
+
+    def __mul__(self, outer: "Line") -> "Line":
+        inverts = self.inverts ^ (outer.inverts and not self.is_differential)
+        return Line(polynomials.product(self.taps, outer.taps), inverts)
+
+    @property
+    def memory(self) -> int:
+        return self.taps[-1]
+
+    @property
+    def is_differential(self) -> bool:
+        """Whether symbols of either polarity give the same bits."""
+        return len(self.taps) % 2 == 0
+
+    def encode(self, bits: Bits) -> Bits:
+        """The line was low before."""
+        return polynomials.divide(np.asarray(bits, np.uint8) ^ np.uint8(self.inverts), self.taps)
+
+    def decode(self, symbols: Bits) -> Bits:
+        """One bit for each symbol. The first `memory` take the line to have been low."""
+        return polynomials.multiply(symbols, self.taps) ^ np.uint8(self.inverts)
+
+    def soften(self, llr: Floats) -> Floats:
+        """The llr of each bit after the first `memory`. It is as sure as the least sure of its symbols."""
+        if self == PLAIN:
+            return llr
+        sizes = np.abs(llr)
+        least = np.minimum.reduce([sizes[self.memory - tap : len(llr) - tap] for tap in self.taps])
+        soft: Floats = least * signs(self.decode(hard(llr))[self.memory :])
+        return soft
+
+    def extend(self, symbols: Bits, bits: Bits, first: int) -> Bits:
+        """The symbols of all these bits, given at least `memory` of them from bit `first` on."""
+        sums, memory = bits ^ np.uint8(self.inverts), self.memory
+        later = polynomials.continued(symbols, sums[first + len(symbols) :], self.taps)
+        backwards = tuple(memory - tap for tap in reversed(self.taps))
+        earlier = polynomials.continued(
+            symbols[:memory][::-1], sums[memory : first + memory][::-1], backwards
+        )
+        return np.concatenate((earlier[memory:][::-1], later))
+
+
+PLAIN = Line()
+NRZI = Line((0, 1), inverts=True)  # a zero changes the level. On BPSK this makes DBPSK.
+DIFFERENTIAL = Line((0, 1))  # a one changes it
+G3RUH = Line((0, 12, 17))
+
+_SCRAMBLED_NRZI = NRZI * G3RUH
+MEMORY = _SCRAMBLED_NRZI.memory
+
+
+def packet_line(scrambled: bool) -> Line:
+    """That of amateur packet radio."""
+    return _SCRAMBLED_NRZI if scrambled else NRZI
 
 
 def encode(bits: Bits, scrambled: bool = False) -> Bits:
-    """A zero changes the level and a one keeps it. The line was low before."""
-    levels = np.bitwise_xor.accumulate(np.asarray(bits, np.uint8) ^ 1)
-    return _scramble(levels) if scrambled else levels
+    return packet_line(scrambled).encode(bits)
 
 
 def decode(symbols: Bits, scrambled: bool = False) -> Bits:
-    """One bit for each symbol, of either polarity. The first `MEMORY` take the line to have been low."""
-    levels = symbols.copy()
-    if scrambled:
-        levels[NEAR_TAP:] ^= symbols[:-NEAR_TAP]
-        levels[FAR_TAP:] ^= symbols[:-FAR_TAP]
-    bits = levels ^ np.uint8(1)
-    bits[1:] ^= levels[:-1]
-    return bits
-
-
-def extend(symbols: Bits, bits: Bits, first: int, scrambled: bool = False) -> Bits:
-    """The symbols of all these bits, given at least `MEMORY` of them from bit `first` on."""
-    line = np.zeros(len(bits), np.uint8)
-    line[first : first + len(symbols)] = symbols
-    levels = encode(bits)
-    anchor = first + FAR_TAP
-    levels ^= levels[anchor] ^ line[anchor] ^ (line[anchor - NEAR_TAP] ^ line[first] if scrambled else 0)
-    if not scrambled:
-        return levels
-    sent, plain = line.tolist(), levels.tolist()
-    for n in range(first + len(symbols), len(bits)):
-        sent[n] = plain[n] ^ sent[n - NEAR_TAP] ^ sent[n - FAR_TAP]
-    for n in range(anchor - 1, FAR_TAP - 1, -1):
-        sent[n - FAR_TAP] = plain[n] ^ sent[n - NEAR_TAP] ^ sent[n]
-    return np.array(sent, np.uint8)
-
-
-def _scramble(levels: Bits) -> Bits:
-    line = [0] * FAR_TAP
-    for level in levels.tolist():
-        line.append(level ^ line[-NEAR_TAP] ^ line[-FAR_TAP])
-    return np.array(line[FAR_TAP:], np.uint8)
+    return packet_line(scrambled).decode(symbols)

@@ -1,14 +1,21 @@
-"""What every framing does. To add one, write a `Framing` and name it in `registry.py`."""
+"""What every framing does. To add one, write a `Framing` or a description, and name it in `registry.py`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Bits, Floats
+from pfdemod.core.errors import SettingsError
+from pfdemod.protocols.framings.options import as_text, key_of, options_of
+
+RISK = 2.0**-16  # that a damaged frame passes for a whole one: that of AX.25 in a plain receiver
+
+Marks = NDArray[np.bool_]  # for symbols that are known however they were decided, whether each was right
+NO_MARKS: Marks = np.empty(0, bool)
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +25,10 @@ class Found:
     data: bytes  # without its check
     start: int  # the index of its first symbol
     symbols: Bits  # as they must have been sent, in the polarity in which they were read
-    corrected: int = 0  # how many of them were read wrongly
+    framing: "Framing"  # with no option left to be found
+    corrected: int = 0  # how many of the symbols were read wrongly
+    repaired: bool = False  # whether it rests on a short check that held only after trials
+    marks: Marks = field(default_factory=lambda: NO_MARKS)  # of its sync word
 
     @property
     def stop(self) -> int:
@@ -26,31 +36,95 @@ class Found:
 
 
 class Reader(Protocol):
+    @property
+    def sightings(self) -> int:
+        """The sync words so far that were too good to be chance, whether or not a frame followed."""
+
     def push(self, llr: Floats) -> list[Found]:
         """Take llr values of either polarity. Indices count from the first that it was given."""
 
-
-class Marker(Protocol):
-    def push(self, symbols: Bits) -> NDArray[np.bool_]:
-        """For each symbol that is known however it was decided, whether it was right."""
+    def flush(self) -> list[Found]:
+        """No more will come: the frames that can do without them."""
 
 
+class Marker:
+    """Finds known symbols between frames. Most framings have none."""
+
+    def push(self, symbols: Bits) -> Marks:
+        return NO_MARKS
+
+
+@dataclass(frozen=True, kw_only=True)
 class Framing(ABC):
-    """Holds settings only. A stream's state is in the `reader` and the `marker` that it makes."""
+    """A hashable value, which prints as the text that makes it. A stream's state is in its `reader`."""
 
-    longest: int  # symbols in a frame
-    risk: float  # that a damaged frame passes for a whole one
+    name: str
+
+    def __post_init__(self) -> None:
+        defaults = {each.name: each.default for each in fields(self)}
+        for name, accepts in options_of(self).items():
+            if (value := getattr(self, name)) is not defaults[name]:
+                object.__setattr__(self, name, accepts.value(key_of(name), value))
+
+    def __str__(self) -> str:
+        usual, values = self.usual(), {name: getattr(self, name) for name in options_of(self)}
+        changed = [
+            f"{key_of(name)}={as_text(value)}" for name, value in values.items() if value != usual[name]
+        ]
+        return f"{self.name}:{','.join(changed)}" if changed else self.name
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def usual(self) -> dict[str, Any]:
+        """The options that its name alone stands for."""
+        return {each.name: each.default for each in fields(self)}
+
+    def with_options(self, options: Mapping[str, object]) -> Self:
+        return replace(self, **self.named_options(options))
+
+    @classmethod
+    def named_options(cls, options: Mapping[str, object]) -> dict[str, Any]:
+        """From a user's keys to the fields' names."""
+        names, named = (
+            options_of(cls),
+            {key.lower().replace("-", "_"): value for key, value in options.items()},
+        )
+        if unknown := named.keys() - names.keys():
+            known = f"Choose from {', '.join(map(key_of, names))}." if names else "It has none."
+            raise SettingsError(f"there is no option {key_of(min(unknown))!r}. {known}")
+        if len(named) < len(options):
+            raise SettingsError("an option is set twice")
+        return named
+
+    def on_dbpsk(self) -> "Framing":
+        """As it is read from BPSK's symbols when a 1 keeps the carrier's phase."""
+        return self
+
+    @property
+    @abstractmethod
+    def longest(self) -> int:
+        """The most symbols from a frame's start until it is given."""
 
     @abstractmethod
-    def reader(self) -> Reader: ...
+    def reader(self, risk: float = RISK) -> Reader:
+        """A lower `risk` for each damaged frame leaves fewer trials. A check that holds at once counts."""
 
-    @abstractmethod
-    def marker(self) -> Marker: ...
+    def marker(self) -> Marker:
+        return Marker()
 
     @abstractmethod
     def encode(self, frames: Iterable[bytes]) -> Bits:
         """The symbols of one transmission."""
 
-    @abstractmethod
+    def carrying(self, packet: bytes) -> bytes:
+        """A frame that it can send, which holds as much of this AX.25 packet as there is room for."""
+        return packet
+
     def with_idle(self, found: Found, count: int) -> Bits:
         """The frame's symbols, between the `count` on each side that an idle sender would have sent."""
+        return np.pad(found.symbols, count)
+
+    def warm_up(self) -> None:
+        """Call every kernel that its reader may."""
+        self.reader().push(np.zeros(1024, np.float32))

@@ -5,10 +5,15 @@ from pfdemod.core.coding import linecode
 from pfdemod.protocols.framings.ax25 import hdlc
 from pfdemod.protocols.framings.ax25.deframer import Deframer
 from pfdemod.protocols.framings.ax25.idle_flags import IdleFlags
-from pfdemod.protocols.framings.registry import FRAMINGS
+from pfdemod.protocols.framings.framing import RISK
+from pfdemod.protocols.framings.registry import framing_of
 
 FRAMES = [np.random.default_rng(seed).bytes(60) for seed in range(300)]
 either_coding = pytest.mark.parametrize("scrambled", [False, True])
+
+
+def deframer_for(scrambled, repair=False):
+    return Deframer(framing_of("ax25"), linecode.packet_line(scrambled), RISK * repair)
 
 
 def line(frames, scrambled, flags=4):
@@ -27,7 +32,7 @@ def summary(frames):
 @either_coding
 def test_frames_come_with_their_place_and_their_symbols(scrambled):
     levels = line(FRAMES[:3], scrambled)
-    frames = Deframer(scrambled).push(-levels)
+    frames = deframer_for(scrambled).push(-levels)
     assert [frame.data for frame in frames] == FRAMES[:3]
     assert frames[0].start == 32
     assert all((frame.symbols == (levels[frame.start : frame.stop] < 0)).all() for frame in frames)
@@ -35,14 +40,14 @@ def test_frames_come_with_their_place_and_their_symbols(scrambled):
 
 def test_frames_may_share_a_flag_and_be_as_long_as_the_limit():
     frames = [b"\xff" * hdlc.MAX_BYTES, FRAMES[0], bytes(hdlc.MIN_BYTES)]
-    assert [frame.data for frame in Deframer(False).push(line(frames, False, flags=1))] == frames
+    assert [frame.data for frame in deframer_for(False).push(line(frames, False, flags=1))] == frames
 
 
 @pytest.mark.parametrize("size", [1, 7, 600])
 def test_chunking_changes_nothing(size):
     llr = noisy_llr(line(FRAMES[:12], True), 0.34)
-    whole = summary(Deframer(True, repair=True).push(llr))
-    deframer = Deframer(True, repair=True)
+    whole = summary(deframer_for(True, repair=True).push(llr))
+    deframer = deframer_for(True, repair=True)
     assert summary(f for at in range(0, len(llr), size) for f in deframer.push(llr[at : at + size])) == whole
     assert {repaired for *_, repaired in whole} == {False, True}
 
@@ -52,8 +57,8 @@ def test_chunking_changes_nothing(size):
 def test_a_doubtful_symbol_is_repaired_and_the_frame_marked(scrambled, place):
     llr = 20 * line(FRAMES[:1], scrambled)
     llr[place] *= -0.05
-    assert Deframer(scrambled).push(llr) == []
-    assert summary(Deframer(scrambled, repair=True).push(llr)) == [(FRAMES[0], 32, True)]
+    assert deframer_for(scrambled).push(llr) == []
+    assert summary(deframer_for(scrambled, repair=True).push(llr)) == [(FRAMES[0], 32, True)]
 
 
 @pytest.mark.parametrize("deviation", [0.33, 0.38, 0.45, 2])
@@ -63,11 +68,11 @@ def test_repair_gives_the_crc_no_more_chances_to_be_fooled_than_one_for_each_dam
     """A chance is a wrong frame put to the CRC. Those within two symbols of the truth cannot pass."""
     levels = line(FRAMES, False)
     llr = noisy_llr(levels, deviation)
-    damaged = len(FRAMES) - len(Deframer(False).push(llr))
+    damaged = len(FRAMES) - len(deframer_for(False).push(llr))
     truths = [np.unpackbits(np.frombuffer(frame, np.uint8), bitorder="little") for frame in FRAMES]
     checked, crc = [], hdlc._crc
     monkeypatch.setattr(hdlc, "_crc", lambda bits: checked.append(bits) or crc(bits))
-    found = [frame.data for frame in Deframer(False, repair=True).push(llr)]
+    found = [frame.data for frame in deframer_for(False, repair=True).push(llr)]
 
     def symbols_from_truth(bits):
         wrong_bits = (bits[:480] != truths).sum(1).min() if len(bits) == 496 else 99
@@ -95,10 +100,10 @@ def test_frames_and_noise_hold_no_known_symbols():
     assert len(IdleFlags(False).push(np.random.default_rng(0).integers(0, 2, 1_000_000, np.uint8))) == 0
 
 
-@pytest.mark.parametrize("scrambler", [None, "g3ruh"])
+@pytest.mark.parametrize("scrambler", ["none", "g3ruh"])
 @pytest.mark.parametrize("polarity", [1, -1])
 def test_a_frame_tells_the_flags_that_were_sent_around_it(scrambler, polarity):
-    framing = FRAMINGS["ax25"](scrambler)
+    framing = framing_of(f"ax25:scrambler={scrambler}")
     llr = polarity * (2 * framing.encode(FRAMES[:1]).astype(np.float32) - 1)
     (found,) = framing.reader().push(llr)
     assert (framing.with_idle(found, 100) == (llr[found.start - 100 : found.stop + 100] > 0)).all()

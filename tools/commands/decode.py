@@ -46,6 +46,7 @@ def command(sources: tuple[str, ...], receiver: dict[str, Any], reading: ReadOpt
 
     \b
       pfdemod decode pass.wav --modulation fsk --baud 9600 --framing ax25 --scrambler g3ruh
+      pfdemod decode pass.wav --satellite AO-73
       pfdemod decode symbols.npy --labels pilots.npy --out bits.npy
     """
     gc.set_threshold(100_000)  # loading numba makes many objects and no garbage

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from pfdemod.core.errors import SettingsError
+from pfdemod.tools.link_options import FRAMING, FRAMING_HELP
 from pfdemod.tools.options import (
     FILE,
     SAMPLES,
@@ -88,7 +89,9 @@ _DECIBELS, _HERTZ, _RATE = _Number(-120, 120), _Number(-1e9, 1e9), _Number(1, 1e
 @click.option("--pilots", type=click.IntRange(0), help="Labelled symbols in each frame.  [default: 64]")
 @click.option("--frame", type=int, help="Symbols in a frame.  [default: 1024]")
 @click.option("--sync", help="Start each frame with this hex word, and send no labels.")
-@click.option("--modulation", type=_one_of("afsk", "fsk", "bpsk"), help="Send a waveform, not symbols.")
+@click.option(
+    "--modulation", type=_one_of("afsk", "fsk", "bpsk", "dbpsk"), help="Send a waveform, not symbols."
+)
 @click.option("--baud", type=_RATE, help="Symbols a second.  [default: 1200]")
 @click.option("--sample-rate", type=_RATE, help="Samples a second.  [default: 48000]")
 @click.option("--audio", is_flag=True, default=None, help="One real channel, not I/Q, as plain AFSK is.")
@@ -114,7 +117,7 @@ _DECIBELS, _HERTZ, _RATE = _Number(-120, 120), _Number(-1e9, 1e9), _Number(1, 1e
 )
 @click.option("--highpass-hz", type=_RATE, help="The corner of the receiver's high-pass filter.")
 @click.option("--collision-db", type=_DECIBELS, help="A second station sends at once, this much weaker.")
-@click.option("--framing", type=_one_of("ax25"), help="Send numbered frames, not random bits.")
+@click.option("--framing", type=FRAMING, help=f"Send numbered frames, not random bits. {FRAMING_HELP}")
 @click.option("--scrambler", type=_one_of("g3ruh"), help="Scramble the frames.")
 @click.option(
     "--pause",

@@ -33,12 +33,12 @@ def decode(sources: Sequence[str], given: dict[str, Any], reading: ReadOptions, 
         reading,
         channels=given.get("channels"),
         sample_rate=settings.sample_rate,
-        symbols=settings.modulation is None,
-        bpsk_baud=settings.baud if settings.modulation == "bpsk" else None,
-        real_channels=1 if settings.modulation else settings.channels,
+        symbols=not settings.takes_signal,
+        bpsk_baud=next((mode.baud for mode in settings.modes if mode.modulation == "bpsk"), None),
+        real_channels=1 if settings.takes_signal else settings.channels,
     )
     with ExitStack() as closing:
-        results = Results(wanted, settings.framing is not None, closing)
+        results = Results(wanted, settings.finds_frames, closing)
         _check_usage(sources, settings, reading, wanted, results)
         if wanted.kiss_port is not None:
             _serve_kiss(wanted.kiss_port, sources, results, closing)
@@ -52,11 +52,11 @@ def _check_usage(
         raise SettingsError(
             "bits, llr values and labels go with one file. For several, give --framing or --json."
         )
-    if wanted.kiss_port is not None and not settings.framing:
-        raise SettingsError("--kiss-port serves frames, so it needs --framing ax25")
+    if wanted.kiss_port is not None and not settings.finds_frames:
+        raise SettingsError("--kiss-port serves frames, so it needs --framing or --satellite")
     if wanted.frame_starts and not settings.sync:
         raise SettingsError("--frame-starts tells where the sync word is, so it needs --sync and --frame")
-    if wanted.form and settings.framing:
+    if wanted.form and settings.finds_frames:
         raise SettingsError("--format is for bits. Frames come as monitor lines, or with --json.")
     inputs = [path for name in (*sources, reading.labels) if name for path in files_of(name)]
     guard_outputs(inputs, out=wanted.out, llr=wanted.llr, frame_starts=wanted.frame_starts)
@@ -89,7 +89,7 @@ def _try_source(source: str, settings: ReceiverSettings, reading: ReadOptions, r
 
 
 def _fit(settings: ReceiverSettings, recording: Recording) -> ReceiverSettings:
-    if settings.modulation:
+    if settings.takes_signal:
         if recording.sample_rate is None:
             raise SettingsError("it does not state its sample rate: give --sample-rate")
         if recording.labelled:
@@ -103,6 +103,9 @@ def _fit(settings: ReceiverSettings, recording: Recording) -> ReceiverSettings:
 
 
 def _decode_source(source: str, recording: Recording, settings: ReceiverSettings, results: Results) -> None:
+    for mode in settings.wanted_modes:
+        if mode not in settings.modes:
+            log.warning("%s: its sample rate cannot carry the transmitter at %g baud", source, mode.baud)
     listening = Listening(source, recording, Receiver(**vars(settings)), results)
     try:
         relay(_with_progress(recording), listening.take)

@@ -34,7 +34,7 @@ class Listening:
     def summarise(self) -> None:
         stats = self._receiver.stats()
         self._results.summarise(self._source, stats)
-        if not (stats.get("frames") or (stats.get("baud") and not self._receiver.settings.framing)):
+        if not (stats.get("frames") or (stats.get("baud") and not self._receiver.settings.finds_frames)):
             self._show_hint()
 
     def _use_the_lull(self) -> None:
@@ -49,8 +49,8 @@ class Listening:
     def _show_hint(self) -> None:
         settings, stats = self._receiver.settings, self._receiver.stats()
         hint = stats["hint"]
-        found_nothing = (settings.framing and not stats["frames"]) or stats["state"] == "acquiring"
-        if found_nothing and self._recording.sample_rate and not settings.modulation:
+        found_nothing = (settings.finds_frames and not stats["frames"]) or stats["state"] == "acquiring"
+        if found_nothing and self._recording.sample_rate and not settings.takes_signal:
             hint = "each sample was taken as one symbol. For a radio's signal give --modulation and --baud."
         if not hint and stats["state"] == "untrained" and stats["known"]:
             hint = "learning needs a few known symbols of each kind. Labels are 0 and 1; -1 means unknown."

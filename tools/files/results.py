@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from pfdemod.core.errors import SettingsError
-from pfdemod.protocols.framings.ax25.monitor import monitor_line
+from pfdemod.protocols.framings.display import frame_text
 from pfdemod.receiver.output import Frame, Reception
 from pfdemod.tools.files.outputs import STANDARD_OUTPUT, ArrayOutput, Format, Output
 
@@ -97,9 +97,10 @@ class Results:
             self._lines.write(json.dumps({"file": source, **strict}).encode() + b"\n")
 
     def _line(self, source: str, frame: Frame) -> str:
-        text = monitor_line(frame.data)
+        text = frame_text(frame.framing, frame.data)
         if not self._as_json:
-            return text + " [repaired]" * frame.repaired
+            # Programs that read NMEA take nothing after the checksum.
+            return text + " [repaired]" * (frame.repaired and frame.framing != "ais")
         time = None if frame.time is None else round(frame.time, 6)
         return json.dumps(
             {"file": source, "time": time, "frame": frame.data.hex(), **frame.facts(), "text": text}

@@ -1,6 +1,6 @@
 """Frames in separate bursts, from one station or from two at once."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.random import SeedSequence
@@ -17,6 +17,13 @@ LEADING_FLAGS, TRAILING_FLAGS = 32, 4
 def burst_bits(
     frames: Iterable[Sequence[bytes]], *, scrambled: bool, pause: int = DEFAULT_PAUSE, seed: int = 0
 ) -> Iterator[Bits]:
+    """The bursts of AX.25 stations."""
+    return bursts_of(frames, lambda frame: _burst(frame, scrambled), pause, seed)
+
+
+def bursts_of(
+    frames: Iterable[Sequence[bytes]], encode: Callable[[bytes], Bits], pause: int, seed: int
+) -> Iterator[Bits]:
     """Each item of `frames` has a frame for each station, and gives (n, stations) line symbols or SILENT.
 
     The bursts of one item start within half a burst of each other. The air is silent before and after them,
@@ -24,7 +31,7 @@ def burst_bits(
     """
     rng = np.random.default_rng(SeedSequence(seed, spawn_key=(0,)))
     for together in frames:
-        bursts = [_burst(frame, scrambled) for frame in together]
+        bursts = list(map(encode, together))
         before, after = np.rint(pause * rng.uniform(0.25, 0.75, 2)).astype(int)
         starts = rng.integers(0, min(map(len, bursts)) // 2, len(bursts))
         starts += before - starts.min()

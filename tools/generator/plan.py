@@ -9,8 +9,11 @@ from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.core.simulation.registry import make_channel
 from pfdemod.core.simulation.streams import Layout
 from pfdemod.core.simulation.waveforms import Waveform
+from pfdemod.protocols.framings.ax25.framing import Ax25
+from pfdemod.protocols.framings.several import any_of
 from pfdemod.protocols.messages import check_stream_name
-from pfdemod.tools.generator.bursts import DEFAULT_PAUSE, burst_bits
+from pfdemod.receiver.settings import ReceiverSettings
+from pfdemod.tools.generator.bursts import DEFAULT_PAUSE, burst_bits, bursts_of
 from pfdemod.tools.generator.frames import CALLSIGN, RIVAL_CALLSIGN, numbered_frame
 from pfdemod.tools.generator.signals import (
     ENDLESS,
@@ -47,13 +50,19 @@ def make_plan(settings: dict[str, Any], *, paced: bool) -> Plan:
         raise SettingsError("--rate has no use with --flat-out or --file")
     if "sync" in rest:
         _refuse(rest, ["train", "pilots"], "has no use with --sync, whose stream carries no labels")
+    if differential := rest.get("modulation") == "dbpsk":
+        if "framing" not in rest:
+            raise SettingsError("--modulation dbpsk needs --framing. Random bits are the same in bpsk.")
+        rest["modulation"] = "bpsk"
     waveform = Waveform(**_take(rest, _WAVEFORM)) if "modulation" in rest else None
     if paced and not rate:
         rate = waveform.sample_rate if waveform else SYMBOL_RATE
     block = block or (min(MAX_BLOCK, 1 + int(rate * BLOCK_SECONDS)) if rate else MAX_BLOCK)
 
     if waveform:
-        bits = _waveform_bits(rest, seed, collides=waveform.collision_db is not None)
+        bits = _waveform_bits(
+            rest, seed, collides=waveform.collision_db is not None, differential=differential
+        )
         signals = {str(waveform.modulation): waveform_signal(waveform, bits, seed, symbols, block)}
     else:
         _refuse(rest, _WAVEFORM + _PACKETS, "needs --modulation")
@@ -64,13 +73,13 @@ def make_plan(settings: dict[str, Any], *, paced: bool) -> Plan:
     return Plan(signals if stream is None else _renamed(signals, stream), rate)
 
 
-def _waveform_bits(rest: dict[str, Any], seed: int, *, collides: bool) -> Iterator[Bits]:
-    if rest.pop("framing", None):
-        bits = _framed_bits(seed, collides, **_take(rest, _PACKETS))
+def _waveform_bits(rest: dict[str, Any], seed: int, *, collides: bool, differential: bool) -> Iterator[Bits]:
+    if "framing" in rest:
+        bits = _framed_bits(seed, collides, differential, **_take(rest, _PACKETS))
     elif collides:
-        raise SettingsError("--collision-db needs --framing ax25")
+        raise SettingsError("--collision-db needs --framing")
     else:
-        _refuse(rest, _PACKETS, "needs --framing ax25")
+        _refuse(rest, _PACKETS, "needs --framing")
         bits = plain_bits(Layout(pilots=0, **_take(rest, ["sync", "frame"])), seed)
     _refuse(rest, ["sync", "frame"], "has no use with --framing")
     _refuse(rest, list(rest), "is for channels of symbols, and has no use with --modulation")
@@ -78,14 +87,33 @@ def _waveform_bits(rest: dict[str, Any], seed: int, *, collides: bool) -> Iterat
 
 
 def _framed_bits(
-    seed: int, collides: bool, packets: int = ENDLESS, scrambler: str | None = None, pause: int | None = None
+    seed: int,
+    collides: bool,
+    differential: bool,
+    framing: str,
+    packets: int = ENDLESS,
+    scrambler: str | None = None,
+    pause: int | None = None,
 ) -> Iterator[Bits]:
-    scrambled = scrambler is not None
-    if pause is None and not collides:
-        return packet_bits(packets, scrambled)
+    sent = any_of(ReceiverSettings(framing=framing, scrambler="g3ruh" if scrambler else None).framings)
+    sent = sent.on_dbpsk() if differential else sent
+    sent.encode([])  # it may be one that can only be received
+
+    def encode(packet: bytes) -> Bits:
+        return sent.encode([sent.carrying(packet)])
+
+    is_unbroken = pause is None and not collides
     callsigns = [CALLSIGN, RIVAL_CALLSIGN] if collides else [CALLSIGN]
     frames = ([numbered_frame(number, each) for each in callsigns] for number in range(1, packets + 1))
-    return burst_bits(frames, scrambled=scrambled, pause=pause or DEFAULT_PAUSE, seed=seed)
+    pause = pause or DEFAULT_PAUSE
+    if not isinstance(sent, Ax25):
+        return (encode(own) for own, *_ in frames) if is_unbroken else bursts_of(frames, encode, pause, seed)
+    scrambled = sent.scrambler == "g3ruh"
+    return (
+        packet_bits(packets, scrambled)
+        if is_unbroken
+        else burst_bits(frames, scrambled=scrambled, pause=pause, seed=seed)
+    )
 
 
 def _renamed(signals: dict[str, Signal], stream: str) -> dict[str, Signal]:

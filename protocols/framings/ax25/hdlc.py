@@ -10,11 +10,21 @@ from pfdemod.core.arrays import Bits, Indices
 FLAG = np.array([0, 1, 1, 1, 1, 1, 1, 0], np.uint8)
 MIN_BYTES = 15  # two addresses and a control byte
 MAX_BYTES = 4096
-MIN_BITS = 8 * (MIN_BYTES + 2)
-MAX_BITS = 8 * (MAX_BYTES + 2) * 6 // 5
 
 _FIVE_ONES = b"\1" * 5
 _GOOD_RESIDUE = 0x1D0F  # what the CRC of any frame together with its check comes to
+
+
+def fewest_bits(size: int) -> int:
+    """Between the flags of a frame of so many bytes."""
+    return 8 * (size + 2)
+
+
+def most_bits(size: int) -> int:
+    return fewest_bits(size) * 6 // 5
+
+
+MAX_BITS = most_bits(MAX_BYTES)
 
 
 def encode(frames: Iterable[bytes], flags: int = 16) -> Bits:
@@ -31,13 +41,13 @@ def stuff(frame: bytes) -> Bits:
     return np.frombuffer(stuffed, np.uint8)
 
 
-def unstuff(between_flags: Bits) -> bytes | None:
+def unstuff(between_flags: Bits, fewest_bytes: int = MIN_BYTES) -> bytes | None:
     """The frame without its check, or None unless it is whole and its CRC holds."""
     stuffed = between_flags.tobytes()
     if _FIVE_ONES + b"\1" in stuffed:
         return None
     bits = np.frombuffer(stuffed.replace(_FIVE_ONES + b"\0", _FIVE_ONES), np.uint8)
-    if len(bits) % 8 or len(bits) < MIN_BITS or _crc(bits) != _GOOD_RESIDUE:
+    if len(bits) % 8 or len(bits) < fewest_bits(fewest_bytes) or _crc(bits) != _GOOD_RESIDUE:
         return None
     return np.packbits(bits[:-16], bitorder="little").tobytes()
 

@@ -10,22 +10,23 @@ from numpy.typing import NDArray
 from pfdemod.core.arrays import Bits
 from pfdemod.core.coding import linecode
 from pfdemod.protocols.framings.ax25 import hdlc
+from pfdemod.protocols.framings.framing import Marker
 
 WITNESSES = (8, 48, 56)  # bits after the first flag, where the other three start
 TESTED = 16 + np.arange(8)
 RUN = 64
 
 
-class IdleFlags:
+class IdleFlags(Marker):
     def __init__(self, scrambled: bool) -> None:
-        self._scrambled = scrambled
+        self.scrambled = scrambled
         self._held = np.zeros(linecode.MEMORY, np.uint8)
 
     def push(self, symbols: Bits) -> NDArray[np.bool_]:
         """For each symbol that these show to be known, whether it was right."""
         symbols = np.concatenate((self._held, symbols))
         self._held = symbols[-(linecode.MEMORY + RUN - 1) :].copy()
-        bits = linecode.decode(symbols, self._scrambled)[linecode.MEMORY :]
+        bits = linecode.decode(symbols, self.scrambled)[linecode.MEMORY :]
         runs = hdlc.find_flags(bits)
         is_flag = np.zeros(len(bits) + RUN, bool)
         is_flag[runs] = True

@@ -1,4 +1,4 @@
-"""Which symbols to flip in a frame that failed its CRC, and when to stop trying.
+"""Chase decoding: which symbols to flip in a frame that failed its CRC, and when to stop trying.
 
 A plain receiver gives the CRC one chance to be fooled by each damaged frame. Repair is held to the same, on
 average. The CRC catches any one or two wrong symbols, so a trial is a risk only if the truth is further away.
@@ -15,7 +15,7 @@ from pfdemod.core.arrays import Doubles, Floats, Indices
 SUSPECTS = 12  # the least certain symbols
 MAX_FLIPS = 3
 MAX_TRIALS = 32
-CHANCES = 1.0  # risky checks that each damaged frame may be expected to get, the first included
+HOPELESS = 8  # expected wrong symbols, beyond which a frame is not worth repairing
 SUREST_LLR = 14
 UNEXPLAINED = 0.01  # the odds of damage that no llr shows, such as a collision or a slipped clock
 
@@ -28,14 +28,19 @@ _PATTERNS = np.array(
 )
 
 
-def likely_errors(llr: Floats) -> Iterator[Indices]:
-    """Sets of positions, likeliest first."""
+def likely_errors(llr: Floats, chances: float = 1) -> Iterator[Indices]:
+    """Sets of positions, likeliest first.
+
+    `chances` are the risky checks that each damaged frame may be expected to get, the first included.
+    """
+    if np.exp(-np.abs(llr)).sum() > HOPELESS:
+        return
     odds = np.exp(-np.minimum(np.abs(llr), SUREST_LLR, dtype=np.float64))  # of each symbol being wrong
     suspects = np.argpartition(odds, -SUSPECTS)[-SUSPECTS:]
     weights = np.exp(_PATTERNS @ np.log(odds[suspects]))
     order = np.argsort(-weights, kind="stable")[: MAX_TRIALS + 1]  # the first flips nothing, and has failed
     patterns = _PATTERNS[order]
-    affordable = np.cumsum(_risks(odds, odds[suspects], patterns, weights[order])) <= CHANCES
+    affordable = np.cumsum(_risks(odds, odds[suspects], patterns, weights[order])) <= chances
     for pattern in patterns[affordable][1:]:
         yield suspects[pattern]
 

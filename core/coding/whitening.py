@@ -1,0 +1,30 @@
+"""Sequences that are added to a frame's bits, each from a shift register that opens with all ones."""
+
+from functools import cache
+
+import numpy as np
+
+from pfdemod.core.arrays import Bits
+from pfdemod.core.coding.polynomials import continued
+
+_TAPS = {
+    "ccsds": (0, 1, 3, 5, 8),  # CCSDS 131.0-B
+    "pn9": (0, 4, 9),  # TI's note DN509
+    "mobitex": (0, 5, 9),
+    "ao40-sync": (0, 4, 7),
+}
+
+
+def sequence(name: str, count: int) -> Bits:
+    """Its first `count` bits. That of "none" is all zeros."""
+    return np.zeros(count, np.uint8) if name == "none" else np.resize(_cycle(name), count)
+
+
+@cache
+def _cycle(name: str) -> Bits:
+    """Eight periods, which make whole bytes."""
+    memory = _TAPS[name][-1]
+    bits = continued(np.ones(memory, np.uint8), np.zeros(8 * (2**memory - 1) - memory, np.uint8), _TAPS[name])
+    return (
+        bits.reshape(-1, 8)[:, ::-1].ravel() if name == "pn9" else bits
+    )  # TI fills bytes from their low end

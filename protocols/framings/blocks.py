@@ -1,0 +1,106 @@
+"""A block of Reed-Solomon words, interleaved and then whitened, and the guards against its being fooled."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pfdemod.core.arrays import Bits, Floats
+from pfdemod.core.coding import soft_reed_solomon, whitening
+from pfdemod.core.coding.bits import bytes_of, hard, signs
+from pfdemod.core.coding.convolutional import KNOWN
+from pfdemod.core.coding.reed_solomon import FULL, Bytes, ReedSolomon
+from pfdemod.core.coding.soft_reed_solomon import Causes
+from pfdemod.core.errors import DataError
+from pfdemod.protocols.framings.body import Body
+
+STRICTER = 2.0**-10  # than the risk that a framing is allowed: a long check can afford it
+PERIODS = (15, 17)  # bytes. The short cycles that fit a full word all divide one of these.
+ORDERLY = 20  # fewer distinct bytes in one reading of a word than in another: three deviations
+
+Again = Callable[[Floats], Floats]  # runs an inner decoder once more, given what is known of its bits
+
+
+@dataclass(frozen=True)
+class Block:
+    size: int  # data bytes in all of its words
+    code: ReedSolomon
+    scrambler: str = "none"
+    depth: int = 1
+    whitened_before: int = 0  # bits, where the sequence starts before the block
+
+    @property
+    def bit_count(self) -> int:
+        return 8 * (self.size + self.depth * self.code.parity)
+
+    @cached_property
+    def mask(self) -> Bits:
+        return whitening.sequence(self.scrambler, self.whitened_before + self.bit_count)[
+            self.whitened_before :
+        ]
+
+    def encode(self, data: bytes) -> Bits:
+        if len(data) != self.size or not 0 < self.size <= self.depth * (FULL - self.code.parity):
+            raise DataError(f"a frame of {len(data)} bytes does not fit this framing")
+        columns = np.frombuffer(data, np.uint8).reshape(-1, self.depth).T
+        return np.unpackbits(np.stack([self.code.encode(each) for each in columns], axis=1)) ^ self.mask
+
+    def plain(self, bits: Bits) -> bytes:
+        """Data and parity."""
+        return bytes_of(bits ^ self.mask)
+
+    def data(self, bits: Bits) -> bytes:
+        return self.plain(bits)[: self.size]
+
+    def decode(
+        self, llr: Floats, body: Body, causes: Causes | None = None, again: Again | None = None
+    ) -> Bits | None:
+        """The bits as they were sent. With `again`, the words that decode help those that did not."""
+        risk, read = body.risk * STRICTER, np.packbits(hard(llr)).reshape(-1, self.depth)
+        known = np.zeros((len(read), self.depth, 8), np.float32)
+        turned = -signs(self.mask).reshape(known.shape)
+        waiting = list(range(self.depth))
+        while True:
+            plain, failed = llr.reshape(known.shape) * turned, []
+            for k in waiting:
+                word = soft_reed_solomon.decode(
+                    self.code, plain[:, k].ravel(), risk, causes if self.depth == 1 else None
+                )
+                if word is not None:
+                    known[:, k] = signs(np.unpackbits(word)).reshape(-1, 8) * turned[:, k]
+                elif again:
+                    failed.append(k)
+                else:
+                    return None
+            if not failed:
+                break
+            if failed == waiting or not again:
+                return None
+            waiting, llr = failed, again(KNOWN * known.ravel())
+        bits = hard(known.ravel())
+        return None if self._is_fooled(np.packbits(bits).reshape(read.shape), read, body) else bits
+
+    def _is_fooled(self, sent: Bytes, read: Bytes, body: Body) -> bool:
+        """Each has a column for each word, as on the air."""
+        plain, mended = sent ^ np.packbits(self.mask).reshape(sent.shape), sent != read
+        # An idle pattern is a codeword at full length, whitened or not, and zeros are one at any length.
+        if any(len(sent) > period and np.array_equal(sent[period:], sent[:-period]) for period in PERIODS):
+            return True
+        # A shorter word with zeros after it is a codeword too, and those zeros were never heard.
+        if not plain[-1].any() and mended[-1].any():
+            return True
+        if len(sent) < FULL:
+            return False
+        # A full word that is shifted by some bytes differs from a codeword only at one end.
+        if not body.is_sure and (mended[:2].all() or mended[-2:].all()):
+            return True
+        return body.is_a_guess and self._has_a_likelier_scrambler(sent)
+
+    def _has_a_likelier_scrambler(self, sent: Bytes) -> bool:
+        """CCSDS's sequence is itself a full codeword, so only the data can tell whether it was added."""
+        sequence = np.packbits(whitening.sequence("ccsds", self.bit_count)).reshape(sent.shape)
+        if self.code.correct(sequence[:, 0]) is None:
+            return False
+        looks_plain = len(np.unique(sent[:, 0])) + ORDERLY < len(np.unique((sent ^ sequence)[:, 0]))
+        return looks_plain == (self.scrambler == "ccsds")

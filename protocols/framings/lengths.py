@@ -1,0 +1,36 @@
+"""Reed-Solomon blocks whose length is given by a field that the code does not cover."""
+
+import numpy as np
+
+from pfdemod.core.arrays import Bits, Floats
+from pfdemod.core.coding import whitening
+from pfdemod.core.coding.bits import signs, surprise
+from pfdemod.core.coding.reed_solomon import FULL
+from pfdemod.protocols.framings.blocks import Block
+
+TRIALS, UNLIKELY = 6, 10.0  # of a field's values, and the nats beyond which one is not tried
+CERTAIN = 7.0  # nats by which a length must beat any other that gives a codeword
+
+
+def likely_values(costs: Floats) -> list[int]:
+    """The likeliest first."""
+    near = np.flatnonzero(costs < UNLIKELY)
+    values: list[int] = near[np.argsort(costs[near], kind="stable")[:TRIALS]].tolist()
+    return values
+
+
+def is_the_length(block: Block, bits: Bits, llr: Floats, field_costs: Floats) -> bool:
+    """A codeword is still one when zeros are put on its end, or taken off. So weigh those lengths too.
+
+    `llr` goes on for a byte after the block. `field_costs[FULL + n]` is the field's cost for n bytes more.
+    """
+    plain = block.plain(bits)
+    zeros = len(plain) - len(plain.rstrip(b"\0"))
+    if zeros == len(plain):
+        return False
+    mask = whitening.sequence(block.scrambler, block.whitened_before + len(llr))[block.whitened_before :]
+    as_zeros = (llr * signs(mask))[8 * (len(plain) - zeros) :]
+    costs = [
+        float(field_costs[FULL + kept - zeros]) + surprise(as_zeros[: 8 * kept]) for kept in range(zeros + 2)
+    ]
+    return costs.pop(zeros) + CERTAIN < min(costs)

@@ -1,0 +1,264 @@
+"""The packets of most radio chips, from a description: sync word, length, whitening, code and check."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib import resources
+from typing import Any, Literal
+
+import anycrc
+import numpy as np
+
+from pfdemod.core.arrays import Bits, Floats
+from pfdemod.core.coding import interleaving, whitening
+from pfdemod.core.coding.bits import bits_of, bytes_of, clipped, expected_errors, hard, hex_bits, signs
+from pfdemod.core.coding.convolutional import CC11XX
+from pfdemod.core.coding.linecode import G3RUH, Line
+from pfdemod.core.coding.reed_solomon import CCSDS, FULL
+from pfdemod.core.coding.short_codes import BYTE, GOLAY
+from pfdemod.core.coding.sync import SyncSearch
+from pfdemod.core.errors import DataError, SettingsError
+from pfdemod.protocols.framings.blocks import Block
+from pfdemod.protocols.framings.body import NOISE, Body, Read
+from pfdemod.protocols.framings.lengths import is_the_length, likely_values
+from pfdemod.protocols.framings.options import AUTO, flag, option
+from pfdemod.protocols.framings.synced import LAX, Synced
+
+MAX_SIZE = 4096
+PARITY = 32
+STRICT = 1e-6  # false syncs for each symbol of noise, where only a CRC follows
+ODD_FLAGS = 4.0  # nats against a Golay word whose four spare bits are not zero
+FILLER = b"\x0b\x0b"  # that ends the CC11xx code
+
+
+@dataclass(frozen=True, kw_only=True)
+class Packet(Synced):
+    """docs/links.md says what each option means. A packet's `size` is the bytes after its length field."""
+
+    name: str = "packet"
+    preamble: str = option("AA", pattern="[0-9A-F]{1,16}", meaning="hex digits, as text")
+    sync: str = option("", pattern="[0-9A-F]{4,16}", meaning="4 to 16 hex digits, as text")
+    bit_order: str = option("msb", "lsb")
+    scrambler: str = option("none", "pn9", "ccsds", "g3ruh", AUTO)
+    fec: str = option("none", "cc11xx")
+    length: str = option("byte", "golay", "none")
+    length_offset: int = option(0, numbers=range(-64, 65))
+    max_length: int = option(255, numbers=range(1, 256))
+    keep_length: bool = flag()
+    frame_size: Any = option(0, AUTO, numbers=range(MAX_SIZE + 1))
+    usual_sizes: str = option("", pattern="[0-9]{1,4}(/[0-9]{1,4}){0,7}", meaning="sizes such as 66/74")
+    reed_solomon: str = option("none", "conventional", "dual")
+    crc: str = option("none", pattern="[A-Z0-9/-]{3,40}", meaning="a name such as CRC-16/CMS")
+    crc_order: Literal["big", "little"] = option("big", "little")
+    crc_covers_length: bool = flag(True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        coded, fixed = self.reed_solomon != "none", self.length == "none"
+        sizes = [self.frame_size] if self.frame_size != AUTO else self.guesses()["frame_size"]
+        for broken, cause in (
+            (not self.sync, "it needs sync, the hex digits of the sync word"),
+            (
+                self.crc == "none" and not coded,
+                "it needs crc or reed-solomon, or noise would pass for frames",
+            ),
+            (fixed != bool(self.frame_size), "frame-size goes with length = none, and only with that"),
+            (not sizes, "frame-size = auto needs usual-sizes"),
+            (
+                fixed and any(size not in self._sizes for size in sizes),
+                f"frame-size counts the checks too, and must be from {self._sizes[0]} to {self._sizes[-1]}",
+            ),
+            (self.keep_length and self.length != "byte", "keep-length needs length = byte"),
+            (self.length == "golay" and not coded, "length = golay needs reed-solomon"),
+            (coded and self.fec != "none", "fec and reed-solomon exclude each other"),
+            (coded and self.bit_order == "lsb", "reed-solomon needs bit-order = msb"),
+        ):
+            if broken:
+                raise SettingsError(cause)
+
+    def usual(self) -> dict[str, Any]:
+        return super().usual() if self.name == Packet.name else vars(built_in(self.name))
+
+    def guesses(self) -> dict[str, Iterable[Any]]:
+        sizes = [int(size) for size in self.usual_sizes.split("/") if size]
+        return {"scrambler": ("ccsds", "none", "pn9"), "frame_size": sizes}
+
+    @property
+    def line(self) -> Line:
+        return G3RUH * super().line if self.scrambler == "g3ruh" else super().line
+
+    @property
+    def idle(self) -> Bits:
+        return hex_bits(self.preamble)
+
+    @cached_property
+    def search(self) -> SyncSearch:
+        words, length = (int(self.sync, 16),), 4 * len(self.sync)
+        if self.reed_solomon != "none":
+            return SyncSearch(words, length, LAX, self.line)
+        # Without a code, a frame seldom survives where more than a tenth of its sync word is wrong.
+        most = length // (10 if self.fec == "none" else 6)
+        return SyncSearch(words, length, STRICT if length > 24 else LAX, self.line, most_errors=most)
+
+    @property
+    def longest(self) -> int:
+        size = MAX_SIZE if self.frame_size == AUTO else self.frame_size or FULL + self.length_offset
+        return 4 * len(self.sync) + 8 * (size + 8) * (1 if self.fec == "none" else 2)
+
+    def carrying(self, packet: bytes) -> bytes:
+        room = (self.frame_size or min(self._sizes[-1], self.max_length + self.length_offset)) - self._checks
+        frame = packet.ljust(room, b"\0")[:room] if self.frame_size else packet[:room]
+        return bytes([len(frame) + self._checks - self.length_offset]) * self.keep_length + frame
+
+    def frame_bits(self, frame: bytes) -> Bits:
+        data = frame[self.keep_length :]
+        size = len(data) + self._checks
+        if size not in self._sizes or size != (self.frame_size or self._size_of(size - self.length_offset)):
+            raise DataError(f"a frame of {len(frame)} bytes does not fit {self}")
+        field = b"" if self.frame_size else bytes([size - self.length_offset])
+        data += self._crc_of(field, data)
+        if self.reed_solomon != "none":
+            bits = np.concatenate((self._field_bits(field), self._block(size).encode(data)))
+        else:
+            bits = self._in_order(bits_of(field + data) ^ self._mask(8 * len(field + data)))
+        if self.fec != "none":
+            bits = np.concatenate((bits, bits_of(FILLER)))[: _with_filler(len(bits))]
+            bits = interleaving.cc11xx(CC11XX.encode(bits))
+        return np.concatenate((hex_bits(self.sync), bits))
+
+    def read(self, body: Body) -> Read | None:
+        return self._read_checked(body) if self.reed_solomon == "none" else self._read_block(body)
+
+    def warm_up(self) -> None:
+        super().warm_up()
+        if self.fec != "none":
+            CC11XX.decode(np.zeros(2, np.float32))
+
+    def _read_checked(self, body: Body) -> Read | None:
+        field = b""
+        if not self.frame_size:
+            first = hard(body.llr(0, 8) if self.fec == "none" else self._through_fec(body, 32)[:8])
+            field = bytes_of(self._in_order(first) ^ self._mask(8))
+        if not (size := self.frame_size or self._size_of(field[0])):
+            return None
+        count = 8 * (len(field) + size)
+        for number, bits in enumerate(self._trials(body, count)):
+            plain = bytes_of(self._in_order(bits[:count]) ^ self._mask(count))
+            if plain.startswith(field) and (frame := self._checked(field, plain[len(field) :])):
+                sent = bits if self.fec == "none" else interleaving.cc11xx(CC11XX.encode(bits))
+                return Read(frame, sent, repaired=number > 0)
+        return None
+
+    def _trials(self, body: Body, count: int) -> Iterator[Bits]:
+        if self.fec == "none":
+            yield from body.trials(0, count, 8 * self._checks)
+        elif expected_errors(llr := self._through_fec(body, _with_filler(count))) < NOISE:
+            yield hard(llr)
+
+    def _through_fec(self, body: Body, count: int) -> Floats:
+        return CC11XX.decode(interleaving.cc11xx(clipped(body.llr(0, 2 * count))))
+
+    def _read_block(self, body: Body) -> Read | None:
+        start = len(self._field_bits(b"" if self.frame_size else b"\0"))
+        trials, costs = {b"": self.frame_size}, np.empty(0, np.float32)
+        if start:
+            costs = self._length_costs(body.llr(0, start))
+            trials = {bytes([value]): self._size_of(value) for value in likely_values(costs)}
+        llr = body.llr(start, start + 8 * (max(trials.values(), default=0) + bool(start)))
+        for field, size in trials.items():
+            block = self._block(size)
+            bits = block.decode(llr[: 8 * size], body, body.causes(start, start + 8 * size))
+            if bits is None:
+                continue
+            rivals = np.pad(costs, FULL, constant_values=np.inf)[sum(field) :]
+            if start and not is_the_length(block, bits, llr[: 8 * size + 8], rivals):
+                continue
+            if frame := self._checked(field, block.data(bits)):
+                return Read(frame, np.concatenate((self._field_bits(field), bits)))
+        return None
+
+    def _length_costs(self, llr: Floats) -> Floats:
+        if self.length == "golay":
+            by_flags = GOLAY.costs(llr).reshape(-1, 256)
+            costs = np.minimum(by_flags[0], by_flags.min(0) + ODD_FLAGS)
+        else:
+            costs = BYTE.costs(-llr * signs(self._mask(8)))
+        return np.where(self._possible_lengths, costs, np.float32(np.inf))
+
+    @cached_property
+    def _possible_lengths(self) -> Bits:
+        return np.array([self._size_of(value) > 0 for value in range(256)], np.uint8)
+
+    def _field_bits(self, field: bytes) -> Bits:
+        return (
+            GOLAY.words[field[0]] if self.length == "golay" else bits_of(field) ^ self._mask(8 * len(field))
+        )
+
+    def _block(self, size: int) -> Block:
+        return Block(size - PARITY, CCSDS[self.reed_solomon], self._whitening, 1, 8 * (self.length == "byte"))
+
+    def _size_of(self, length: int) -> int:
+        """0 where no packet can have this length field."""
+        size = length + self.length_offset
+        return size if 0 <= length <= self.max_length and size in self._sizes else 0
+
+    @cached_property
+    def _sizes(self) -> range:
+        return range(self._checks + 1, (MAX_SIZE if self.reed_solomon == "none" else FULL) + 1)
+
+    @cached_property
+    def _checks(self) -> int:
+        """Their bytes."""
+        return len(self._crc_of(b"", b"")) + PARITY * (self.reed_solomon != "none")
+
+    @property
+    def _whitening(self) -> str:
+        return "none" if self.scrambler == "g3ruh" else self.scrambler
+
+    def _mask(self, count: int) -> Bits:
+        return whitening.sequence(self._whitening, count)
+
+    def _in_order(self, bits: Bits) -> Bits:
+        return bits.reshape(-1, 8)[:, ::-1].ravel() if self.bit_order == "lsb" else bits
+
+    def _crc_of(self, field: bytes, data: bytes) -> bytes:
+        if self.crc == "none":
+            return b""
+        model, size = _crc_model(self.crc)
+        return int(model.calc(field * self.crc_covers_length + data)).to_bytes(size, self.crc_order)
+
+    def _checked(self, field: bytes, rest: bytes) -> bytes | None:
+        data = rest[: len(rest) - len(self._crc_of(b"", b""))]
+        # Some CRCs of zeros are zero, so an idle line would pass.
+        holds = data + self._crc_of(field, data) == rest and (any(rest) or self.reed_solomon != "none")
+        return field * self.keep_length + data if holds else None
+
+
+def described(table: Mapping[str, object], name: str = Packet.name) -> Packet:
+    """From the keys of a TOML description."""
+    return Packet(name=name, **Packet.named_options(table))
+
+
+@cache
+def built_in(name: str) -> Packet:
+    import tomllib
+
+    text = resources.files(__package__).joinpath(f"descriptions/{name}.toml").read_text("utf-8")
+    return described(tomllib.loads(text), name)
+
+
+def _with_filler(count: int) -> int:
+    """Bits, with one or two bytes more that make an even number."""
+    return 16 * (count // 16 + 1)
+
+
+@cache
+def _crc_model(name: str) -> tuple[Any, int]:
+    """And its bytes. The catalogue writes CRC-16/CMS, and the library CRC16-CMS."""
+    key = name.replace("CRC-", "CRC").replace("/", "-")
+    model = anycrc.models.get(anycrc.aliases.get(key, key))
+    if model is None or model.width < 16 or model.width % 8:
+        raise SettingsError(
+            f"crc = {name!r} is not a CRC of two or more whole bytes in CRC RevEng's catalogue, as CRC-16/CMS is"
+        )
+    return anycrc.Model(key), model.width // 8

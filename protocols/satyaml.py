@@ -1,0 +1,135 @@
+"""gr-satellites' descriptions of satellites (SatYAML): text in, transmitters out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pfdemod.core.errors import SettingsError
+from pfdemod.protocols.framings.framing import Framing
+from pfdemod.protocols.framings.registry import named
+
+MAX_BYTES = 1 << 18
+MAX_TRANSMITTERS = 64
+
+_MODULATIONS = ("afsk", "fsk", "bpsk", "dbpsk")
+_CCSDS_KEYS = {
+    "frame size": "frame-size",
+    "RS interleaving": "depth",
+    "RS basis": "basis",
+    "scrambler": "scrambler",
+    "precoding": "precoding",
+}
+_CALLSIGN = {"callsign": "callsign"}
+# For each of its framings: our name, the options that it implies, and the keys that give further ones.
+_FRAMINGS: dict[str, tuple[str, dict[str, object], dict[str, str]]] = {
+    "AX.25": ("ax25", {}, {}),
+    "AX.25 G3RUH": ("ax25", {"scrambler": "g3ruh"}, {}),
+    "AX100 ASM+Golay": ("ax100-golay", {}, {"scrambler": "scrambler"}),
+    "AX100 Reed Solomon": ("ax100-rs", {}, {}),
+    "U482C": ("u482c", {}, {}),
+    "CCSDS Reed-Solomon": ("ccsds-rs", {}, _CCSDS_KEYS),
+    "CCSDS Concatenated": ("ccsds-concatenated", {}, _CCSDS_KEYS | {"convolutional": "convolutional"}),
+    "AO-40 FEC": ("ao40", {}, {}),
+    "AO-40 FEC short": ("ao40-short", {}, {}),
+    "AO-40 FEC CRC-16-ARC": ("ao40", {"crc": True}, {}),
+    "AO-40 FEC CRC-16-ARC short": ("ao40-short", {"crc": True}, {}),
+    "USP": ("usp", {}, {}),
+    "Reaktor Hello World": ("reaktor", {}, {}),
+    "Light-1": ("light-1", {}, {}),
+    "GEOSCAN": ("geoscan", {}, {"frame size": "frame-size"}),
+    "Endurosat": ("endurosat", {}, {}),
+    "OpenLST": ("openlst", {}, {}),
+    "Mobitex": ("mobitex", {}, {}),
+    "Mobitex-NX": ("mobitex", {"variant": "nx"}, _CALLSIGN),
+    "BEESAT-1": ("mobitex", {"variant": "beesat-1"}, {}),
+    "BEESAT-9": ("mobitex", {"variant": "beesat-9"}, _CALLSIGN),
+    # These are not gr-satellites'.
+    "FX.25": ("fx25", {}, {}),
+    "IL2P": ("il2p", {}, {}),
+    "AIS": ("ais", {}, {}),
+}
+
+
+@dataclass(frozen=True)
+class Transmitter:
+    label: str
+    modulation: str
+    baud: float
+    framing: Framing
+    frequency: float | None = None  # Hz
+
+
+@dataclass(frozen=True)
+class Satellite:
+    name: str
+    transmitters: tuple[Transmitter, ...]
+    undecodable: tuple[str, ...] = ()  # the others, each with its label and the cause
+
+
+def names_in(text: bytes) -> list[str]:
+    """Its name, its other names and its NORAD number."""
+    document = _document(text)
+    others = document.get("alternative_names")
+    names = [document.get("name"), document.get("norad"), *(others if isinstance(others, list) else [])]
+    return [_text(name) for name in names if _text(name)]
+
+
+def parse(text: bytes) -> Satellite:
+    document = _document(text)
+    listed = document.get("transmitters")
+    if not isinstance(listed, Mapping) or not 0 < len(listed) <= MAX_TRANSMITTERS:
+        raise SettingsError(f"it needs `transmitters`, with from 1 to {MAX_TRANSMITTERS} under their labels")
+    transmitters, undecodable = [], []
+    for label, keys in listed.items():
+        try:
+            transmitters.append(_transmitter(_text(label), keys))
+        except SettingsError as error:
+            undecodable.append(f"{_text(label)!r}: {error}")
+    if not transmitters:
+        raise SettingsError(f"none of its transmitters can be decoded. {'; '.join(undecodable)}")
+    return Satellite(_text(document.get("name")), tuple(transmitters), tuple(undecodable))
+
+
+def _document(text: bytes) -> Mapping[Any, Any]:
+    import yaml
+
+    if len(text) > MAX_BYTES:
+        raise SettingsError(f"it is over {MAX_BYTES:,} bytes, too large for SatYAML")
+    try:
+        document = yaml.safe_load(text)
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        raise SettingsError(f"it is not valid YAML: {' '.join(str(error).split()):.300}") from None
+    if not isinstance(document, Mapping):
+        raise SettingsError("it is not SatYAML, which has keys such as `name` and `transmitters`")
+    return document
+
+
+def _transmitter(label: str, keys: object) -> Transmitter:
+    if not isinstance(keys, Mapping):
+        raise SettingsError("it has no keys")
+    modulation, framing = _text(keys.get("modulation")), _text(keys.get("framing"))
+    if modulation.lower() not in _MODULATIONS:
+        raise SettingsError(f"the modulation {modulation!r} is not supported")
+    known = next((each for name, each in _FRAMINGS.items() if name.lower() == framing.lower()), None)
+    if known is None:
+        raise SettingsError(f"the framing {framing!r} is not supported")
+    if not (baud := _number(keys.get("baudrate"))):
+        raise SettingsError("it needs a baudrate, from 1 up")
+    name, implied, further = known
+    given = {ours: _text(keys[key]).replace(" ", "-") for key, ours in further.items() if keys.get(key)}
+    return Transmitter(
+        label, modulation.lower(), baud, named(name, implied | given), _number(keys.get("frequency"))
+    )
+
+
+def _text(value: object) -> str:
+    """Of a plain value only: aliases can make a list vast."""
+    return str(value).strip()[:100] if isinstance(value, str | int | float) else ""
+
+
+def _number(value: object) -> float | None:
+    try:
+        number = float(_text(value))  # to YAML, 435e6 is text
+    except ValueError:
+        return None
+    return number if 1 <= number < 1e12 else None
