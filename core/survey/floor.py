@@ -1,0 +1,88 @@
+"""What a radio shows with no signal in it: a floor that is not flat, spurs, and a spike at 0 Hz."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from pfdemod.core.arrays import IQ, Doubles
+from pfdemod.core.dsp.filter_bank import Step, hann
+from pfdemod.core.jit import kernel
+
+BINS_PER_LOOK = 35 / 18  # under Hann's window, this many neighbouring bins are worth one independent value
+BLOCK = 32  # bins
+WIDEST_SHARE = 0.6  # of a narrow band: what is wider is the radio's own passband
+RANGE = 1e-8  # of the highest power. No radio's floor is lower, but a simulation's may be
+
+# A line's shoulders are the bins two away from its peak. Hann's window leaves them 2% at most, and the
+# narrowest signal, MSK at 300 baud, 20%.
+SHOULDER = 0.05
+LINE_LOBE = 3  # bins
+CLICKS = (
+    0.1  # of a line's power, over the square of the distance in bins: the most that Morse's keying spreads
+)
+
+SPIKE_BINS = 40  # on each side, that must be empty for the spike to be measured
+SPIKE_ROWS = 100
+BARE = 1.6  # times the floor; four deviations
+
+
+def deviation(rows: int, bins: float) -> float:
+    """Of noise's mean power in such a patch, as a share of it."""
+    return float((rows * max(bins / BINS_PER_LOOK, 1)) ** -0.5)
+
+
+def noise_floor(power: Doubles, rows: int, widest: int) -> Doubles:
+    """Under each bin. A morphological opening takes off all that is up to `widest` bins wide, and keeps slopes."""
+    starts = np.arange(0, len(power) - BLOCK + 1, BLOCK)
+    blocks = np.add.reduceat(power, starts) / np.diff(starts, append=len(power))
+    blocks += RANGE * power.max() + np.finfo(float).tiny
+    reach = max(round(min(widest, WIDEST_SHARE * len(power)) / BLOCK / 2), 1)
+    # One block more, so that a steep edge of the radio's filter does not stand out.
+    opened = _around(_around(blocks, reach).min(1), reach + 1).max(1)
+    ratios = blocks / opened  # an opening rests on the noise's dips, and so lies too low
+    bias = max(float(np.median(ratios[ratios < 1 + 6 * deviation(rows, BLOCK)])), 1)
+    return np.interp(np.arange(len(power)), starts + BLOCK / 2, opened * bias)
+
+
+def _around(values: Doubles, reach: int) -> Doubles:
+    padded = values.take(np.arange(-reach, len(values) + reach), mode="wrap")
+    return sliding_window_view(padded, 2 * reach + 1)
+
+
+@kernel
+def level_lines(power: Doubles, spread: float) -> None:
+    """Cuts spurs, carriers and Morse down to what lies beside them. The floor is 1, give or take `spread`."""
+    size = len(power)
+    for k in range(2 * LINE_LOBE, size - 2 * LINE_LOBE):
+        peak = power[k]
+        if peak < 1 + 3 * spread or peak < power[k - 1] or peak < power[k + 1]:
+            continue
+        base = max((power[k - 5] + power[k - 4] + power[k + 4] + power[k + 5]) / 4, 1)
+        shoulder = (power[k - 2] + power[k + 2]) / 2
+        if peak < base * (1 + 3 * spread) or shoulder - base > SHOULDER * (peak - base) + spread * base:
+            continue
+        reach = LINE_LOBE
+        while reach + 2 < min(k, size - k) and CLICKS * peak > reach**2 * base:
+            reach += 1
+            base = max(min(base, (power[k - reach] + power[k + reach]) / 2), 1)
+            far = min(2 * reach, k, size - 1 - k)
+            if power[k - reach] + power[k + reach] < 1.5 * (power[k - far] + power[k + far]):
+                break  # the skirt no longer falls, so this is something else
+        for n in range(k - reach, k + reach + 1):
+            power[n] = min(power[n], base)
+
+
+class Spike:
+    """A radio's offset at 0 Hz. It is measured only while no signal lies on it, whose carrier must stay."""
+
+    def __init__(self) -> None:
+        self._seen: IQ = np.empty(0, np.complex64)
+
+    def remove(self, step: Step, floor: Doubles) -> None:
+        size = len(floor)
+        zero = size // 2
+        near = np.abs(hann(step.bins(zero - SPIKE_BINS, zero + SPIKE_BINS + 1)), dtype=np.float64) ** 2
+        near[:, SPIKE_BINS - 2 : SPIKE_BINS + 1] = 0
+        bare = near.mean(1) < BARE * size * floor[zero]
+        self._seen = np.concatenate((self._seen, step.spectra[bare, zero]))[-SPIKE_ROWS:]
+        if len(self._seen) > 2:
+            step.spectra[:, zero] -= complex(np.median(self._seen.real), np.median(self._seen.imag))
