@@ -31,9 +31,9 @@ class Afsk(Modem):
             return self._from_audio(Spectrum(samples, self.period))
         spectrum = Spectrum(samples, self.period, keep_offset=True)  # a carrier may lie at zero
         readings = fm.readings(spectrum, self.baud, self._highest_hz, self._from_audio)
-        mark, space = self._bell
-        rereader = Rereader(afsk_models(space, mark), self.baud, self.period)
-        return rereader.improve(best_of(next(readings), readings), samples)
+        pairs = dict.fromkeys((self._bell, (MARK_HZ / self.baud, SPACE_HZ / self.baud)))
+        families = [afsk_models(space, mark) for mark, space in pairs]
+        return Rereader(families, self.baud, self.period).read(samples, readings)
 
     def remake(self, samples: NDArray[Any], sent: Sent) -> IQ:
         """One FM inside another: the tones are fitted to the carrier's frequency, and the carrier to them."""

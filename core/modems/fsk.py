@@ -30,8 +30,8 @@ class Fsk(Modem):
             return best_of(next(readings), readings)
         spectrum = Spectrum(samples, self.period, keep_offset=True)  # a carrier may lie at zero
         readings = fm.readings(spectrum, self.baud, self.baud / 2, partial(baseband.recover, thorough=True))
-        first = best_of(next(readings), chain(readings, self._as_tones(spectrum, 2 * fm.WIDEST_HZ)))
-        return Rereader(fsk_models(), self.baud, self.period).improve(first, samples)
+        readings = chain(readings, self._as_tones(spectrum, 2 * fm.WIDEST_HZ))
+        return Rereader([fsk_models()], self.baud, self.period).read(samples, readings)
 
     def remake(self, samples: NDArray[Any], sent: Sent) -> IQ:
         grid = Grid(samples, sent, fm.occupied(samples, sent, 0.5))

@@ -18,6 +18,8 @@ from pfdemod.core.modems.phase.models import FilteredFsk, PhaseModel, phasor
 from pfdemod.core.modems.phase.timing import find_clock
 
 LEARNING_MEMORIES = (2, 4, 8)  # symbols
+WANDERING = 3  # the memory that is best only if the carrier wanders
+FITTING = 0.03  # the most misfit of a model that fits: 10 degrees
 LEVEL_SPAN = 128  # symbols
 CERTAIN = 12  # an llr beyond which more is of no use to any decoder
 
@@ -28,7 +30,7 @@ class Detection(NamedTuple):
     carrier: Floats  # in bauds
     envelope: Floats  # the size of each symbol's correlation, in units of the noise
     model: PhaseModel
-    misfit: float  # see `fitting.misfit`
+    fits: bool  # the carrier does not wander, and what the model leaves is like noise
 
 
 def detect(spectrum: Spectrum, period: float, model: PhaseModel, carrier: float) -> Detection | None:
@@ -48,12 +50,12 @@ def detect(spectrum: Spectrum, period: float, model: PhaseModel, carrier: float)
         times, offsets = times + late, offsets + misses
 
     correlations, turns = correlated(lowered(channel.symbols(times), offsets), model.phasors(steps))
-    final = model.final_trellis(), correlations, turns, fitting.best_memory(bare, model.memories)
-    margins, waveforms = trellis.search(*final)
+    memory = fitting.best_memory(bare, model.memories)
+    margins, waveforms = trellis.search(model.final_trellis(), correlations, turns, memory)
     sizes: Floats = np.abs(correlations[np.arange(len(times)), waveforms])
     soft, carriers = _as_an_eye(margins, sizes), (channel.centre + offsets).astype(np.float32)
-    misfit = fitting.misfit(bare, LEARNING_MEMORIES[-1])
-    return Detection(times * period, soft, carriers, sizes / channel.noise, model, misfit)
+    fits = memory > WANDERING and fitting.misfit(bare, LEARNING_MEMORIES[-1]) < FITTING
+    return Detection(times * period, soft, carriers, sizes / channel.noise, model, fits)
 
 
 def warm_up() -> None:

@@ -17,7 +17,8 @@ from pfdemod.core.arrays import IQ, Bits, Doubles, Floats, Indices
 from pfdemod.core.modems.phase.trellis import Trellis
 
 TONE_PHASES, ROUGH_TONE_PHASES = 36, 12  # states of AFSK
-SLIP_COST = 0.2  # for a tone's phase to stray by one state
+# For a tone's phase to stray by one state. While its frequency is being learned, it must be free to.
+LEARNING_SLIP_COST, SLIP_COST = 0.05, 0.2
 NUDGE = 1e-4
 
 
@@ -45,7 +46,7 @@ class PhaseModel(ABC):
         """A rough one is quicker, and bears more error in the timing."""
 
     def final_trellis(self) -> Trellis:
-        """It may keep more paths than learning needs."""
+        """It may keep more paths, and trust the model more, than that for learning."""
         return self.trellis()
 
     @abstractmethod
@@ -78,6 +79,9 @@ class PhaseModel(ABC):
             for (name, limits), change in zip(self.learned.items(), changes, strict=True)
         }
         return replace(self, **values)
+
+
+Family = Sequence[PhaseModel]  # the narrowest first
 
 
 @lru_cache(maxsize=8)
@@ -175,7 +179,11 @@ class TonesOnFm(PhaseModel):
         )
 
     def trellis(self, rough: bool = False) -> Trellis:
-        return _tone_phases(self.space, self.mark, ROUGH_TONE_PHASES if rough else TONE_PHASES)
+        count, cost = (ROUGH_TONE_PHASES, SLIP_COST) if rough else (TONE_PHASES, LEARNING_SLIP_COST)
+        return _tone_phases(self.space, self.mark, count, cost)
+
+    def final_trellis(self) -> Trellis:
+        return _tone_phases(self.space, self.mark, TONE_PHASES, SLIP_COST)
 
     def waveforms(self, bits: Bits) -> Indices:
         cycles = np.where(bits, self.mark, self.space)
@@ -210,21 +218,21 @@ def _shift_register(length: int, shaping: int) -> Trellis:
 
 
 @lru_cache(maxsize=16)
-def _tone_phases(space: float, mark: float, count: int) -> Trellis:
+def _tone_phases(space: float, mark: float, count: int, slip_cost: float) -> Trellis:
     """A tone's phase may slip to the next state, since no sender's tones and filters are exact."""
     bits, slips = np.repeat([0, 1], 3)[:, None], np.tile([-1, 0, 1], 2)[:, None]
     advances = count * np.where(bits, mark, space)
     taken = np.rint(advances) + slips
     sources = ((np.arange(count) - taken) % count).astype(np.uint32)
-    costs = (SLIP_COST * (taken - advances) ** 2).repeat(count, 1).astype(np.float32)
+    costs = (slip_cost * (taken - advances) ** 2).repeat(count, 1).astype(np.float32)
     return Trellis(
         sources, (sources + count * bits).astype(np.uint32), costs, np.arange(2, dtype=np.uint8).repeat(count)
     )
 
 
 @cache
-def fsk_models() -> list[PhaseModel]:
-    """Near enough to any deviation from 0.15 to 20 bauds, and any filter, to start from. Narrowest first."""
+def fsk_models() -> Family:
+    """Near enough to any deviation from 0.15 to 20 bauds, and any filter, to start from."""
     deviations = np.concatenate((np.arange(6, 32) / 40, np.arange(16, 40) / 20, np.arange(20, 201) / 10))
     return [
         FilteredFsk(deviation, blur) for deviation in deviations.tolist() for blur in (0.05, 0.15, 0.27, 0.42)
@@ -232,10 +240,8 @@ def fsk_models() -> list[PhaseModel]:
 
 
 @lru_cache(maxsize=16)
-def afsk_models(space: float, mark: float) -> list[PhaseModel]:
+def afsk_models(space: float, mark: float) -> Family:
     """The same for these tones, with either one up to 8 dB louder."""
     deviations = (mark * np.arange(2, 22) / 3).tolist()
-    models: list[PhaseModel] = [
-        TonesOnFm(space, mark, a, b) for a in deviations for b in deviations if 0.4 <= a / b <= 2.5
-    ]
+    models = [TonesOnFm(space, mark, a, b) for a in deviations for b in deviations if 0.4 <= a / b <= 2.5]
     return sorted(models, key=lambda model: model.half_width)

@@ -2,7 +2,6 @@
 
 import math
 from bisect import bisect
-from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from pfdemod.core.arrays import Bits, Doubles, Floats
 from pfdemod.core.dsp.lines import turn_back
 from pfdemod.core.dsp.smoothing import TINY, local_mean, smooth
 from pfdemod.core.dsp.spectrum import POWER_STEPS, Spectrum
-from pfdemod.core.modems.phase.models import PhaseModel
+from pfdemod.core.modems.phase.models import Family, PhaseModel
 from pfdemod.core.survey.bursts import RISE, noise_floor
 
 BLUR = POWER_STEPS // 6  # steps over which spectra are smoothed, so that idle patterns' lines count for less
@@ -29,10 +28,10 @@ class Guess(NamedTuple):
     misfit: float  # the share of the spectrum's shape that it leaves unexplained
 
 
-def guess(spectrum: Spectrum, strongest: float, reach: float, models: Sequence[PhaseModel]) -> Guess | None:
+def guess(spectrum: Spectrum, strongest: float, reach: float, models: Family) -> Guess | None:
     """Each model's spectrum, with a level of noise, is fitted at each carrier by weighted least squares.
 
-    The signal lies within `reach` of its `strongest` frequency. The narrowest models come first.
+    The signal lies within `reach` of its `strongest` frequency.
     """
     frequencies, power = spectrum.power
     near = np.abs(frequencies - strongest) < reach

@@ -162,7 +162,7 @@ def test_bursts_are_found_to_within_a_few_symbols():
 def test_the_discriminator_stays_where_no_model_fits(monkeypatch):
     sent, modem = burst(9600, 3000, sagging, 11), Fsk(9600, RATE)
     soft = modem.recover(sent[0]).soft
-    monkeypatch.setattr(rereading.Rereader, "improve", lambda _, symbols, samples: symbols)
+    monkeypatch.setattr(rereading, "find_bursts", lambda *_: [])
     assert_array_equal(soft, modem.recover(sent[0]).soft)
 
 
