@@ -1,6 +1,12 @@
-"""`Demodulator.process` on one thread, with learning and P* on."""
+"""`Demodulator.process` on one thread, with learning and P* on.
 
+`python -m benchmarks.library memory` measures the channels with memory alone.
+"""
+
+import itertools
+import sys
 import time
+import timeit
 from collections.abc import Iterator
 from functools import partial
 
@@ -11,11 +17,14 @@ from benchmarks.timing import Row, best_rate, show
 from pfdemod import Demodulator
 from pfdemod.core.decision.settings import Settings
 from pfdemod.core.simulation.channels import CHANNELS
+from pfdemod.core.simulation.memory_channels import MEMORY_CHANNELS
 from pfdemod.core.simulation.pilots import pilot_labels, with_sync
+from pfdemod.core.simulation.streams import Layout, SymbolStream
 
 SYMBOLS = 1 << 22
 SYNC = {"sync": "034776C7272895B0", "frame": 1024}
 UNIT = "symbols/s"
+SHORT_EQUALISER, LONG_EQUALISER = peers.Equaliser(8, 4, 5, 0.03), peers.Equaliser(64, 4, 12, 0.1)
 
 
 def stream(channel="tone", pilots=64):
@@ -76,6 +85,39 @@ def rows() -> Iterator[Row]:
         yield beside(
             f"`{method}`", ours, name, partial(peers.sliding, decide, samples[:14_096], labels[:14_096]), 2
         )
+    yield from memory_rows()
+
+
+def memory_rows() -> Iterator[Row]:
+    """By processor time, and over enough symbols to include the fits that a calm channel still gets."""
+    samples, bits = CHANNELS["tone"].draw(2 * peers.WINDOW, np.random.default_rng(1))
+    peer = peers.fastest_learner(samples, bits)
+    for name, lookahead in *((name, 0) for name in MEMORY_CHANNELS), ("smeared", 12):
+        samples, bits = MEMORY_CHANNELS[name].draw(SYMBOLS // 4, np.random.default_rng(1))
+        ours = _continuing(Demodulator(lookahead=lookahead), name)
+        what = f"Channel `{name}`" + f", `lookahead={lookahead}`" * bool(lookahead)
+        yield beside(what, ours, *peer, 2)
+        for equaliser in [SHORT_EQUALISER] + [LONG_EQUALISER] * (name == "steady-tone"):
+            theirs = partial(_equaliser_rate, samples, bits, equaliser)
+            yield beside("The same", ours, f"GNU Radio DFE, {equaliser.forward} taps", theirs, 2)
+
+
+def _continuing(demodulator, channel):
+    """Gives a function that measures the rate on the stream's next symbols: a repeat would be a change."""
+    source = SymbolStream(MEMORY_CHANNELS[channel], Layout(train=peers.WINDOW), 1)
+    blocks = (source.read(start, SYMBOLS // 2) for start in itertools.count(0, SYMBOLS // 2))
+
+    def rate():
+        block = next(blocks)
+        run = partial(feed, demodulator, block.samples, block.labels)
+        return len(block.bits) / timeit.timeit(run, number=1, timer=time.process_time)
+
+    rate()
+    return rate
+
+
+def _equaliser_rate(samples, bits, equaliser):
+    return peers.gnuradio_dfe(samples, bits[: peers.WINDOW], equaliser)[1]
 
 
 def _bad_channels():
@@ -110,4 +152,4 @@ def _literal_rate(samples, labels, method, count=4096):
 
 
 if __name__ == "__main__":
-    show(rows())
+    show(memory_rows() if sys.argv[1:] == ["memory"] else rows())

@@ -4,6 +4,7 @@ import subprocess
 import tempfile
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from KDEpy import FFTKDE
@@ -86,3 +87,25 @@ def gnuradio_lms(samples):
         script = Path(__file__).with_name("gnuradio_lms.py")
         done = subprocess.run(["/usr/bin/python3", script, file.name], capture_output=True, text=True)
     return len(samples) / float(done.stdout.split()[-1]) if done.returncode == 0 else None
+
+
+class Equaliser(NamedTuple):
+    forward: int  # taps
+    feedback: int
+    delay: int  # the symbols that it looks ahead
+    step: float
+
+
+def gnuradio_dfe(samples, training, equaliser):
+    """Its bits too, and the rate by processor time. Both are None where GNU Radio is not installed."""
+    forward, feedback, delay, step = equaliser
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, name) for name in ("samples", "training", "bits")]
+        np.roll(samples, -delay, 0).tofile(files[0])
+        training.tofile(files[1])
+        script = Path(__file__).with_name("gnuradio_dfe.py")
+        command = ["/usr/bin/python3", script, *files, str(forward), str(feedback), str(step)]
+        done = subprocess.run(command, capture_output=True, text=True)
+        if done.returncode:
+            return None, None
+        return np.fromfile(files[2], np.uint8), len(samples) / float(done.stdout.split()[-1])

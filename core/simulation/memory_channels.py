@@ -192,7 +192,7 @@ class Smeared(ChannelWithMemory):
     def _means(self) -> Complexes:
         means = _through(self.smear, 1, self.smear)
         bent = np.tanh(self.drive * means) if self.drive > 1e-9 else means
-        return bent / math.sqrt(np.mean(np.abs(bent) ** 2))
+        return np.asarray(bent / math.sqrt(np.mean(np.abs(bent) ** 2)), np.complex128)
 
 
 @dataclass(frozen=True, kw_only=True)
