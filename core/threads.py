@@ -1,4 +1,4 @@
-"""Spreading independent work over the cores. It gains where the work is in kernels and FFTs, which free the GIL."""
+"""Spreading independent work over the cores. Kernels and FFTs free the GIL, so threads suffice."""
 
 import os
 from collections.abc import Callable, Sequence

@@ -25,12 +25,12 @@ BATCH = 8  # rows that one thread transforms at a time. scipy vectorises across 
 WORTH_A_THREAD = 8192  # bins
 GRID = 8  # a channel that is centred on a multiple of this starts every row at the same phase
 KAISER_BETA = 7  # about 70 dB against neighbours
-EDGE = 10  # bins from a filter's half-amplitude point to its stop band: 4·√(1 + (β/π)²)
+EDGE = 10  # half the bins of a filter's steepest slope: 4·√(1 + (β/π)²)
 NOISE_SAMPLES = 1 << 17
 
 
 class Step(NamedTuple):
-    """Never changed once the detector has seen it."""
+    """Never changed once a later one exists, or a channel has read it."""
 
     start: int  # its first row
     spectra: IQ  # (rows, bins), with no window
@@ -98,8 +98,12 @@ class FilterBank:
 
 
 class Passband(NamedTuple):
-    low: float  # bins, at half amplitude
+    """A gentle slope keeps a spark short, so that it can be taken out later."""
+
+    low: float  # bins, between which it is flat
     high: float
+    below: float  # the lengths of its slopes, which are at least 2·EDGE
+    above: float
     noise: float  # the floor, as in `Step.power`
 
 
@@ -127,8 +131,7 @@ class Downconverter:
                 if step.start < stop and start < step.stop
             ]
         )
-        low, high = (min(max(round(edge) - middle + half, EDGE), self.size - EDGE) for edge in band[:2])
-        passed, stopped = _response(self.size, low, high)
+        passed, stopped = _response(band, middle - half, self.size)
         rows *= passed * np.float32(1 / wide)
         rows += _noise(start, rows.shape) * (stopped * np.float32(np.sqrt(band.noise / wide)))
         blocks = fft.ifft(rows, norm="forward", overwrite_x=True)
@@ -175,20 +178,22 @@ def _alternating(length: int) -> IQ:
     return np.resize(np.array([1, -1], np.complex64), length)
 
 
-@lru_cache(maxsize=256)
-def _response(size: int, low: int, high: int) -> tuple[Floats, Floats]:
-    """A windowed sinc that fits in the overlap, and its complement in power."""
-    bins = np.arange(size)
-    passed = np.interp(bins - low, *_rise()) * np.interp(high - bins, *_rise())
+def _response(band: Passband, first: int, size: int) -> tuple[Floats, Floats]:
+    """In a channel that starts at bin `first`; and its complement in power."""
+    bins, passed = np.arange(size), np.ones(size)
+    sides = (bins, band.low - first, band.below), (size - bins, first + size - band.high, band.above)
+    for inwards, room, slope in sides:
+        length = max(min(slope, room), 2 * EDGE)
+        passed *= np.interp((inwards - max(room, length)) / length, *_rise())
     return passed.astype(np.float32), np.sqrt(1 - passed**2).astype(np.float32)
 
 
 @lru_cache(maxsize=1)
 def _rise() -> tuple[Doubles, Doubles]:
-    """A filter's edge: the integral of the main lobe of Kaiser's window, a quarter of a row long."""
+    """A slope from -1 to 0: the integral of the main lobe of a Kaiser window that fits in the overlap."""
     bins = np.arange(1 - EDGE, EDGE, dtype=np.float64)
     lobe = np.sinc(np.sqrt((bins / 4) ** 2 - (KAISER_BETA / np.pi) ** 2 + 0j)).real
-    return np.arange(-EDGE, EDGE, dtype=np.float64) + 0.5, np.append(0, lobe.cumsum() / lobe.cumsum()[-1])
+    return np.linspace(-1, 0, 2 * EDGE), np.append(0, lobe.cumsum() / lobe.cumsum()[-1])
 
 
 def _noise(row: int, shape: tuple[int, ...]) -> IQ:

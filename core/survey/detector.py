@@ -8,15 +8,15 @@ from scipy import fft
 
 from pfdemod.core.arrays import IQ, Doubles
 from pfdemod.core.dsp.filter_bank import EDGE, Step, hann
-from pfdemod.core.survey.extents import Extent, find_extents
+from pfdemod.core.survey.extents import FINEST, Extent, find_extents
 from pfdemod.core.survey.floor import Spike, deviation, level_lines, noise_floor
 
 WINDOW = 3  # steps that are averaged: 200 symbols at 300 baud
 WIDEST_HZ = 100_000  # 38,400 baud with a deviation of 25 kHz, by Carson's rule
 WIDEST_SHIFT_HZ = 55_000
 NEAREST = 3 * EDGE  # bins. Like parts with less between them are one signal, such as FM's sidebands
-ALIKE = 4  # in width and in level, for the two tones of one signal
-ALIKE_NEARBY = 20  # in level, for parts that are nearest
+ALIKE = 10  # in level, for the parts of one signal
+FAINT, FAINT_GAP_HZ = 1.5, 6000  # a level, and the gap that joins parts below it: tones 3 kHz off the carrier
 SURE = 4  # deviations
 IMAGE_REJECTION = 10  # the least that a radio has
 
@@ -62,7 +62,7 @@ class Detector:
         if rows > newest:  # a short burst shows better in one step
             extents += find_extents(power, newest, extents)
         real = [extent for extent in extents if not self._is_image(extent, mean)]
-        return [self._timed(extent) for extent in self._joined(real)]
+        return [self._timed(extent) for extent in self._joined(real, mean)]
 
     def _bins(self, low: int, high: int) -> IQ:
         """Of the whole window, scaled so that noise has unit power."""
@@ -71,7 +71,7 @@ class Detector:
         return bins * np.float32(min(scale, 1e30))
 
     def _is_image(self, extent: Extent, mean: Doubles) -> bool:
-        """Unequal I and Q leave a conjugate copy at the opposite frequency. Another station is not coherent."""
+        """Unequal I and Q leave a conjugate copy at the opposite frequency, coherent with its source."""
         size, low, high = len(mean), max(extent.low, 1), extent.high
         if mean[size - high + 1 : size - low + 1].sum() < IMAGE_REJECTION * mean[low:high].sum():
             return False
@@ -80,42 +80,38 @@ class Detector:
         explained = abs((here * opposite).sum()) ** 2 / np.vdot(opposite, opposite).real
         return bool(explained > (np.vdot(here, here).real - here.size) / 2)
 
-    def _joined(self, extents: list[Extent]) -> list[Extent]:
+    def _joined(self, extents: list[Extent], mean: Doubles) -> list[Extent]:
         """The strongest first, each takes in the parts that belong to it."""
         waiting, joined = sorted(extents, key=lambda extent: -extent.level), []
         while waiting:
             whole = first = waiting.pop(0)
-            reach = WIDEST_SHIFT_HZ / self._bin_hz
-            near = [each for each in waiting if _gap(each, first) < reach]
-            near.sort(key=lambda each: _gap(each, first))
-            if tone := next((each for each in near if self._are_two_tones(first, each)), None):
-                whole = _both(whole, tone)
-            for part in near:
-                if part is tone or (_gap(part, whole) < NEAREST and ALIKE_NEARBY * part.level > first.level):
-                    if part is tone or self._may_adjoin(part, whole):
-                        whole = _both(whole, part)
-                        waiting.remove(part)
-                elif _gap(part, whole) < 0:
-                    waiting.remove(part)
+            near = [part for part in waiting if _gap(part, first) * self._bin_hz < WIDEST_SHIFT_HZ]
+            alike = [part for part in near if ALIKE * part.level > first.level]
+            for part in sorted(alike, key=lambda part: _gap(part, first)):
+                if self._adjoins(part, whole) or self._alternate(first, part):
+                    whole = _both(whole, part)
+            waiting = [
+                part for part in waiting if _gap(part, whole) >= 0 and not _is_sidelobe(part, whole, mean)
+            ]
             joined.append(whole)
         return joined
 
-    def _may_adjoin(self, part: Extent, whole: Extent) -> bool:
-        """Sidebands are narrow. Two wide signals with a dip between them are neighbours."""
-        return _gap(part, whole) < 0 or min(part.width, whole.width) < 2 * NEAREST
+    def _adjoins(self, part: Extent, whole: Extent) -> bool:
+        """Sidebands are narrow, and noise breaks up a faint signal. Two wide, clear ones are neighbours."""
+        if max(part.level, whole.level) < FAINT:
+            return _gap(part, whole) * self._bin_hz < FAINT_GAP_HZ
+        return _gap(part, whole) < NEAREST and min(part.width, whole.width) < 2 * NEAREST
 
-    def _are_two_tones(self, one: Extent, other: Extent) -> bool:
-        """Whether each is loud just when the other is quiet, symbol by symbol."""
-        narrower, wider = sorted((one.width, other.width))
-        if wider > ALIKE * narrower or one.level > ALIKE * other.level:
-            return False
-        half = 4 * int(fft.next_fast_len(-(-wider // 8)))
-        products = np.ones(1)
-        for middle in (one.low + one.high) // 2, (other.low + other.high) // 2:
-            sizes = np.abs(fft.ifft(self._bins(middle - half, middle + half))[:, half // 4 : -half // 4])
+    def _alternate(self, one: Extent, other: Extent) -> bool:
+        """Whether each is loud just when the other is quiet, symbol by symbol, as FSK's tones are."""
+        length = 8 * int(fft.next_fast_len(-(-max(one.width, other.width) // 8)))
+        products = np.ones(1, np.float32)
+        for part in one, other:
+            sizes = np.abs(fft.ifft(self._bins(part.low, part.high), length)[:, length // 8 : -length // 8])
             products = products * (sizes - sizes.mean(1, keepdims=True))
-        each_row = products.sum(1)
-        spread = min(np.sqrt(each_row @ each_row), 1.5 * np.linalg.norm(products))
+        # Rows are independent, but a short burst has too few of them to show its own spread.
+        each_row = products.sum(1, np.float64)
+        spread = min(np.linalg.norm(each_row), 1.5 * np.linalg.norm(products))
         return bool(each_row.sum() < -SURE * spread)
 
     def _timed(self, extent: Extent) -> Sighting:
@@ -134,6 +130,16 @@ class Detector:
 
 def _gap(one: Extent, other: Extent) -> int:
     return max(one.low, other.low) - min(one.high, other.high)
+
+
+def _is_sidelobe(part: Extent, whole: Extent, mean: Doubles) -> bool:
+    """A preamble's sidelobes are lines, and stand above the skirt that was claimed."""
+    if _gap(part, whole) + part.width > whole.width:
+        return False
+    mirrored = mean.take(whole.low + whole.high - 1 - np.arange(part.low, part.high), mode="clip")
+    return ALIKE * part.level < whole.level and bool(
+        part.width < FINEST or 2 * mirrored.mean() > part.level + 2
+    )
 
 
 def _both(one: Extent, other: Extent) -> Extent:

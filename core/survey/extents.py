@@ -59,7 +59,7 @@ def find_extents(power: Doubles, rows: int, known: list[Extent]) -> list[Extent]
 
 @kernel
 def raised_stretches(power: Doubles, looks: float) -> Indices:
-    """(n, 2) starts and stops, by Page's cumulative sum along the bins, each worth `looks` values of noise."""
+    """(n, 2) starts and stops, by Page's cumulative sum. Each bin is worth `looks` values of noise."""
     raised = np.zeros(len(power) + 1, np.bool_)
     for level in LEVELS:
         gain, cost = looks * level / (1 + level), looks * np.log1p(level)

@@ -31,7 +31,7 @@ def deviation(rows: int, bins: float) -> float:
 
 
 def noise_floor(power: Doubles, rows: int, widest: int) -> Doubles:
-    """Under each bin. A morphological opening takes off all that is up to `widest` bins wide, and keeps slopes."""
+    """A morphological opening takes off all that is up to `widest` bins wide, and keeps slopes."""
     starts = np.arange(0, len(power) - BLOCK + 1, BLOCK)
     blocks = np.add.reduceat(power, starts) / np.diff(starts, append=len(power))
     blocks += RANGE * power.max() + np.finfo(float).tiny
