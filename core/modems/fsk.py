@@ -5,6 +5,7 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from pfdemod.core.arrays import IQ
@@ -22,7 +23,12 @@ LOWEST_TONE = 0.3  # bauds: in audio, what lies lower is baseband
 
 class Fsk(Modem):
     longest_audio_core = 8128  # baseband needs no search, and longer is quicker
-    warm_up = staticmethod(detection.warm_up)
+
+    @staticmethod
+    def warm_up() -> None:
+        detection.warm_up()
+        noise = np.random.default_rng(0).standard_normal(4096, np.float32)
+        two_tones.recover(Spectrum(noise, 8), 1, 3)  # which only tones that are keyed would reach
 
     def recover(self, samples: NDArray[Any]) -> Symbols:
         if samples.dtype.kind == "f":

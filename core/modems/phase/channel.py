@@ -10,6 +10,7 @@ from pfdemod.core.dsp.clock import sample_at
 from pfdemod.core.dsp.lines import turn_back
 from pfdemod.core.dsp.smoothing import TINY
 from pfdemod.core.dsp.spectrum import OVERSAMPLING, Spectrum
+from pfdemod.core.modems.phase.products import product
 from pfdemod.core.survey.channels import noise_near
 
 FLAT, STOP = 0.4, 1.0  # beyond the signal's half width
@@ -44,4 +45,4 @@ def lowered(symbols: IQ, offsets: Doubles) -> IQ:
 
 def correlated(symbols: IQ, phasors: IQ) -> tuple[IQ, IQ]:
     """Each symbol with each waveform; and the phasor at which each waveform ends."""
-    return symbols @ phasors[:, :-1].conj().T, phasors[:, -1].copy()
+    return product(symbols, phasors[:, :-1].conj().T.copy()), phasors[:, -1].copy()

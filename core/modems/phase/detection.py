@@ -15,6 +15,7 @@ from pfdemod.core.dsp.spectrum import Spectrum
 from pfdemod.core.modems.phase import fitting, trellis
 from pfdemod.core.modems.phase.channel import Channel, correlated, lowered
 from pfdemod.core.modems.phase.models import FilteredFsk, PhaseModel, phasor
+from pfdemod.core.modems.phase.signatures import guess
 from pfdemod.core.modems.phase.timing import find_clock
 
 LEARNING_MEMORIES = (2, 4, 8)  # symbols
@@ -62,7 +63,9 @@ def warm_up() -> None:
     """Reads a short burst, which takes every kernel."""
     model, steps = FilteredFsk(0.25, 0.25), 4
     track = model.track(model.waveforms(np.random.default_rng(0).integers(0, 2, 256, np.uint8)), steps)
-    detect(Spectrum(phasor(track), steps), steps, model, 0)
+    spectrum = Spectrum(phasor(track), steps)
+    guess(spectrum, 0, steps, [model])
+    detect(spectrum, steps, model, 0)
 
 
 def _as_an_eye(margins: Floats, sizes: Floats) -> Floats:

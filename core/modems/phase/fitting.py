@@ -35,7 +35,8 @@ def refit(model: PhaseModel, waveforms: Indices, bare: IQ, memory: int) -> tuple
     power = float(seen.real.sum() - np.vdot(samples, samples).real / span) / len(samples)  # less the noise's
     rows, errors = rows[:, span:-span], seen.imag[span:-span] / (2 * np.pi * abs(power) + TINY)
     stiffness = len(errors) * (RIDGE + np.array([*(each.stiffness for each in model.learned.values()), 0, 0]))
-    *changes, late, stretch = np.linalg.solve(rows @ rows.T + np.diag(stiffness), rows @ errors)
+    normal, wanted = np.einsum("in,jn", rows, rows), np.einsum("in,n", rows, errors)  # which spares BLAS
+    *changes, late, stretch = np.linalg.solve(normal + np.diag(stiffness), wanted)
     return model.moved(changes).retuned(waveforms), late + stretch * along.astype(np.float64)
 
 
@@ -64,7 +65,8 @@ def misfit(bare: IQ, memory: int) -> float:
 
 
 def _sums(bare: IQ) -> IQ:
-    return bare @ np.ones(bare.shape[1], np.complex64)
+    sums: IQ = np.einsum("ks->k", bare)
+    return sums
 
 
 def _inner(x: Signal) -> Signal:

@@ -14,6 +14,7 @@ from pfdemod.core.dsp.lines import turn_back
 from pfdemod.core.dsp.smoothing import TINY, local_mean, smooth
 from pfdemod.core.dsp.spectrum import POWER_STEPS, Spectrum
 from pfdemod.core.modems.phase.models import Family, PhaseModel
+from pfdemod.core.modems.phase.products import product
 from pfdemod.core.survey.bursts import RISE, noise_floor
 
 BLUR = POWER_STEPS // 6  # steps over which spectra are smoothed, so that idle patterns' lines count for less
@@ -58,8 +59,8 @@ def guess(spectrum: Spectrum, strongest: float, reach: float, models: Family) ->
         shape = _shape(model)[: len(row)]
         row[: len(shape)] = shape
     weighed, matched = _folded(weights), _folded(weights * heard)
-    spreads = np.square(shapes) @ weighed - np.square(shapes @ weighed)
-    explained = np.square(np.maximum(shapes @ matched, 0)) / (np.abs(spreads) + TINY)
+    spreads = product(np.square(shapes), weighed) - np.square(product(shapes, weighed))
+    explained = np.square(np.maximum(product(shapes, matched), 0)) / (np.abs(spreads) + TINY)
     which, shift = divmod(int(explained.argmax()), 2 * SHIFT + 1)
     misfit = 1 - float(explained.max() / (weights @ np.square(heard) + TINY))
     return Guess(models[which], middle + (shift - SHIFT) / POWER_STEPS, misfit)
@@ -72,7 +73,7 @@ def _folded(row: Doubles) -> Floats:
     shifted = sliding_window_view(padded, 2 * SHIFT + 1)
     folded: Floats = shifted[len(shifted) // 2 :] + shifted[len(shifted) // 2 :: -1]
     folded[0] /= 2
-    return folded
+    return np.ascontiguousarray(folded)
 
 
 @lru_cache(maxsize=2048)
