@@ -1,5 +1,7 @@
 """Compiles, or loads from the cache, every kernel that a stream will call, so that it never waits for one."""
 
+from typing import Any
+
 import numpy as np
 
 from pfdemod.core.cleaning import versions
@@ -18,7 +20,7 @@ def warm_up(settings: ReceiverSettings) -> None:
     if not settings.takes_signal:
         demodulator.warm_up(settings.for_decision(settings.channels))
     for modulation, sought in {mode.modulation: mode.framing for mode in settings.modes}.items():
-        link = {
+        link: dict[str, Any] = {
             "modulation": modulation,
             "baud": BAUD,
             "framing": sought,

@@ -53,7 +53,7 @@ class Convolutional:
         given[:, :2], given[:, 2] = llr.reshape(-1, 2), 0 if prior is None else prior
         state = 0 if before is None else int(before[-self.memory :] @ (1 << np.arange(self.memory)))
         metrics = np.rint(given.clip(-KNOWN, KNOWN) * _STEPS).astype(np.int32)
-        found = _max_log_bcjr(metrics, self._branches, state, with_symbols).astype(np.float32) / _STEPS
+        found = (_max_log_bcjr(metrics, self._branches, state, with_symbols) / _STEPS).astype(np.float32)
         return found[:, 2].copy(), found[:, :2].ravel()
 
     @cached_property

@@ -76,7 +76,8 @@ class ReedSolomon:
     def _all_checks(self) -> NDArray[np.uint64]:
         exp, log = self._tables
         turns = np.outer(np.arange(FULL), self.first + np.arange(self.parity)) % FULL
-        return exp[turns[:, None, :] + log[list(self.basis[::-1])][:, None]].view(np.uint64)
+        syndromes: Bytes = exp[turns[:, None, :] + log[list(self.basis[::-1])][:, None]]
+        return syndromes.view(np.uint64)
 
 
 CCSDS = {"conventional": ReedSolomon(0x187, 112, 11, 32), "dual": ReedSolomon(0x187, 112, 11, 32, DUAL)}

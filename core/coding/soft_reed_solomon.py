@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pfdemod.core.arrays import Bits, Floats
+from pfdemod.core.arrays import Bits, Floats, Indices
 from pfdemod.core.coding import polynomials
 from pfdemod.core.coding.bits import expected_errors, hard, signs, surprise
 from pfdemod.core.coding.ordered_statistics import FEWEST_CHECKS, likeliest_flips
@@ -56,11 +56,11 @@ def decode(code: ReedSolomon, llr: Floats, risk: float, causes: Causes | None = 
 
 
 def warm_up(code: ReedSolomon) -> None:
-    decode(code, signs(np.arange(8 * (code.parity + 9), dtype=np.uint8) % 7 & 1) * 4, 0)
+    decode(code, np.random.default_rng(0).normal(0, 8, 8 * (code.parity + 9)).astype(np.float32), 0)
     code.likely_lengths(np.zeros(1, np.uint8))
 
 
-def _by_count(code: ReedSolomon, word: Bytes, found: Bytes, erasures: np.ndarray = NO_ERASURES) -> float:
+def _by_count(code: ReedSolomon, word: Bytes, found: Bytes, erasures: Indices = NO_ERASURES) -> float:
     """The risk of accepting so many wrong bytes, beside those that were erased."""
     wrong = word != found
     wrong[erasures] = False

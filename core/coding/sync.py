@@ -112,7 +112,7 @@ def _find(
             bit = np.uint64(popcount(symbols & tapped) + inverts) & one
             newest[n] = (registers[n] << one | bit) & mask
         for which in range(len(words)):
-            word, near = words[which], 0
+            word, near = words[which], np.int64(0)
             for n in range(len(batch)):
                 near += np.uint64(popcount(newest[n] ^ word) - most_errors - 1) >= np.uint64(
                     length - 2 * most_errors - 1
@@ -123,12 +123,12 @@ def _find(
                     continue
                 total, energy, wrong = 0.0, 1e-30, newest[n] ^ word
                 for k in range(length):
-                    size = _least(llr, first + n - k * stride, taps)
-                    total += size * (1 - 2 * np.int64(wrong >> np.uint64(k) & one))
+                    size = float(_least(llr, first + n - k * stride, taps))
+                    total += size * (1 - 2 * float(wrong >> np.uint64(k) & one))
                     energy += size * size
                 correlation = total / np.sqrt(length * energy)
                 if abs(correlation) >= least:
-                    hits.append((start, which, correlation, errors if total > 0 else length - errors))
+                    hits.append((start, which, correlation, int(errors if total > 0 else length - errors)))
         for n in range(stride):
             registers[n] = registers[_BATCH + n]
     return hits

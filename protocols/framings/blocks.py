@@ -17,6 +17,7 @@ from pfdemod.protocols.framings.body import Body
 
 STRICTER = 2.0**-10  # than the risk that a framing is allowed: a long check can afford it
 PERIODS = (15, 17)  # bytes. The short cycles that fit a full word all divide one of these.
+SYNC_BYTES = 4  # a false sync word that is whole lies at least so far before the true one
 ORDERLY = 20  # fewer distinct bytes in one reading of a word than in another: three deviations
 
 Again = Callable[[Floats], Floats]  # runs an inner decoder once more, given what is known of its bits
@@ -93,7 +94,9 @@ class Block:
         if len(sent) < FULL:
             return False
         # A full word that is shifted by some bytes differs from a codeword only at one end.
-        if not body.is_sure and (mended[:2].all() or mended[-2:].all()):
+        if mended.flat[:SYNC_BYTES].all() or (
+            not body.is_sure and (mended.flat[:2].all() or mended.flat[-2:].all())
+        ):
             return True
         return body.is_a_guess and self._has_a_likelier_scrambler(sent)
 

@@ -114,8 +114,8 @@ class Ccsds(Synced):
         return bits
 
     def _fits(self, depth: int) -> bool:
-        return self.frame_size == AUTO or (
-            self.frame_size % depth == 0 and self.frame_size <= MOST_DATA * depth
+        return bool(
+            self.frame_size == AUTO or (self.frame_size % depth == 0 and self.frame_size <= MOST_DATA * depth)
         )
 
     @property

@@ -8,14 +8,16 @@ from pfdemod.core.coding.bits import signs, surprise
 from pfdemod.core.coding.reed_solomon import FULL
 from pfdemod.protocols.framings.blocks import Block
 
-TRIALS, UNLIKELY = 6, 10.0  # of a field's values, and the nats beyond which one is not tried
+# Values that are tried. A bare byte is often far from its likeliest reading, and a Golay word seldom.
+BYTE_TRIALS, GOLAY_TRIALS = 16, 2
+UNLIKELY = 10.0  # nats, beyond which one is not
 CERTAIN = 7.0  # nats by which a length must beat any other that gives a codeword
 
 
-def likely_values(costs: Floats) -> list[int]:
+def likely_values(costs: Floats, most: int) -> list[int]:
     """The likeliest first."""
     near = np.flatnonzero(costs < UNLIKELY)
-    values: list[int] = near[np.argsort(costs[near], kind="stable")[:TRIALS]].tolist()
+    values: list[int] = near[np.argsort(costs[near], kind="stable")[:most]].tolist()
     return values
 
 

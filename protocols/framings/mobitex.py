@@ -54,13 +54,14 @@ class Mobitex(Synced):
         return 16 + CONTROL_BITS + CALLSIGN_BITS + BLOCK_BITS * (MOST_BLOCKS + 1)
 
     def coded(self, bits: Bits) -> Bits:
-        return bits ^ 1  # a one is the lower frequency
+        return bits ^ np.uint8(1)  # a one is the lower frequency
 
     def carrying(self, packet: bytes) -> bytes:
-        count = MOST_BLOCKS if self.variant == "beesat-9" else min(-(-len(packet) // DATA), MOST_BLOCKS)
+        count = min(-(-len(packet) // DATA), MOST_BLOCKS)
         control = bytes([0x71, count] if self.variant == "classic" else [0x20 | count - 1, 0x02])
         callsign = _with_crc((self.callsign or "N0CALL").encode()) * self._has_callsign
-        return control + callsign + packet.ljust(DATA * count, b"\0")[: DATA * count] + _trailer(0)
+        size = DATA * self._count(control)
+        return control + callsign + packet.ljust(size, b"\0")[:size] + _trailer(0)
 
     def frame_bits(self, frame: bytes) -> Bits:
         start = 2 + 8 * self._has_callsign

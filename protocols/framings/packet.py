@@ -20,7 +20,7 @@ from pfdemod.core.coding.sync import SyncSearch
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.protocols.framings.blocks import Block
 from pfdemod.protocols.framings.body import NOISE, Body, Read
-from pfdemod.protocols.framings.lengths import is_the_length, likely_values
+from pfdemod.protocols.framings.lengths import BYTE_TRIALS, GOLAY_TRIALS, is_the_length, likely_values
 from pfdemod.protocols.framings.options import AUTO, flag, option
 from pfdemod.protocols.framings.synced import LAX, Synced
 
@@ -163,9 +163,11 @@ class Packet(Synced):
         trials, costs = {b"": self.frame_size}, np.empty(0, np.float32)
         if start:
             costs = self._length_costs(body.llr(0, start))
-            trials = {bytes([value]): self._size_of(value) for value in likely_values(costs)}
-        llr = body.llr(start, start + 8 * (max(trials.values(), default=0) + bool(start)))
-        for field, size in trials.items():
+            values = likely_values(costs, GOLAY_TRIALS if self.length == "golay" else BYTE_TRIALS)
+            trials = {bytes([value]): self._size_of(value) for value in values}
+        for number, (field, size) in enumerate(trials.items()):
+            # After the likeliest, wait for them all at once: each wait starts the reading anew.
+            llr = body.llr(start, start + 8 * ((max(trials.values()) if number else size) + bool(start)))
             block = self._block(size)
             bits = block.decode(llr[: 8 * size], body, body.causes(start, start + 8 * size))
             if bits is None:
@@ -259,6 +261,6 @@ def _crc_model(name: str) -> tuple[Any, int]:
     model = anycrc.models.get(anycrc.aliases.get(key, key))
     if model is None or model.width < 16 or model.width % 8:
         raise SettingsError(
-            f"crc = {name!r} is not a CRC of two or more whole bytes in CRC RevEng's catalogue, as CRC-16/CMS is"
+            f"crc = {name!r} is not a CRC of two or more whole bytes in the RevEng catalogue, like CRC-16/CMS"
         )
     return anycrc.Model(key), model.width // 8

@@ -31,6 +31,7 @@ NAMES = tuple(sorted((*_CLASSES, *_DESCRIBED)))
 _ANY_CCSDS = "frame-size=auto,depth=auto,basis=auto,scrambler=auto,precoding=auto"
 # With the modulations on which each is met.
 _CANDIDATES = {
+    "ais": "fsk",  # before AX.25, which would take its messages too
     "ax25": "afsk fsk bpsk",
     "ax25:scrambler=g3ruh": "afsk fsk bpsk",
     "ax100-golay:scrambler=auto": "fsk",
@@ -51,7 +52,6 @@ _CANDIDATES = {
     "openlst": "fsk",
     "il2p": "afsk fsk",
     "il2p:nrzi=true": "bpsk",
-    "ais": "fsk",
 }
 
 FramingLike = str | Framing | Mapping[str, object]  # text, a value, or the table of a TOML description

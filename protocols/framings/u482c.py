@@ -14,7 +14,7 @@ from pfdemod.core.coding.sync import SyncSearch
 from pfdemod.core.errors import DataError
 from pfdemod.protocols.framings.blocks import Block
 from pfdemod.protocols.framings.body import Body, Read
-from pfdemod.protocols.framings.lengths import is_the_length, likely_values
+from pfdemod.protocols.framings.lengths import GOLAY_TRIALS, is_the_length, likely_values
 from pfdemod.protocols.framings.options import flag
 from pfdemod.protocols.framings.synced import LAX, Synced
 
@@ -53,9 +53,8 @@ class U482c(Synced):
 
     def read(self, body: Body) -> Read | None:
         costs = np.where(_IS_CHECKED, GOLAY.costs(body.llr(0, HEADER)), np.float32(np.inf))
-        words = likely_values(costs)
-        heard = body.llr(HEADER, HEADER + 8 * (1 + max((word & LENGTH for word in words), default=0)))
-        for word in words:
+        for word in likely_values(costs, GOLAY_TRIALS):
+            heard = body.llr(HEADER, HEADER + 8 * (1 + (word & LENGTH)))
             block, step = _block(word), 2 if word & CONVOLVED else 1
             count = block.bit_count
             llr = _through_inner_code(heard[: 2 * (count + 8)]) if step == 2 else heard[: count + 8]

@@ -53,3 +53,34 @@ def test_no_trouble_calls_a_kernel_that_was_not_warmed_up(modulation, extras):
         [sys.executable, "-c", SCRIPT, modulation, repr(extras)], capture_output=True, text=True
     )
     assert done.stdout == "[]\n", done.stderr
+
+
+FRAMINGS_SCRIPT = (
+    SCRIPT[: SCRIPT.index("link = ")]
+    + """
+from pfdemod.protocols.framings.registry import framing_of
+framing = framing_of(sys.argv[1])
+sent = 2.0 * framing_of(sys.argv[2]).encode([framing.carrying(bytes(range(40)))] * 3) - 1
+framing.warm_up()
+warm = kernels()
+for sigma in 0.3, 0.5, 0.6, 0.8, 1.0, 1.2:
+    reader, noise = framing.reader(), np.random.default_rng(0).normal(0, sigma, len(sent))
+    reader.push((2 / sigma**2 * (sent + noise)).astype(np.float32)), reader.flush()
+print(sorted(kernels() - warm))
+"""
+)
+
+
+@pytest.mark.parametrize(
+    ("framing", "sent"),
+    [
+        ("ax25", "fx25"),
+        ("ao40:nrzi=true", "ao40:nrzi=true"),
+        ("ccsds-concatenated:frame-size=auto,basis=auto", "ccsds-concatenated:frame-size=40"),
+        ("openlst", "openlst"),
+    ],
+)
+def test_no_weak_frame_calls_a_kernel_that_its_framing_did_not_warm_up(framing, sent):
+    command = [sys.executable, "-c", FRAMINGS_SCRIPT, framing, sent]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.stdout == "[]\n", done.stderr

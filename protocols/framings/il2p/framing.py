@@ -58,7 +58,8 @@ class Il2p(Synced):
 
     def read(self, body: Body) -> Read | None:
         for bits, was_mended, is_likely in _headers(body):
-            if not (header := headers.parse(_descrambled(bits[: 8 * headers.SIZE]))):
+            header = headers.parse(_descrambled(bits[: 8 * headers.SIZE]))
+            if not header or not bits.any():  # zeros are a codeword
                 continue
             # Version 0.6 leaves the flag clear, and yet has the strong parity.
             layouts = [_blocks(header.payload, strong) for strong in dict.fromkeys((True, header.strong))]
