@@ -1,56 +1,30 @@
+import csv
+import io
 import json
 import os
 import re
 import shutil
 import socket
 import subprocess
-from contextlib import contextmanager
 from pathlib import Path
 from urllib.error import HTTPError
-from urllib.request import ProxyHandler, Request, build_opener
 
+import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from processes import PATIENCE, free_endpoint, free_port, run, start, wait_until
-from prometheus_client.parser import text_string_to_metric_families
-from scripted_daemon import GDV, LOCKED, MARKUP, NONSENSE, ScriptedDaemon
+from dashboards import dashboard, get, metric
+from processes import PATIENCE, free_endpoint, run, wait_until
+from scripted_daemon import FACTS, GDV, LOCKED, MARKUP, NONSENSE, PACKET, QUIET, RADIO, WEAK, ScriptedDaemon
 
+from pfdemod import DataError
+from pfdemod.protocols.messages import Message, SpectrumData
+from pfdemod.tools.dashboard import frames, waterfall
+from pfdemod.tools.dashboard.downloads import as_csv, as_json_lines
 from pfdemod.tools.dashboard.history import POINTS, History
 from pfdemod.tools.watch.streams import Stream
 
 ALERTS = Path(__file__).parents[2] / "examples/prometheus/alerts.yml"
-STREAMS = {"north": LOCKED, "camera": GDV, MARKUP: LOCKED, "odd": NONSENSE}
-QUIET_BROWSER = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-
+STREAMS = {"north": RADIO, "weak": WEAK, "camera": GDV, MARKUP: LOCKED, "odd": NONSENSE}
 needs_promtool = pytest.mark.skipif(not shutil.which("promtool"), reason="needs Debian's prometheus")
-expect.set_options(timeout=1000 * PATIENCE)
-
-
-@contextmanager
-def dashboard(*arguments, port=0, **options):
-    with start("dashboard", "--port", port, *arguments, **options) as process:
-        process.wait_for_log("ready")
-        yield re.search(r"http://\S+/", process.log)[0]
-        assert process.stop() == 0
-        assert "Traceback" not in process.log
-
-
-def get(url, **headers):
-    with build_opener(ProxyHandler({})).open(Request(url, headers=headers), timeout=PATIENCE) as response:
-        return response.read().decode()
-
-
-def metric(url, name, **labels):
-    families = text_string_to_metric_families(get(url + "metrics"))
-    samples = (sample for family in families for sample in family.samples)
-    return next((s.value for s in samples if s.name == name and labels.items() <= s.labels.items()), None)
 
 
 @pytest.fixture(scope="module")
@@ -60,24 +34,14 @@ def served():
         ScriptedDaemon({"south": LOCKED}) as second,
         dashboard("--input", first.endpoint, "--input", second.endpoint) as url,
     ):
-        wait_until(lambda: len(json.loads(get(url + "api/streams"))["streams"]) == 5)
+        wait_until(lambda: len(json.loads(get(url + "api/streams"))["streams"]) == 6)
         yield url
-
-
-@pytest.fixture
-def page():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs Debian's chromium")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET_BROWSER)
-        yield browser.new_page()
-        browser.close()
 
 
 def test_metrics_carry_the_stats(served):
     assert metric(served, "pfdemod_cleaned_seconds_total", stream="north", kind="tone") == 12.5
     assert metric(served, "pfdemod_snr_decibels", stream="north") == 14.2
-    assert metric(served, "pfdemod_p_star_ratio", stream=MARKUP) == 0.9871
+    assert metric(served, "pfdemod_p_star_ratio", stream=MARKUP) == 0.9971
     assert metric(served, "pfdemod_daemon_up") == 1
     assert metric(served, "pfdemod_daemon_output_overruns_total") == 4
     assert metric(served, "pfdemod_symbols_total", stream="south") == 1_234_567
@@ -86,6 +50,9 @@ def test_metrics_carry_the_stats(served):
     assert metric(served, "pfdemod_level_decibels", stream="north", channel="1") == -3.2
     assert metric(served, "pfdemod_gdv_score", stream="camera", label="<b>smooth</b>") == 0.7
     assert metric(served, "pfdemod_p_star_ratio", stream="odd") is None
+    assert metric(served, "pfdemod_trouble", stream="weak", kind="low P*", level="fault") == 1
+    assert metric(served, "pfdemod_trouble", stream="north") is None
+    assert metric(served, "pfdemod_heard_age_seconds", stream="north") < 4
 
 
 @needs_promtool
@@ -103,7 +70,13 @@ def test_alert_rules_fire_and_name_real_metrics(served):
 
 @pytest.mark.parametrize(
     ("path", "headers", "status"),
-    [("api/stream?name=nobody", {}, 404), ("server.py", {}, 404), ("", {"Host": "other.example"}, 403)],
+    [
+        ("api/stream?name=nobody", {}, 404),
+        ("api/frames?after=x", {}, 400),
+        ("frames.csv?filter=" + 201 * "a", {}, 400),
+        ("server.py", {}, 404),
+        ("", {"Host": "other.example"}, 403),
+    ],
 )
 def test_refusals(served, path, headers, status):
     with pytest.raises(HTTPError) as refusal:
@@ -136,54 +109,6 @@ def test_it_tells_systemd_that_it_is_ready_and_alive():
             wait_until(lambda: b"WATCHDOG=1" in systemd.recv(4096))
 
 
-def test_the_page_draws_goes_stale_and_recovers(page):
-    problems, requests = [], []
-    page.on("pageerror", lambda error: problems.append(error))
-    page.on("console", lambda message: message.type in ("error", "warning") and problems.append(message.text))
-    page.on("request", lambda request: requests.append(request.url))
-    endpoint, port = free_endpoint(), free_port()
-    north, camera = (
-        page.locator("article", has=page.get_by_text(name, exact=True)) for name in ("north", "camera")
-    )
-
-    with ScriptedDaemon(STREAMS, endpoint) as daemon:
-        with dashboard("--input", endpoint, port=port) as url:
-            wait_until(lambda: len(json.loads(get(url + "api/streams"))["streams"]) == 4)
-            assert not daemon.picture_wanted
-            page.goto(url)
-            expect(north.locator(".headline strong")).to_have_text("0.9871")
-            expect(north.locator(".field .point")).to_have_count(50)
-            expect(north.locator(".field .contourlevel path")).to_have_count(1)
-            expect(north.locator(".history .js-line").first).to_be_attached()
-            expect(north.locator(".hint")).to_have_text("try <i>cu8</i> Removed: tone at 1576 Hz.")
-            expect(camera.locator(".headline strong")).to_have_text("<b>smooth</b>")
-            expect(page.locator("h2").first).to_have_text(MARKUP)
-            assert page.locator("main img, main b").count() == 0
-
-            page.get_by_role("row", name="odd").get_by_role("checkbox").check()
-            expect(page.locator("article")).to_have_count(4)
-            light = page.evaluate("getComputedStyle(document.body).backgroundColor")
-            page.emulate_media(color_scheme="dark")
-            expect(page.locator("body")).not_to_have_css("background-color", light)
-
-            del daemon.streams["north"]
-            expect(north.locator(".state")).to_contain_text("stale")
-            assert metric(url, "pfdemod_stream_up", stream="north") == 0
-            assert metric(url, "pfdemod_p_star_ratio", stream="north") is None
-            assert problems == []
-
-        expect(page.get_by_role("alert")).to_contain_text("does not answer")
-        expect(camera.locator(".state")).to_contain_text("stale")
-        daemon.streams["north"] = LOCKED
-        with dashboard("--input", endpoint, port=port):
-            expect(north.locator(".state")).to_have_text("locked")
-            expect(page.get_by_role("alert")).to_be_hidden()
-            wait_until(lambda: page.wait_for_timeout(50) or daemon.picture_wanted)
-            page.close()
-            wait_until(lambda: not daemon.picture_wanted)
-    assert all(request.startswith((url, "blob:", "data:")) for request in requests)
-
-
 def test_history_is_bounded_and_breaks_at_a_silence():
     history = History()
     for now in [*(tick / 4 for tick in range(8 * POINTS)), 2 * POINTS + 60]:
@@ -191,4 +116,59 @@ def test_history_is_bounded_and_breaks_at_a_silence():
     series = history.series(2 * POINTS + 61)
     assert len(series["age"]) == POINTS
     assert series["age"][-4:] == [63, 62, 62, 1]
-    assert series["p_star"][-3:] == [0.9871, None, 0.9871]
+    assert series["p_star"][-3:] == [0.9971, None, 0.9971]
+
+
+def test_the_line_of_p_star_ends_with_the_signal():
+    history = History()
+    for now, stats in enumerate([RADIO, QUIET | {"p_star": 1.0}]):
+        history.add(Stream("", "a", stats, now))
+    assert history.series(2)["p_star"] == [0.9971, None]
+
+
+def kept(*packets):
+    log = frames.Frames()
+    for stream, data, facts in packets:
+        log.add(Message("packets", stream, FACTS | facts, [data], "tcp://127.0.0.1:1"))
+    return [record for _, record in log.matching("")]
+
+
+def test_a_frame_has_its_sender_and_the_best_time_known():
+    ais = ((1 << 32 | 2_442_000) << 2).to_bytes(5) + bytes(16)
+    ax25, ship, other = kept(
+        ("a", PACKET, {"utc": "2026-03-01T13:00:01.5+01:00"}),
+        ("a", ais, {"framing": "ais", "utc": "soon"}),
+        ("a", b"\1\2", {"framing": [7], "snr_db": float("nan"), "utc": 5}),
+    )
+    assert (ax25["sender"], ax25["utc"], ax25["clock"]) == ("N0CALL", "2026-03-01T12:00:01.500Z", "signal")
+    assert (ship["sender"], ship["clock"]) == ("002442000", "arrival")
+    assert (other["sender"], other["text"], other["frame"], other["snr_db"]) == (None, None, "0102", None)
+
+
+def test_frames_are_bounded_in_number_and_in_size():
+    many = kept(*((str(n), b"", {}) for n in range(frames.MAX_FRAMES + 5)))
+    assert (len(many), many[0]["stream"]) == (frames.MAX_FRAMES, "5")
+    large = kept(*[("a", bytes(100_000), {"framing": "ccsds"})] * 400)
+    assert 100 < len(large) <= frames.MAX_CHARACTERS / (2 * frames.MAX_FRAME_BYTES)
+    assert (large[0]["length"], len(large[0]["frame"])) == (100_000, 2 * frames.MAX_FRAME_BYTES)
+
+
+def test_downloads_hold_no_formula():
+    sender = bytes(2 * letter for letter in b"=1+1  ") + b"\x61"
+    frame = PACKET[:7] + sender + b'\x03\xf0a;@b,"c"\n'
+    records = kept((" -север", frame, {"carrier": -900.0, "modulation": "+x"}))
+    (row,) = csv.DictReader(io.StringIO(as_csv(records).decode("utf-8-sig")))
+    assert (row["stream"], row["sender"], row["modulation"]) == ("' -север", "'=1+1", "'+x")
+    assert (row["text"], row["carrier"]) == ("'=1+1>CQ:a;'@b,\"c\"<0x0a>", "-900.0")
+    assert bytes.fromhex(row["frame"]) == frame
+    assert json.loads(as_json_lines(records))["stream"] == " -север"
+
+
+def test_a_waterfall_is_bounded_and_refuses_what_cannot_be_drawn():
+    rows, level = waterfall.Waterfall(), np.zeros(8, np.float32)
+    for now in range(2 * waterfall.ROWS):
+        rows.add(SpectrumData(level, 0, 1), now)
+    assert len(rows.rows(after=0)) == waterfall.ROWS
+    for odd in (level[:0], 0, 1), (np.tile(level, 999), 0, 1), (level + np.nan, 0, 1), (level, 1, 1):
+        with pytest.raises(DataError):
+            rows.add(SpectrumData(*odd), 0)

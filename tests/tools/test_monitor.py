@@ -8,16 +8,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from processes import free_endpoint, run, start, wait_until
-from scripted_daemon import GDV, LOCKED, MARKUP, NONSENSE, PACKET, ScriptedDaemon
+from scripted_daemon import GDV, LOCKED, MARKUP, NONSENSE, PACKET, QUIET, WRONG_BAUD, ScriptedDaemon
 
 from pfdemod.protocols.messages import Message
 from pfdemod.tools.watch.columns import as_line, describe, short
+from pfdemod.tools.watch.station import Station
 from pfdemod.tools.watch.streams import FORGET_SECONDS, MAX_STREAMS, Streams
 
 
 @pytest.fixture
 def daemon():
-    with ScriptedDaemon({"north": LOCKED, "camera": GDV, MARKUP: LOCKED, "odd": NONSENSE}) as daemon:
+    streams = {"north": LOCKED, "camera": GDV, MARKUP: LOCKED, "odd": NONSENSE}
+    with ScriptedDaemon(streams | {"rx": WRONG_BAUD, "юг": QUIET}) as daemon:
+        daemon.send_packet("north", PACKET + "é".encode())
         yield daemon
 
 
@@ -28,11 +31,13 @@ def stats(name, header=LOCKED, source="tcp://127.0.0.1:1"):
 def test_plain_lines_and_packets_then_stale(daemon):
     with start("monitor", "--input", daemon.endpoint, "--packets") as monitor:
         for line in (
-            "north: state locked, P* 0.9871, ± 0.0022, dB -3 -, symbols 1.23M, rate 96k/s, gaps 2, lost 512,",
+            "north: state locked, P* 0.9971, +/- 0.0011, dB -3 -, symbols 1.23M, rate 96k/s, gaps 2,",
             "camera: state locked, label \\x1b[2Jbroken, steady <b>smooth</b>, frames 250, errors 1,",
-            "north: try <i>cu8</i>",
+            "rx: not decoding. There is a signal, but not at <i>9600</i> baud.",
+            "юг: state no-signal, heard 5 min, frames 12345, SNR 14.2, P* -,",
+            "юг: no bpsk signal near 1200 baud.",
             "odd: state unknown, P* -,",
-            "[north] N0CALL>CQ:hello<0x1b>",
+            "[north] (repaired) N0CALL>CQ:hello<0x1b>é",
         ):
             wait_until(lambda line=line: line in monitor.output, line)
         del daemon.streams["north"]
@@ -49,11 +54,15 @@ def test_json_is_strict_and_can_be_filtered(daemon):
         records = [json.loads(line, parse_constant=pytest.fail) for line in monitor.output.split("\n")[:-1]]
     latest = {record["topic"]: record for record in records}
     assert {record["stream"] for record in records} == {"north"}
-    assert (latest["stats"]["p_star"], latest["stats"]["level_db"]) == (0.9871, [-3.2, None])
-    assert latest["packets"]["frame"] == PACKET.hex()
+    assert (latest["stats"]["p_star"], latest["stats"]["level_db"]) == (0.9971, [-3.2, None])
+    assert latest["packets"]["frame"] == PACKET.hex() + "c3a9"
 
 
-def test_a_terminal_gets_a_table_in_which_names_stay_text(daemon):
+@pytest.mark.parametrize(
+    ("encoding", "texts"),
+    [("utf-8", ["───", "юг", "<0x1b>é"]), ("ascii", ["---", "\\u044e\\u0433", "<0x1b>\\xe9"])],
+)
+def test_a_terminal_gets_a_table_in_which_names_stay_text(daemon, encoding, texts):
     ours, theirs = pty.openpty()
     screen = bytearray()
 
@@ -62,9 +71,9 @@ def test_a_terminal_gets_a_table_in_which_names_stay_text(daemon):
             screen.extend(os.read(ours, 65_536))
         return all(text.encode() in screen for text in texts)
 
-    environment = {"TERM": "xterm", "COLUMNS": "160", "LINES": "40"}
-    with start("monitor", "--input", daemon.endpoint, stdout=theirs, env=environment):
-        wait_until(lambda: shows("───", "0.9871", '"hit=1">[red]', "<b>smooth</b>"))
+    environment = {"TERM": "xterm", "COLUMNS": "160", "LINES": "40", "PYTHONIOENCODING": encoding}
+    with start("monitor", "--input", daemon.endpoint, "--packets", stdout=theirs, env=environment):
+        wait_until(lambda: shows(*texts, "not decoding", "0.9971", '"hit=1">[red]', "<b>smooth</b>"))
     os.close(ours)
     os.close(theirs)
     assert b"\x1b[2J" not in screen
@@ -104,10 +113,17 @@ VALUES = st.recursive(
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
-@given(st.dictionaries(st.sampled_from([*LOCKED, *GDV]), VALUES | st.just("gdv")))
+@given(
+    st.dictionaries(
+        st.sampled_from([*QUIET, *GDV, "signals", "p_star_age", "dropped"]), VALUES | st.just("gdv")
+    )
+)
 def test_any_stats_give_one_printable_line_and_strict_json(header):
-    stream = Streams().update(stats("a", header), now=0)
-    assert as_line(describe(stream, 0)).isprintable()
+    station = Station(["tcp://127.0.0.1:1"], 0)
+    station.take(stats("a"), now=0)
+    stream = station.take(stats("a", header), now=1)
+    assert all(finding.trouble.text for finding in station.findings(1))
+    assert as_line(describe(stream, 1)).isprintable()
     assert json.loads(json.dumps(stream.stats, allow_nan=False)) == stream.stats
 
 

@@ -8,64 +8,94 @@ from typing import Any
 from pfdemod.daemon.client import Subscriber
 from pfdemod.daemon.keys import ClientKeys
 from pfdemod.protocols.messages import Message
+from pfdemod.tools.dashboard.frames import Frames
 from pfdemod.tools.dashboard.history import History
-from pfdemod.tools.dashboard.pictures import Pictures
-from pfdemod.tools.watch.streams import Key, Stream, Streams
+from pfdemod.tools.dashboard.on_show import OnShow
+from pfdemod.tools.watch.station import TOPICS, Station
+from pfdemod.tools.watch.streams import Key, Stream, address, labels
+
+TIDY_SECONDS = 10.0
+FRAMES_SHOWN = 200
 
 
 class Board:
-    def __init__(self, sources: Sequence[str], keys: ClientKeys | None) -> None:
-        self._sources = list(dict.fromkeys(sources))
-        self.streams = Streams()
-        self._health = Streams()
-        self._subscriber = Subscriber(sources, ["stats/", "health/"], keys=keys)
-        self._pictures = Pictures(keys)
+    def __init__(self, sources: Sequence[str], keys: ClientKeys | None, min_p_star: float) -> None:
+        self.station = Station(sources, time.monotonic(), min_p_star)
+        self.frames = Frames()
+        self._subscriber = Subscriber(sources, [*TOPICS, "stats/", "packets/"], keys=keys)
+        self._on_show = OnShow(keys)
         self._histories: defaultdict[Key, History] = defaultdict(History)
 
-    async def listen(self, seconds: float) -> None:
-        """Take stats for this long, then let go of what nobody needs."""
-        end = time.monotonic() + seconds
-        while (left := end - time.monotonic()) > 0:
-            if message := await self._subscriber.receive_async(left):
-                self._take(message)
-        for key in self._histories.keys() - {stream.key for stream in self.streams.current(end)}:
-            del self._histories[key]
-        self._pictures.drop_unwatched(end)
-
-    def daemons(self, now: float) -> dict[str, Stream | None]:
-        """For each source, its daemon's report on itself; None where none is coming."""
-        live = {each.source: each for each in self._health.current(now) if not each.is_stale(now)}
-        return {source: live.get(source) for source in self._sources}
+    async def listen(self) -> None:
+        """Until cancelled."""
+        while True:
+            end = time.monotonic() + TIDY_SECONDS
+            while (left := end - time.monotonic()) > 0:
+                if message := await self._subscriber.receive_async(left):
+                    self._take(message)
+            for key in self._histories.keys() - {stream.key for stream in self.station.streams.current(end)}:
+                del self._histories[key]
 
     def overview(self) -> dict[str, Any]:
-        now = time.monotonic()
-        streams = [
-            {
-                "source": stream.source,
-                "name": stream.name,
-                "state": stream.state(now),
-                "age": round(now - stream.heard, 1),
-                "stats": stream.stats,
-            }
-            for stream in self.streams.current(now)
-        ]
-        daemons = [
-            {"source": source, "health": each and each.stats} for source, each in self.daemons(now).items()
-        ]
-        return {"daemons": daemons, "streams": streams, "turned_away": self.streams.turned_away}
+        now, station = time.monotonic(), self.station
+        streams = station.streams.current(now)
+        names = labels(streams)
+        return {
+            "daemons": [
+                {"address": address(source), "state": station.daemon_state(source, now)}
+                for source in station.sources
+            ],
+            "streams": [{"label": names[stream.key], **self._summary(stream, now)} for stream in streams],
+            "troubles": [
+                {"subject": subject, "stream": stream and "/".join(stream.key), **trouble._asdict()}
+                for subject, trouble, stream in station.findings(now)
+            ],
+            "waiting": None if streams else station.waiting_for(now),
+        }
 
-    def detail(self, key: Key) -> dict[str, Any] | None:
-        if key not in self.streams:
+    def detail(self, key: Key, after: float) -> dict[str, Any] | None:
+        """With the waterfall's rows since that time."""
+        if key not in self.station.streams:
             return None
-        now = time.monotonic()
-        return {"history": self._histories[key].series(now), "picture": self._pictures.latest(key, now)}
+        now, shown = time.monotonic(), self._on_show.ask(key)
+        return {
+            "history": self._histories[key].series(now),
+            "picture": shown and shown.field(now),
+            "waterfall": {"now": time.time(), "rows": shown.waterfall.rows(after) if shown else []},
+            "crowded": shown is None,
+        }
 
-    def close(self) -> None:
-        self._pictures.close()
+    def newest_frames(self, words: str, after: float) -> dict[str, Any]:
+        """Newest first, since that serial."""
+        matching = list(self.frames.matching(words))
+        newest = reversed(matching[-FRAMES_SHOWN:])
+        frames = [{"serial": serial, **record} for serial, record in newest if serial > after]
+        return {"kept": len(self.frames), "matching": len(matching), "most": FRAMES_SHOWN, "frames": frames}
+
+    async def aclose(self) -> None:
+        await self._on_show.close()
         self._subscriber.close()
 
+    def _summary(self, stream: Stream, now: float) -> dict[str, Any]:
+        mood, verdict = self.station.verdict(stream, now)
+        return {
+            "key": "/".join(stream.key),
+            "source": stream.source,
+            "name": stream.name,
+            "kind": "gdv" if stream.is_gdv else "packets" if stream.carries_packets else "symbols",
+            "state": stream.state(now),
+            "live": stream.has_input(now),
+            "mood": mood,
+            "verdict": verdict,
+            "troubles": [trouble._asdict() for trouble in self.station.troubles(stream, now)],
+            "heard_age": stream.heard_age(now),
+            "p_star": stream.p_star(now),
+            "signals": stream.signals(),
+            "stats": stream.stats,
+        }
+
     def _take(self, message: Message) -> None:
-        if message.kind == "health":
-            self._health.update(message, time.monotonic())
-        elif stream := self.streams.update(message, time.monotonic()):
+        if message.kind == "packets":
+            self.frames.add(message)
+        elif stream := self.station.take(message, time.monotonic()):
             self._histories[stream.key].add(stream)

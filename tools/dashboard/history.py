@@ -24,8 +24,8 @@ class History:
         if self._count and silence > STALE_SECONDS:
             self._append([self._last, *(None for _ in SERIES)])  # breaks the line where nothing is known
         values = {name: stream.number(name) for name in SERIES}
-        if stream.text("state") in ("stalled", "rejected"):
-            values = dict.fromkeys(SERIES) | {"rate": values["rate"]}  # its P* speaks of the past
+        if stream.p_star(stream.heard) is None:
+            values = dict.fromkeys(SERIES) | {"rate": values["rate"]}
         self._append([stream.heard, *values.values()])
         self._last = stream.heard
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from pfdemod.tools.dashboard.board import Board
+from pfdemod.tools.watch.station import Station
 from pfdemod.tools.watch.streams import Stream, as_number
 
 STATES = ("untrained", "acquiring", "locked", "no-signal", "unknown", "stalled", "rejected")
@@ -56,20 +56,24 @@ DAEMON_COUNTERS = {
 Sample = tuple[Stream, Sequence[str], float | None]
 
 
-class BoardCollector(Collector):
+class StationCollector(Collector):
     """A stale stream reports only that it is down: its last values would pass for current ones."""
 
-    def __init__(self, board: Board) -> None:
-        self._board = board
+    def __init__(self, station: Station) -> None:
+        self._station = station
 
     def collect(self) -> Iterator[Metric]:
         now = time.monotonic()
-        known = self._board.streams.current(now)
+        known = self._station.streams.current(now)
         live = [stream for stream in known if not stream.is_stale(now)]
         yield from self._overall(now)
         up = ((stream, (), float(not stream.is_stale(now))) for stream in known)
         yield _family(GaugeMetricFamily, "stream_up", "1 while the stream's stats keep coming.", up)
         yield _family(GaugeMetricFamily, "state", "1 for the stream's state.", _states(live, now), "state")
+        text = "1 for each trouble that the page names."
+        yield _family(GaugeMetricFamily, "trouble", text, self._troubles(live, now), "kind", "level")
+        ages = ((stream, (), stream.heard_age(now)) for stream in live)
+        yield _family(GaugeMetricFamily, "heard_age_seconds", "Time since a signal was last heard.", ages)
         yield _family(GaugeMetricFamily, "level_decibels", "Power in a channel.", _levels(live), "channel")
         yield _family(
             GaugeMetricFamily, "gdv_score", "The last GDV frame's score.", _by_key(live, "scores"), "label"
@@ -81,7 +85,7 @@ class BoardCollector(Collector):
                 yield _family(kind, name, text, ((stream, (), stream.number(key)) for stream in live))
 
     def _overall(self, now: float) -> Iterator[Metric]:
-        daemons = self._board.daemons(now)
+        daemons = {source: self._station.health(source, now) for source in self._station.sources}
         up = GaugeMetricFamily("pfdemod_daemon_up", "1 while the daemon reports.", labels=["source"])
         for source, health in daemons.items():
             up.add_metric([source], float(health is not None))
@@ -93,7 +97,13 @@ class BoardCollector(Collector):
                     family.add_metric([source], value)
             yield family
         text = "Stats messages passed over because too many streams were known."
-        yield CounterMetricFamily("pfdemod_dashboard_ignored_messages", text, self._board.streams.turned_away)
+        ignored = self._station.streams.turned_away
+        yield CounterMetricFamily("pfdemod_dashboard_ignored_messages", text, ignored)
+
+    def _troubles(self, streams: Sequence[Stream], now: float) -> Iterator[Sample]:
+        for stream in streams:
+            for trouble in self._station.troubles(stream, now):
+                yield stream, [trouble.kind, trouble.level], 1
 
 
 def _family(

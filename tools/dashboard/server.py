@@ -4,9 +4,8 @@ import asyncio
 import logging
 import os
 import re
-import signal
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Callable, Sequence
+from contextlib import aclosing
 from importlib.resources import files
 from pathlib import Path
 
@@ -18,9 +17,10 @@ from prometheus_client.exposition import choose_encoder
 from pfdemod.core.errors import SettingsError
 from pfdemod.daemon.endpoints import is_loopback
 from pfdemod.daemon.keys import ClientKeys
-from pfdemod.daemon.service import logs, systemd
 from pfdemod.tools.dashboard.board import Board
-from pfdemod.tools.dashboard.metrics import BoardCollector
+from pfdemod.tools.dashboard.downloads import as_csv, as_json_lines
+from pfdemod.tools.dashboard.metrics import StationCollector
+from pfdemod.tools.watch.options import MIN_P_STAR
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +30,8 @@ ASSETS = {
     "/plotly.min.js": Path(str(files("plotly") / "package_data" / "plotly.min.js")),
     **{f"/{path.name}": path for path in STATIC.iterdir()},
 }
+DOWNLOADS = {"/frames.csv": (as_csv, "text/csv"), "/frames.jsonl": (as_json_lines, "application/jsonl")}
+MAX_FILTER = 200  # characters
 HEADERS = {
     # The browser itself refuses any outside request. Plotly styles inline and draws the field as a data URL.
     "Content-Security-Policy": (
@@ -41,36 +43,35 @@ HEADERS = {
 
 
 async def serve(
-    sources: Sequence[str], host: str, port: int, keys: ClientKeys | None, insecure: bool
+    sources: Sequence[str],
+    host: str,
+    port: int,
+    keys: ClientKeys | None,
+    insecure: bool,
+    min_p_star: float = MIN_P_STAR,
+    on_ready: Callable[[str], None] = lambda url: None,
 ) -> None:
-    """Until SIGTERM or SIGINT."""
+    """Until cancelled. It leaves signals and systemd to its caller."""
     if not (is_loopback(host) or insecure):
         raise SettingsError(
             f"the dashboard has no login, so on {host!r} anyone on the network could read it. "
             "Keep to 127.0.0.1, behind a reverse proxy or an SSH tunnel, or say --insecure."
         )
-    logs.adapt_to_journal()
-    stopped = asyncio.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stopped.set)
-    with closing(Board(sources, keys)) as board:
+    async with aclosing(Board(sources, keys, min_p_star)) as board:
         runner = web.AppRunner(make_app(board, any_host=insecure), access_log=None, shutdown_timeout=0.5)
         await runner.setup()
         try:
-            address = await _open(runner, host, port)
-            log.info("ready: %s", address)
-            systemd.notify("READY=1", f"STATUS=Serving {address}")
-            while not stopped.is_set():
-                await board.listen(min(0.5, systemd.watchdog_seconds() / 3))
-                systemd.notify("WATCHDOG=1")
-            systemd.notify("STOPPING=1")
+            url = await _open(runner, host, port)
+            log.info("ready: %s", url)
+            on_ready(url)
+            await board.listen()
         finally:
             await runner.cleanup()
 
 
 def make_app(board: Board, any_host: bool) -> web.Application:
     registry = CollectorRegistry()
-    registry.register(BoardCollector(board))
+    registry.register(StationCollector(board.station))
 
     async def asset(request: web.Request) -> web.StreamResponse:
         return web.FileResponse(ASSETS[request.path])
@@ -79,22 +80,52 @@ def make_app(board: Board, any_host: bool) -> web.Application:
         return web.json_response(board.overview())
 
     async def detail(request: web.Request) -> web.Response:
-        answer = board.detail((request.query.get("source", ""), request.query.get("name", "")))
+        key = request.query.get("source", ""), request.query.get("name", "")
+        answer = board.detail(key, _after(request))
         if answer is None:
             raise web.HTTPNotFound(text="no such stream")
         return web.json_response(answer)
+
+    async def frames(request: web.Request) -> web.Response:
+        return web.json_response(board.newest_frames(_filter(request), _after(request)))
+
+    async def download(request: web.Request) -> web.Response:
+        write, content_type = DOWNLOADS[request.path]
+        records = [record for _, record in board.frames.matching(_filter(request))]
+        body = await asyncio.to_thread(write, records)
+        return web.Response(
+            body=body, content_type=content_type, headers={"Content-Disposition": "attachment"}
+        )
 
     async def metrics(request: web.Request) -> web.Response:
         encode, content_type = choose_encoder(request.headers.get("Accept", ""))
         return web.Response(body=encode(registry), headers={"Content-Type": content_type})
 
     app = web.Application(middlewares=[] if any_host else [_local_names_only])
-    answers = {"/api/streams": overview, "/api/stream": detail, "/metrics": metrics}
-    app.add_routes(
-        web.get(path, handler) for path, handler in (dict.fromkeys(ASSETS, asset) | answers).items()
-    )
+    handlers: dict[str, Handler] = {
+        **dict.fromkeys(ASSETS, asset),
+        **dict.fromkeys(DOWNLOADS, download),
+        "/api/streams": overview,
+        "/api/stream": detail,
+        "/api/frames": frames,
+        "/metrics": metrics,
+    }
+    app.add_routes(web.get(path, handler) for path, handler in handlers.items())
     app.on_response_prepare.append(_add_headers)
     return app
+
+
+def _filter(request: web.Request) -> str:
+    if len(words := request.query.get("filter", "")) > MAX_FILTER:
+        raise web.HTTPBadRequest(text=f"a filter may have {MAX_FILTER} characters")
+    return words
+
+
+def _after(request: web.Request) -> float:
+    try:
+        return float(request.query.get("after", 0))
+    except ValueError:
+        raise web.HTTPBadRequest(text="after must be a number") from None
 
 
 async def _open(runner: web.AppRunner, host: str, port: int) -> str:

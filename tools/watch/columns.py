@@ -1,5 +1,6 @@
 """Streams as text: one set of columns for the live table and for plain lines."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 
 from rich import box
@@ -8,7 +9,9 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from pfdemod.tools.watch.streams import Stream, as_number
+from pfdemod.tools.watch.station import Mood
+from pfdemod.tools.watch.streams import Stream, address, as_number
+from pfdemod.tools.watch.troubles import span
 
 Row = dict[str, str]
 
@@ -23,6 +26,13 @@ STATE_STYLES = {
     "rejected": "red",
     "stale": "dim",
 }
+MOOD_STYLES: dict[Mood, str] = {
+    "good": "green",
+    "idle": "",
+    "warning": "yellow",
+    "fault": "red",
+    "stale": "dim",
+}
 _LEFT_ALIGNED = ("stream", "source", "state", "label", "steady")
 _MAY_WRAP = ("stream", "source", "dB", "label", "steady")
 
@@ -30,9 +40,12 @@ _MAY_WRAP = ("stream", "source", "dB", "label", "steady")
 def describe(stream: Stream, now: float, with_source: bool = False) -> Row:
     row = {"stream": printable(stream.name)}
     if with_source:
-        row["source"] = stream.source.removeprefix("tcp://")
+        row["source"] = printable(address(stream.source))
     row["state"] = printable(stream.state(now))
-    row |= _gdv_columns(stream) if stream.is_gdv else _demodulator_columns(stream)
+    if stream.is_gdv:
+        row |= _gdv_columns(stream)
+    else:
+        row |= _packet_columns(stream, now) if stream.carries_packets else _symbol_columns(stream, now)
     row["rate"] = NOTHING if stream.is_stale(now) else _show(stream.number("rate"), _per_second)
     return row | _counts(stream, "gaps", "lost", "rejected")
 
@@ -42,22 +55,24 @@ def as_line(row: Mapping[str, str]) -> str:
     return f"{name}: " + ", ".join(f"{column} {value}" for column, value in rest)
 
 
-def as_table(rows: Sequence[Mapping[str, str]]) -> Padding:
+def as_table(rows: Sequence[Mapping[str, str]], moods: Sequence[Mood]) -> Padding:
     """Rows with the same columns. Cells are `Text`, so that no name is read as markup."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0, expand=True)
     for column in rows[0]:
         justify: JustifyMethod = "left" if column in _LEFT_ALIGNED else "right"
         table.add_column(column, justify=justify, overflow="fold", no_wrap=column not in _MAY_WRAP)
-    for row in rows:
-        styles = {"stream": "bold", "state": STATE_STYLES.get(row["state"], "")}
+    for row, mood in zip(rows, moods, strict=True):
+        styles = {"stream": "bold", "state": MOOD_STYLES[mood]}
         cells = (Text(value, styles.get(column, "")) for column, value in row.items())
-        table.add_row(*cells, style="dim" if row["state"] == "stale" else None)
+        table.add_row(*cells, style="dim" if mood == "stale" else None)
     return Padding(table, (1, 0, 0, 0))
 
 
 def printable(text: str) -> str:
-    """With anything that could steer a terminal spelled out."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    """With anything that could steer a terminal, or that its encoding lacks, spelled out."""
+    plain = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    encoding = sys.stdout.encoding or "utf-8"
+    return plain.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def short(value: float) -> str:
@@ -68,21 +83,31 @@ def short(value: float) -> str:
     return f"{value:.3g}"
 
 
-def _demodulator_columns(stream: Stream) -> Row:
-    low, high = stream.number("p_star_low"), stream.number("p_star_high")
+def _packet_columns(stream: Stream, now: float) -> Row:
+    return {
+        "heard": _show(stream.heard_age(now), span),
+        "frames": _show(stream.number("frames"), "{:.0f}".format),
+        "SNR": _show(stream.number("snr_db"), "{:z.1f}".format),
+        "P*": _show(stream.p_star(now), "{:.4f}".format),
+    }
+
+
+def _symbol_columns(stream: Stream, now: float) -> Row:
+    p_star, low, high = stream.p_star(now), stream.number("p_star_low"), stream.number("p_star_high")
     levels = stream.stats.get("level_db")
     levels = levels[:8] if isinstance(levels, list) else []
     return {
-        "P*": _show(stream.number("p_star"), "{:.4f}".format),
-        "±": NOTHING if low is None or high is None else f"{(high - low) / 2:.4f}",
+        "P*": _show(p_star, "{:.4f}".format),
+        "+/-": NOTHING if p_star is None or low is None or high is None else f"{(high - low) / 2:.4f}",
         "dB": " ".join(_show(as_number(level), "{:z.0f}".format) for level in levels) or NOTHING,
         **_counts(stream, "symbols"),
     }
 
 
 def _gdv_columns(stream: Stream) -> Row:
+    label = "unknown" if stream.stats.get("last_unknown") else stream.text("label")
     return {
-        "label": printable(stream.text("label") or NOTHING),
+        "label": printable(label or NOTHING),
         "steady": printable(stream.text("steady_label") or NOTHING),
         **_counts(stream, "frames", "errors", "unknown"),
     }

@@ -12,10 +12,11 @@ from rich.live import Live
 from rich.text import Text
 
 from pfdemod.daemon.client import Subscriber
-from pfdemod.protocols.framings.ax25.monitor import monitor_line
+from pfdemod.protocols.framings.display import frame_text
 from pfdemod.protocols.messages import Message
-from pfdemod.tools.watch.columns import as_line, as_table, describe, printable
-from pfdemod.tools.watch.streams import STALE_SECONDS, Streams, plain
+from pfdemod.tools.watch.columns import MOOD_STYLES, Row, as_line, as_table, describe, printable
+from pfdemod.tools.watch.station import Station
+from pfdemod.tools.watch.streams import STALE_SECONDS, Stream, labels, plain
 
 log = logging.getLogger(__name__)
 
@@ -24,31 +25,30 @@ LINE_SECONDS = 1.0
 
 
 class Monitor:
-    def __init__(self, subscriber: Subscriber, endpoints: Sequence[str], seconds: float | None) -> None:
+    def __init__(
+        self, subscriber: Subscriber, endpoints: Sequence[str], seconds: float | None, min_p_star: float
+    ) -> None:
         self._subscriber = subscriber
-        self._waiting = (
-            f"no daemon answers yet at {' or '.join(endpoints)}: none runs, or the keys do not fit"
-        )
         self._began = time.monotonic()
         self._end = self._began + (math.inf if seconds is None else seconds)
-        self._streams = Streams()
+        self._station = Station(endpoints, self._began, min_p_star)
 
     def show_table(self, console: Console) -> None:
         """Packets scroll above it."""
-        with Live(self._tables(), console=console, auto_refresh=False) as live:
+        with Live(self._screen(), console=console, auto_refresh=False, redirect_stdout=False) as live:
             for message in self._listen(TABLE_SECONDS):
                 if message is None:
-                    live.update(self._tables(), refresh=True)
+                    live.update(self._screen(), refresh=True)
                 elif message.kind == "packets":
                     console.print(Text(_packet_line(message)))
 
     def show_lines(self) -> None:
         for message in self._listen(LINE_SECONDS, log_silence=True):
             if message is None:
-                for rows in self._rows():
-                    print(*map(as_line, rows), sep="\n", flush=True)
-                for hint in self._hints():
-                    print(hint, flush=True)
+                now = time.monotonic()
+                rows = (as_line(row) for group in self._groups(now) for _, row in group)
+                for line in [*rows, *(text.plain for text in self._troubles(now) + self._hints(now))]:
+                    print(line, flush=True)
             elif message.kind == "packets":
                 print(_packet_line(message), flush=True)
 
@@ -57,48 +57,73 @@ class Monitor:
             if message is not None:
                 record = {"topic": message.kind, "source": message.endpoint, "stream": message.stream}
                 if message.kind == "packets":
-                    record |= {"frame": _frame(message).hex(), "text": monitor_line(_frame(message))}
+                    record |= {"frame": _frame(message).hex(), "text": _text(message)}
                 print(json.dumps(record | plain(message.header) | record), flush=True)
 
     def _listen(self, every: float, log_silence: bool = False) -> Iterator[Message | None]:
-        """Each message as it comes, and None every so many seconds."""
+        """Each stream's messages as they come, and None every so many seconds."""
         due = time.monotonic() + every
         while (now := time.monotonic()) < self._end:
             if now >= due:
                 due = now + every
                 if log_silence and now > self._began + STALE_SECONDS:
-                    log.info("%s", self._waiting)
+                    log.info("%s", self._waiting(now))
                     log_silence = False
                 yield None
             elif message := self._subscriber.receive(min(due, self._end) - now):
-                if message.kind == "health":
-                    self._waiting = f"the daemon at {message.endpoint} is running, but has no stream to show"
-                    continue
-                log_silence = False
-                if message.kind == "stats":
-                    self._streams.update(message, time.monotonic())
-                yield message
+                self._station.take(message, time.monotonic())
+                if message.kind in ("stats", "packets"):
+                    log_silence = False
+                    yield message
 
-    def _rows(self) -> list[list[dict[str, str]]]:
-        """One group for the demodulators, and one for GDV streams."""
-        now = time.monotonic()
-        streams = sorted(self._streams.current(now), key=lambda stream: stream.is_gdv)
+    def _waiting(self, now: float) -> str:
+        return printable(f"{self._station.waiting_for(now)} Watching {' and '.join(self._station.sources)}.")
+
+    def _groups(self, now: float) -> list[list[tuple[Stream, Row]]]:
+        """Streams of one kind share their columns."""
+        streams = sorted(self._station.streams.current(now), key=_kind)
         names_clash = len({stream.name for stream in streams}) < len(streams)
-        groups = groupby(streams, lambda stream: stream.is_gdv)
-        return [[describe(stream, now, names_clash) for stream in group] for _, group in groups]
+        groups = groupby(streams, _kind)
+        return [[(stream, describe(stream, now, names_clash)) for stream in group] for _, group in groups]
 
-    def _hints(self) -> list[str]:
-        return [printable(f"{each.name}: {hint}") for each in self._streams if (hint := each.text("hint"))]
+    def _troubles(self, now: float) -> list[Text]:
+        return [
+            Text(printable(f"{subject}: {trouble.kind}. {trouble.text}"), MOOD_STYLES[trouble.level])
+            for subject, trouble, _ in self._station.findings(now)
+        ]
 
-    def _tables(self) -> RenderableType:
-        groups, hints = self._rows(), (Text(hint, "yellow") for hint in self._hints())
-        return Group(*map(as_table, groups), *hints) if groups else Text(self._waiting, "dim")
+    def _hints(self, now: float) -> list[Text]:
+        """Those that name no trouble."""
+        streams = self._station.streams.current(now)
+        names = labels(streams)
+        return [
+            Text(printable(f"{names[stream.key]}: {hint}"), "dim")
+            for stream in streams
+            if (hint := stream.text("hint")) and self._station.verdict(stream, now)[0] in ("good", "idle")
+        ]
+
+    def _screen(self) -> RenderableType:
+        """Trouble comes first, since a table that is too long is cut at the bottom."""
+        now = time.monotonic()
+        tables = [
+            as_table([row for _, row in group], [self._station.verdict(each, now)[0] for each, _ in group])
+            for group in self._groups(now)
+        ]
+        return Group(*self._troubles(now), *(tables or [Text(self._waiting(now), "dim")]), *self._hints(now))
+
+
+def _kind(stream: Stream) -> tuple[bool, bool]:
+    return stream.is_gdv, not stream.carries_packets
 
 
 def _frame(packet: Message) -> bytes:
     return b"".join(packet.payload)
 
 
+def _text(packet: Message) -> str:
+    return frame_text(packet.header.get("framing"), _frame(packet))
+
+
 def _packet_line(packet: Message) -> str:
     mark = " (repaired)" if packet.header.get("repaired") else ""
-    return f"[{printable(packet.stream)}]{mark} {monitor_line(_frame(packet))}"
+    return "\n".join(printable(f"[{packet.stream}]{mark} {line}") for line in _text(packet).split("\n"))

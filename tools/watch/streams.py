@@ -2,12 +2,15 @@
 
 import logging
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
 from pfdemod.protocols.messages import Message
+from pfdemod.tools.watch.recent import Recent
 
 log = logging.getLogger(__name__)
 
@@ -16,6 +19,8 @@ FORGET_SECONDS = 600.0
 MAX_STREAMS = 1000
 MAX_ITEMS = 64  # of one list or map in the stats
 MAX_TEXT = 400
+P_STAR_SECONDS = 10.0  # for which P* stands without a new known symbol
+COUNTERS = ("lost", "dropped", "rejected", "invalid", "errors", "refused_clients", "overruns", "frames")
 
 Key = tuple[str, str]  # the daemon's endpoint, and the stream's name
 
@@ -25,7 +30,10 @@ class Stream:
     source: str
     name: str
     stats: dict[str, Any]
-    heard: float
+    heard: float  # when these stats came
+    recent: Recent = field(default_factory=Recent)
+    last_signal: float = -math.inf  # when one was last heard
+    last_lock: float = -math.inf  # or else when the stream was met
 
     @property
     def key(self) -> Key:
@@ -34,6 +42,37 @@ class Stream:
     @property
     def is_gdv(self) -> bool:
         return self.stats.get("kind") == "gdv"
+
+    @property
+    def carries_packets(self) -> bool:
+        """Then it is normal to hear nothing for most of the time."""
+        return not self.is_gdv and ("frames" in self.stats or "signals" in self.stats)
+
+    def follow(self, stats: dict[str, Any], now: float) -> None:
+        """Take the next stats."""
+        before, seconds = {key: self.number(key) for key in COUNTERS}, min(now - self.heard, STALE_SECONDS)
+        self.stats, self.heard = stats, now
+        rises = {key: _rise(before[key], self.number(key)) for key in COUNTERS}
+        self.recent.add(rises | {"handled": seconds * (self.number("rate") or 0)}, now)
+        if self.state(now) == "locked":
+            self.last_lock = now
+        if self.carries_packets and rises["frames"]:
+            self.last_signal = now
+        elif self.has_input(now):  # or the daemon's own ages stand still
+            self.last_signal = max(self.last_signal, now - self._unheard_seconds(now))
+
+    def has_input(self, now: float) -> bool:
+        return self.state(now) not in ("stale", "stalled", "rejected")
+
+    def heard_age(self, now: float) -> float | None:
+        return now - self.last_signal if math.isfinite(self.last_signal) else None
+
+    def p_star(self, now: float) -> float | None:
+        """Only while it speaks of the present."""
+        if not self.has_input(now) or (self.carries_packets and self.state(now) != "locked"):
+            return None
+        pace = self.number("baud") or self.number("rate") or math.inf
+        return None if (self.number("p_star_age") or 0) > P_STAR_SECONDS * pace else self.number("p_star")
 
     def is_stale(self, now: float) -> bool:
         return now - self.heard > STALE_SECONDS
@@ -48,6 +87,19 @@ class Stream:
         value = self.stats.get(key)
         return value if isinstance(value, str) else None
 
+    def signals(self) -> list[dict[str, Any]]:
+        """Those that the daemon lists, or else the one that it was set to."""
+        if isinstance(listed := self.stats.get("signals"), list):
+            return [each for each in listed if isinstance(each, dict)]
+        keys = "carrier", "baud", "snr_db", "frames", "heard_age"
+        return [{key: self.number(key) for key in keys}] if self.number("baud") else []
+
+    def _unheard_seconds(self, now: float) -> float:
+        if not self.stats.keys() & {"heard_age", "signals"}:
+            return 0 if self.state(now) == "locked" else math.inf
+        ages = (as_number(each.get("heard_age")) for each in [self.stats, *self.signals()])
+        return min((max(age, 0) for age in ages if age is not None), default=math.inf)
+
 
 class Streams:
     """At most MAX_STREAMS. When it is full, a new one takes the place of a stale one or is turned away."""
@@ -58,7 +110,7 @@ class Streams:
 
     def update(self, message: Message, now: float) -> Stream | None:
         key = message.endpoint, message.stream
-        self._streams.pop(key, None)
+        known = self._streams.pop(key, None)
         if len(self._streams) >= MAX_STREAMS:
             self._forget(now - STALE_SECONDS)
         if len(self._streams) >= MAX_STREAMS:
@@ -66,13 +118,14 @@ class Streams:
             if self.turned_away == 1:
                 log.warning("more than %d streams: the newer ones are not shown", MAX_STREAMS)
             return None
-        stream = self._streams[key] = Stream(*key, plain(message.header), now)
+        stream = self._streams[key] = known or Stream(*key, {}, now, last_lock=now)
+        stream.follow(plain(message.header), now)
         return stream
 
     def current(self, now: float) -> list[Stream]:
         """By name."""
         self._forget(now - FORGET_SECONDS)
-        return sorted(self._streams.values(), key=lambda stream: (stream.name, stream.source))
+        return sorted(self._streams.values(), key=lambda stream: (_natural(stream.name), stream.key))
 
     def __contains__(self, key: Key) -> bool:
         return key in self._streams
@@ -85,11 +138,24 @@ class Streams:
             del self._streams[oldest.key]
 
 
+def labels(streams: Sequence[Stream]) -> dict[Key, str]:
+    """Each one's name, with its daemon's address where another has the same."""
+    uses = Counter(stream.name for stream in streams)
+    return {
+        each.key: f"{each.name} @ {address(each.source)}" if uses[each.name] > 1 else each.name
+        for each in streams
+    }
+
+
+def address(source: str) -> str:
+    return source.removeprefix("tcp://")
+
+
 def as_number(value: object) -> float | None:
     return value if isinstance(value, int | float) and not isinstance(value, bool) else None
 
 
-def plain(value: Any, depth: int = 2) -> Any:
+def plain(value: Any, depth: int = 3) -> Any:
     """What JSON can carry of a value, cut to a bounded size. NaN, the infinities and the rest become None."""
     if isinstance(value, float):
         return value if math.isfinite(value) else None
@@ -102,3 +168,16 @@ def plain(value: Any, depth: int = 2) -> Any:
     if isinstance(value, dict) and depth:
         return {str(key)[:MAX_TEXT]: plain(item, depth - 1) for key, item in islice(value.items(), MAX_ITEMS)}
     return None
+
+
+def _rise(before: float | None, after: float | None) -> float:
+    """A total that falls has begun again from zero."""
+    if before is None or after is None:
+        return 0
+    return after - before if after >= before else max(after, 0)
+
+
+def _natural(name: str) -> list[str | int]:
+    """So that rx-2 comes before rx-10."""
+    parts = re.split("([0-9]+)", name.casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]

@@ -1,10 +1,26 @@
 // Plotly reads its labels as markup, so no text from a stream is ever passed to it.
 
+import { colour, element as make } from "./dom.js";
+
 const CONFIG = { displayModeBar: false };
 const LLR_LIMIT = 6; // where the field's colour saturates
 const MIN_SPAN_SECONDS = 20;
 
-const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+let loading = null;
+
+/** Plotly is megabytes long, so nothing but the plots waits for it. */
+async function draw(element, ...figure) {
+  loading ??= new Promise((onload, onerror) => {
+    document.head.append(Object.assign(make("script", ""), { src: "plotly.min.js", onload, onerror }));
+  });
+  await loading.catch((error) => {
+    loading = null;
+    throw error;
+  });
+  if (element.isConnected) await Plotly.react(element, ...figure);
+}
+
+export const erase = (element) => globalThis.Plotly?.purge(element);
 
 function layout(element, more) {
   return {
@@ -49,7 +65,7 @@ export function drawField(element, { extent: [left, right, bottom, top], shape: 
   const axes = { xaxis: { visible: false, range: [left, right] }, yaxis: { visible: false, range: [bottom, top] } };
   const margin = { l: 0, r: 0, t: 0, b: 0 };
   const traces = [field, boundary, ...symbols];
-  return Plotly.react(element, traces, layout(element, { ...axes, margin }), { ...CONFIG, staticPlot: true });
+  return draw(element, traces, layout(element, { ...axes, margin }), { ...CONFIG, staticPlot: true });
 }
 
 /** P* inside its interval, above the rate. A GDV stream has only a rate. */
@@ -62,19 +78,23 @@ export function drawHistory(element, history, withAccuracy) {
     hovertemplate: "%{y:.3s}/s<extra></extra>",
   });
   const accuracy = line(history.p_star, {
-    line: { color: colour("good"), width: 1.8 },
+    mode: "lines+markers", // a short packet gives a lone point
+    line: { color: colour("zero"), width: 1.8 },
+    marker: { size: 3 },
     hovertemplate: "P* %{y:.4f}<extra></extra>",
   });
   const axis = { gridcolor: colour("line"), zeroline: false, fixedrange: true, ticklabelstandoff: 5 };
   const titled = (text) => ({ ...axis, title: { text, standoff: 4 }, automargin: true });
+  const measured = history.p_star.some(Number.isFinite);
+  const range = measured ? { autorange: true, autorangeoptions: { clipmax: 1.0001 } } : { range: [0.5, 1] };
   const settings = layout(element, {
     margin: { l: 62, r: 10, t: 6, b: 24 },
     hovermode: "x",
     xaxis: { ...axis, anchor: "y2", range: [Math.min(x[0] ?? 0, -MIN_SPAN_SECONDS), 0], ticksuffix: " s", nticks: 6 },
-    yaxis: { ...titled("P*"), domain: [0.36, 1], nticks: 4, autorangeoptions: { clipmax: 1.0001 } },
-    yaxis2: { ...titled("rate"), domain: [0, withAccuracy ? 0.24 : 1], nticks: 3, tickformat: "~s", rangemode: "tozero" },
+    yaxis: { ...titled("P*"), domain: [0.42, 1], nticks: 4, ...range },
+    yaxis2: { ...titled("rate"), domain: [0, withAccuracy ? 0.26 : 1], nticks: 2, tickformat: "~s", rangemode: "tozero" },
   });
-  return Plotly.react(element, withAccuracy ? [interval(x, history), accuracy, rate] : [rate], settings, CONFIG);
+  return draw(element, withAccuracy ? [interval(x, history), accuracy, rate] : [rate], settings, CONFIG);
 }
 
 /** One quadrilateral for each step, so that the band breaks where the line does. */
@@ -86,7 +106,7 @@ function interval(x, { p_star_low: low, p_star_high: high }) {
     x: steps.flatMap((i) => [x[i - 1], x[i], x[i], x[i - 1], null]),
     y: steps.flatMap((i) => [low[i - 1], low[i], high[i], high[i - 1], null]),
     fill: "toself",
-    fillcolor: colour("good-band"),
+    fillcolor: colour("band"),
     hoverinfo: "skip",
   };
 }

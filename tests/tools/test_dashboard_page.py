@@ -1,0 +1,313 @@
+"""The page, in a real browser."""
+
+import csv
+import json
+import re
+import shutil
+from types import SimpleNamespace
+from urllib.parse import urlencode
+
+import pytest
+from dashboards import dashboard, get, metric
+from playwright.sync_api import expect, sync_playwright
+from processes import PATIENCE, free_endpoint, free_port, wait_until
+from scripted_daemon import (
+    GDV,
+    LOCKED,
+    MARKUP,
+    NONSENSE,
+    PACKET,
+    QUIET,
+    RADIO,
+    WEAK,
+    WRONG_BAUD,
+    ScriptedDaemon,
+    losing_half,
+)
+
+QUIET_BROWSER = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+LONG = "W" * 64
+UNREAD = {"carrier": 15_000, "modulation": "fsk", "baud": 4800, "framing": None, "word": "930b51de"}
+SIGNALS = [
+    {"carrier": 6000, "frequency": 435.806e6, "modulation": "bpsk", "baud": 1200, "heard_age": 0},
+    UNREAD | {"flags": MARKUP, "heard_age": 200},
+]
+STREAMS = {
+    **dict.fromkeys(["rx-2", "rx-3", "rx-4", "rx-5", LONG], QUIET),
+    "rx-1": RADIO | {"signals": SIGNALS},
+    "rx-10": WEAK,
+    "rx-12": WRONG_BAUD,
+    "north": LOCKED,
+    "camera": GDV,
+    "stranger": GDV | {"last_unknown": True, "scores": {"smooth": 1.0}},
+    "odd": NONSENSE | {"state": "locked", "signals": [7, {"baud": "x"}], "interference": 3, "scores": 1},
+    MARKUP: RADIO,
+}
+# The lowest contrast of any text in sight against what lies behind it, as WCAG 2 defines it.
+LOWEST_CONTRAST = """() => {
+  const pen = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  const lineage = (node) => (node ? [...lineage(node.parentElement), node] : []);
+  const brightness = (colours) => {
+    for (pen.fillStyle of colours) pen.fillRect(0, 0, 1, 1);
+    const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map((v) => ((v / 255 + 0.055) / 1.055) ** 2.4);
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+  };
+  const hasText = (node) => [...node.childNodes].some((child) => child.data?.trim());
+  const texts = [...document.querySelectorAll("body :not(svg *)")].filter(hasText);
+  return Math.min(...texts.filter((node) => node.checkVisibility()).map((node) => {
+    const styles = lineage(node).map((each) => getComputedStyle(each));
+    if (styles.some(({ opacity }) => opacity < 1)) return 1;
+    const behind = styles.map(({ backgroundColor }) => backgroundColor);
+    const ratio = brightness(behind) / brightness([...behind, styles.at(-1).color]);
+    return Math.max(ratio, 1 / ratio);
+  }));
+}"""
+
+expect.set_options(timeout=1000 * PATIENCE)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs Debian's chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET_BROWSER)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    """It fails the test if a script fails, or if anything is asked of another host."""
+    page, errors, requests = browser.new_page(viewport={"width": 1280, "height": 800}), [], []
+    page.set_default_timeout(1000 * PATIENCE)
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on(
+        "console", lambda line: re.match("TypeError: (?!Failed to fetch)", line.text) and errors.append(line)
+    )
+    page.on("request", lambda request: requests.append(request.url))
+    yield page
+    page.close()
+    assert errors == []
+    assert all(request.startswith(("http://127.0.0.1:", "blob:", "data:")) for request in requests)
+
+
+@pytest.fixture
+def plain_page(page):
+    """Without plotly, which takes most of a test's time."""
+    stub = "Plotly = { react() {}, purge() {} }"
+    page.route("**/plotly.min.js", lambda route: route.fulfill(body=stub, content_type="text/javascript"))
+    return page
+
+
+@pytest.fixture(scope="module")
+def station():
+    """Sixteen streams on two daemons."""
+    with (
+        ScriptedDaemon(STREAMS | {"rx-11": losing_half()}) as first,
+        ScriptedDaemon({"north": QUIET, "south": LOCKED}) as second,
+        dashboard("--input", first.endpoint, "--input", second.endpoint) as url,
+    ):
+        wait_until(lambda: len(json.loads(get(url + "api/streams"))["streams"]) == 16)
+
+        def showing(*names):
+            return url + "#" + urlencode([("plot", f"{first.endpoint}/{name}") for name in names])
+
+        yield SimpleNamespace(url=url, daemon=first, other=second, showing=showing)
+
+
+def card(page, name):
+    return page.locator("article", has=page.get_by_role("heading", name=name, exact=True))
+
+
+def tick(page, name):
+    return page.get_by_role("checkbox", name=f"Show {name}", exact=True)
+
+
+def test_trouble_comes_first_and_links_to_its_stream(plain_page, station):
+    page = plain_page
+    page.goto(station.url)
+    troubles = page.locator("#troubles li")
+    texts = (
+        r"low P\*\s+rx-10\s+P\* is 0.6400",
+        r"rx-11\s+\d\d% of its input",
+        "rx-12.*not at <i>9600</i> baud",
+    )
+    expect(troubles).to_have_text([re.compile(text, re.DOTALL) for text in texts])
+    expect(page).to_have_title("(3) pfdemod")
+    expect(page.get_by_role("status")).to_have_text("3 problems")
+    expect(troubles.last).to_be_in_viewport()
+    expect(page.locator("#frames h2")).to_be_in_viewport()
+    assert page.locator("tbody th").all_inner_texts()[:3] == ["rx-10", "rx-11", "rx-12"]
+    expect(page.get_by_role("row", name="rx-2")).to_contain_text(re.compile(r"quiet\s+5 min ago\s+12,345"))
+
+    troubles.get_by_role("link", name="rx-12").click()
+    expect(page.locator("article h2")).to_have_text(["rx-12"])
+    expect(card(page, "rx-12").locator(".hint")).to_be_in_viewport()
+
+
+def test_the_table_sorts_and_tells_streams_apart(plain_page, station):
+    page, names = plain_page, plain_page.locator("tbody th")
+    page.goto(station.url)
+    page.get_by_role("button", name="Stream", exact=True).click()
+    order = names.all_inner_texts()
+    assert order.index("rx-2") < order.index("rx-10")
+    assert f"north @ {station.other.endpoint.removeprefix('tcp://')}" in order
+    page.get_by_role("button", name="Stream", exact=True).click()
+    assert names.all_inner_texts() == order[::-1]
+    page.get_by_role("button", name="P*").click()
+    assert names.first.inner_text() == "rx-10"
+    assert len(set(page.locator("tbody input").evaluate_all("all => all.map((box) => box.ariaLabel)"))) == 16
+
+
+def test_frames_are_listed_filtered_and_saved_as_text(plain_page, station):
+    page, frames = plain_page, plain_page.locator("#frames li")
+    page.goto(station.url)
+    station.daemon.send_packet("rx-1", utc="2026-03-01T12:00:01Z", frequency=435.806e6)
+    station.daemon.send_packet(MARKUP, PACKET + MARKUP.encode())
+    station.daemon.send_packet("rx-2", b"\xca\xfe", framing="ccsds")
+    expect(frames.locator("code")).to_contain_text(
+        ["ca fe", '<img src=x onerror="hit=1">', "N0CALL>CQ:hello"]
+    )
+    about = "2026-03-01 12:00:01Z N0CALL rx-1 BPSK 1200 Bd ax25 · 435.806 MHz 14.2 dB · 2 corrected"
+    expect(frames.last.locator(".about")).to_have_text(about)
+    assert page.locator("main img, main b, #troubles i").count() == 0
+
+    page.get_by_label("Filter frames").fill("n0call RX-1")
+    expect(frames).to_have_count(1)
+    expect(page.locator("#frames .count")).to_have_text("1 of 3 kept")
+    page.get_by_label("Hex").check()
+    expect(frames.locator("code")).to_have_text(PACKET.hex(" "))
+    frames.locator("summary").click()
+    expect(frames.locator("pre")).to_contain_text("0010  68 65 6c 6c 6f 1b")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="CSV").click()
+    with download.value.path().open(encoding="utf-8-sig") as file:
+        assert [row["frame"] for row in csv.DictReader(file)] == [PACKET.hex()]
+
+    page.get_by_label("Pause").check()
+    station.daemon.send_packet("rx-1")
+    wait_until(lambda: get(station.url + "frames.jsonl").count("\n") == 4)
+    with page.expect_response("**/api/streams?"):
+        pass
+    expect(frames).to_have_count(1)
+    page.get_by_label("Pause").uncheck()
+    expect(frames).to_have_count(2)
+
+
+def test_a_card_draws_the_waterfall_the_field_and_p_star(page, station):
+    page.goto(station.showing("rx-1", "odd"))
+    radio = card(page, "rx-1")
+    expect(radio.locator(".field .point")).to_have_count(50)
+    expect(radio.locator(".field .contourlevel path")).to_have_count(1)
+    expect(radio.locator(".history .js-line").first).to_be_attached()
+    expect(radio.locator(".headline strong")).to_have_text("P* 0.9971")
+    expect(radio.get_by_text("P* is the share")).to_be_visible()
+    expect(radio.get_by_text("By k-NN").or_(radio.get_by_text("Gaps"))).to_be_hidden()
+    expect(radio.locator(".removed")).to_have_text("Removed: impulses, tone at -12000 Hz")
+    expect(radio.locator(".signals li")).to_contain_text(["435.806 MHz", "recurring word 930b51de"])
+    expect(radio.locator(".signal")).to_have_class(["signal", "signal old"])
+
+    places = radio.evaluate("""(card) => {
+      const canvas = card.querySelector("canvas"), { left, width } = canvas.getBoundingClientRect();
+      const top = canvas.getContext("2d").getImageData(0, 0, canvas.width, 1).data;
+      const greens = top.filter((_, place) => place % 4 === 1);
+      const middle = (box) => (box.left + box.width / 2 - left) / width;
+      const marks = [".signal", ".notch"].map((mark) => card.querySelector(mark).getBoundingClientRect());
+      return [greens.indexOf(Math.max(...greens)) / canvas.width, ...marks.map(middle)];
+    }""")
+    assert places == pytest.approx([0.625, 0.625, 0.25], abs=0.015)
+
+
+def test_nothing_old_or_unsure_looks_good(plain_page, station):
+    page = plain_page
+    page.goto(station.showing("rx-2", "stranger", "camera"))
+    expect(card(page, "rx-2").locator(".headline")).to_have_text("P* – not measured now; it was 1.0000")
+    expect(card(page, "stranger").locator(".headline")).to_contain_text("unlike any class")
+    expect(card(page, "stranger").locator(".scores > div")).to_have_css("--fill", "0%")
+    expect(card(page, "camera").locator(".scores > div").first).to_have_css("--fill", "70%")
+    expect(card(page, "camera").locator(".headline strong")).to_have_text("<b>smooth</b>")
+
+
+def test_the_choice_of_streams_follows_the_address(plain_page, station):
+    page, cards = plain_page, plain_page.locator("article h2")
+    page.goto(station.showing("rx-1"))
+    expect(cards).to_have_text(["rx-1"])
+    page.goto(station.showing("rx-2", "absent"))
+    expect(cards).to_have_text(["rx-2"])
+    tick(page, "rx-3").check()
+    expect(cards).to_have_text(["rx-2", "rx-3"])
+    assert page.url == station.showing("rx-2", "absent", "rx-3")
+    page.go_back()
+    expect(cards).to_have_text(["rx-2"])
+    page.get_by_role("button", name="Remove absent").click()
+    expect(page).to_have_url(station.showing("rx-2"))
+
+    seven = ["rx-1", "rx-2", "rx-3", "rx-4", "rx-5", "camera", "odd"]
+    page.goto(station.showing(*seven))
+    expect(cards).to_have_text(seven)
+    place = tick(page, "rx-10").bounding_box()
+    tick(page, "rx-10").check()
+    expect(cards).to_have_count(8)
+    assert tick(page, "rx-10").bounding_box() == place
+    tick(page, "rx-11").click()
+    expect(page.get_by_role("alert")).to_contain_text("At most 8")
+    expect(tick(page, "rx-11")).not_to_be_checked()
+    expect(cards).to_have_text([*seven, "rx-10"])
+
+
+def test_a_phone_shows_whole_names_and_states_and_keeps_its_theme(plain_page, station):
+    page = plain_page
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(station.showing(LONG))
+    expect(card(page, LONG)).to_be_attached()
+    for part in page.get_by_text(LONG).all() + page.locator(".state").all():
+        box = part.bounding_box()
+        assert 0 <= box["x"] <= box["x"] + box["width"] <= 360
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+    html = page.locator("html")
+    page.emulate_media(color_scheme="dark")
+    expect(html).to_have_class("dark")
+    page.get_by_label("Theme").select_option("light")
+    page.reload()
+    expect(page.get_by_label("Theme")).to_have_value("light")
+    expect(html).not_to_have_class("dark")
+
+
+def test_a_daemon_starts_and_dies_and_the_server_comes_and_goes(plain_page):
+    page, endpoint, port = plain_page, free_endpoint(), free_port()
+    north, troubles = card(page, "north"), page.locator("#troubles li")
+    with dashboard("--input", endpoint, port=port) as url:
+        with ScriptedDaemon({"north": RADIO}, endpoint) as daemon:
+            daemon.starting = True
+            page.goto(url)
+            expect(page.locator("#waiting")).to_contain_text("The daemon is starting")
+            assert not daemon.picture_wanted
+            daemon.starting = False
+            expect(page.get_by_role("status")).to_have_text("nothing is wrong")
+            expect(north.locator("canvas")).to_be_visible()
+        expect(troubles).to_have_text([re.compile("daemon down")])
+        expect(north.locator(".state")).to_have_text("stale")
+        expect(north.locator(".headline strong")).to_have_text("P* –")
+        assert metric(url, "pfdemod_stream_up", stream="north") == 0
+        assert metric(url, "pfdemod_p_star_ratio", stream="north") is None
+        north.get_by_text("Inner figures").click()
+        for theme in "light", "dark":
+            page.get_by_label("Theme").select_option(theme)
+            assert page.evaluate(LOWEST_CONTRAST) >= 4.5
+
+    expect(troubles).to_contain_text(["Its server does not answer"])
+    with ScriptedDaemon({"north": RADIO}, endpoint) as daemon, dashboard("--input", endpoint, port=port):
+        expect(north.locator(".state")).to_have_text("locked")
+        expect(troubles).to_have_count(0)
+        wait_until(lambda: page.wait_for_timeout(50) or daemon.picture_wanted)
+        page.close()
+        wait_until(lambda: not daemon.picture_wanted)

@@ -1,0 +1,115 @@
+"""The daemons and their streams as a whole: what is heard, and what is wrong."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from pfdemod.daemon.endpoints import GDV_RESULTS, RESULTS
+from pfdemod.protocols.messages import Message
+from pfdemod.tools.watch import troubles
+from pfdemod.tools.watch.options import MIN_P_STAR
+from pfdemod.tools.watch.streams import MAX_STREAMS, STALE_SECONDS, Stream, Streams, address, labels, plain
+from pfdemod.tools.watch.troubles import Level, Trouble
+
+TOPICS = "health/", "starting/"
+GRACE_SECONDS = 10.0  # for a daemon that was started at the same time to say so
+
+Mood = Level | Literal["good", "idle", "stale"]
+
+
+class Finding(NamedTuple):
+    subject: str
+    trouble: Trouble
+    stream: Stream | None = None
+
+
+class Station:
+    def __init__(self, sources: Sequence[str], now: float, min_p_star: float = MIN_P_STAR) -> None:
+        self.sources = list(dict.fromkeys(sources))
+        self.streams = Streams()
+        self._began, self._min_p_star = now, min_p_star
+        self._health: dict[str, Stream] = {}  # never forgotten: a dead daemon stays news
+        self._starting = dict.fromkeys(self.sources, -math.inf)  # when each last said so
+        self._turned_away = -math.inf
+
+    def take(self, message: Message, now: float) -> Stream | None:
+        """Returns the stream, if the message held the stats of one."""
+        source = message.endpoint
+        if message.kind == "starting":
+            self._starting[source] = now
+        elif message.kind == "health":
+            self._starting[source] = -math.inf
+            health = self._health.setdefault(source, Stream(source, message.stream, {}, now))
+            health.follow(plain(message.header), now)
+        elif message.kind == "stats":
+            if stream := self.streams.update(message, now):
+                return stream
+            self._turned_away = now
+        return None
+
+    def health(self, source: str, now: float) -> Stream | None:
+        """A daemon's report on itself; None where none is coming."""
+        health = self._health.get(source)
+        return None if health is None or health.is_stale(now) else health
+
+    def daemon_state(self, source: str, now: float) -> str:
+        if self.health(source, now):
+            return "running"
+        if now - self._starting[source] < GRACE_SECONDS:  # compiling may hold up its messages
+            return "starting"
+        if source in self._health:
+            return "down"
+        # The default inputs are where a daemon may be. Few people run both.
+        if self.sources == [RESULTS, GDV_RESULTS] and self._any_answered(now):
+            return "unused"
+        return "awaited" if now - self._began < GRACE_SECONDS else "absent"
+
+    def waiting_for(self, now: float) -> str:
+        """Why there is no stream."""
+        states = {self.daemon_state(source, now) for source in self.sources}
+        if "running" in states:
+            return "The daemon is running, but has no input yet."
+        if "starting" in states:
+            return "The daemon is starting. Its first start compiles, which takes a while."
+        return "Waiting for a daemon." if "awaited" in states else "No daemon answers."
+
+    def verdict(self, stream: Stream, now: float) -> tuple[Mood, str]:
+        """How the stream is, and a word or two for that."""
+        state = stream.state(now)
+        if state == "stale":
+            return "stale", state
+        if found := self.troubles(stream, now):
+            return found[0].level, found[0].kind
+        if state == "locked":
+            return "good", state
+        return "idle", "quiet" if stream.carries_packets else state
+
+    def troubles(self, stream: Stream, now: float) -> list[Trouble]:
+        return troubles.of_stream(stream, now, self._min_p_star)
+
+    def findings(self, now: float) -> list[Finding]:
+        """The gravest first. A dead daemon is one finding, however many streams it had."""
+        found = [
+            Finding(address(source), trouble)
+            for source in self.sources
+            for trouble in self._of_daemon(source, now)
+        ]
+        streams = self.streams.current(now)
+        names = labels(streams)
+        for stream in streams:
+            # Its last stats come a moment before its daemon's last report.
+            if not stream.is_stale(now) or self.health(stream.source, now + STALE_SECONDS / 2):
+                found += (Finding(names[stream.key], each, stream) for each in self.troubles(stream, now))
+        if now - self._turned_away < STALE_SECONDS:
+            text = f"Only {MAX_STREAMS:,} can be watched, and the others are left out."
+            found.append(Finding("streams", Trouble("warning", "too many", text)))
+        return sorted(found, key=lambda finding: finding.trouble.level != "fault")
+
+    def _of_daemon(self, source: str, now: float) -> list[Trouble]:
+        state = self.daemon_state(source, now)
+        if state == "absent":
+            return [Trouble("fault", "no daemon", "None answers there. Start one, or check the keys.")]
+        return troubles.of_daemon(self._health[source], now) if state in ("running", "down") else []
+
+    def _any_answered(self, now: float) -> bool:
+        return bool(self._health) or now - max(self._starting.values()) < GRACE_SECONDS
