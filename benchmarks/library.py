@@ -6,7 +6,6 @@
 import itertools
 import sys
 import time
-import timeit
 from collections.abc import Iterator
 from functools import partial
 
@@ -96,10 +95,11 @@ def memory_rows() -> Iterator[Row]:
         samples, bits = MEMORY_CHANNELS[name].draw(SYMBOLS // 4, np.random.default_rng(1))
         ours = _continuing(Demodulator(lookahead=lookahead), name)
         what = f"Channel `{name}`" + f", `lookahead={lookahead}`" * bool(lookahead)
-        yield beside(what, ours, *peer, 2)
-        for equaliser in [SHORT_EQUALISER] + [LONG_EQUALISER] * (name == "steady-tone"):
-            theirs = partial(_equaliser_rate, samples, bits, equaliser)
-            yield beside("The same", ours, f"GNU Radio DFE, {equaliser.forward} taps", theirs, 2)
+        yield beside(what, ours, *_equaliser(samples, bits, SHORT_EQUALISER), 2)
+        if name == "steady-tone":
+            yield beside("The same", ours, *_equaliser(samples, bits, LONG_EQUALISER), 2)
+        if name in ("steady-tone", "echo"):
+            yield beside("The same", ours, *peer, 2)
 
 
 def _continuing(demodulator, channel):
@@ -109,15 +109,15 @@ def _continuing(demodulator, channel):
 
     def rate():
         block = next(blocks)
-        run = partial(feed, demodulator, block.samples, block.labels)
-        return len(block.bits) / timeit.timeit(run, number=1, timer=time.process_time)
+        return peers.processor_rate(lambda: feed(demodulator, block.samples, block.labels), len(block.bits))
 
     rate()
     return rate
 
 
-def _equaliser_rate(samples, bits, equaliser):
-    return peers.gnuradio_dfe(samples, bits[: peers.WINDOW], equaliser)[1]
+def _equaliser(samples, bits, equaliser):
+    name = f"GNU Radio DFE, {equaliser.forward} taps"
+    return name, lambda: peers.gnuradio_dfe(samples, bits[: peers.WINDOW], equaliser)[1]
 
 
 def _bad_channels():

@@ -2,6 +2,8 @@
 
 import subprocess
 import tempfile
+import time
+import timeit
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -19,12 +21,17 @@ WINDOW = 10_000
 RELEARN = 4096  # symbols that a peer decides before it learns the window again
 
 
+def processor_rate(run, items, repeats=1):
+    """Items for each second of processor time, in the quickest run."""
+    return items / min(timeit.repeat(run, number=1, repeat=repeats, timer=time.process_time))
+
+
 def tree_vote(samples, bits):
     def decide():
         neighbours = KDTree(samples[:WINDOW]).query(samples[WINDOW:][:RELEARN], k=31)[1]
         return bits[neighbours].sum(1) > 15
 
-    return best_rate(decide, RELEARN, 20)
+    return processor_rate(decide, RELEARN, 20)
 
 
 def fft_density(samples, bits, cells=128):
@@ -37,7 +44,7 @@ def fft_density(samples, bits, cells=128):
         places = (queries - low) * ((cells - 1) / (high - low))
         return map_coordinates((ones - zeros).reshape(cells, cells), places.T, order=1) > 0
 
-    return best_rate(decide, RELEARN, 20)
+    return processor_rate(decide, RELEARN, 20)
 
 
 def fastest_learner(samples, bits):
