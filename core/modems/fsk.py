@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from pfdemod.core.arrays import IQ
 from pfdemod.core.dsp.spectrum import Spectrum
+from pfdemod.core.dsp.verdict import merit
 from pfdemod.core.modems import baseband, fm, two_tones
 from pfdemod.core.modems.modem import Modem, Symbols, best_of
 from pfdemod.core.modems.phase import detection
@@ -28,7 +29,7 @@ class Fsk(Modem):
     def warm_up() -> None:
         detection.warm_up()
         noise = np.random.default_rng(0).standard_normal(4096, np.float32)
-        two_tones.recover(Spectrum(noise, 8), 1, 3)  # which only tones that are keyed would reach
+        merit(two_tones.recover(Spectrum(noise, 8), 1, 3).soft)  # a second reading, which needs keyed tones
 
     def recover(self, samples: NDArray[Any]) -> Symbols:
         if samples.dtype.kind == "f":
