@@ -38,7 +38,8 @@ class Band:
         self._channels = Channels(settings, self._rate, make)
         self._given = FrameLog(self._rate)  # by `peek` too
         self._waiting: list[Frame] = []
-        self._begin(index)
+        self._index = self._looked_to = index
+        self._channels.begin(index)
 
     def process(self, samples: ArrayLike, labels: ArrayLike | None) -> Reception:
         reals = as_reals(samples, 2)

@@ -135,7 +135,7 @@ class Downconverter:
         rows *= passed * np.float32(1 / wide)
         rows += _noise(start, rows.shape) * (stopped * np.float32(np.sqrt(band.noise / wide)))
         blocks = fft.ifft(rows, norm="forward", overwrite_x=True)
-        samples = (blocks[:, self.size // 8 : -self.size // 8] * _alternating(self.hop)).ravel()
+        samples: IQ = (blocks[:, self.size // 8 : -self.size // 8] * _alternating(self.hop)).ravel()
         if glide or self._turns or self.centre != middle:
             places = np.arange(len(samples) + 1) / self.hop
             turns = self._turns + 0.75 * places * (self.centre - middle + glide * places / 2)

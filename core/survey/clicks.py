@@ -1,8 +1,8 @@
 """Takes a strong station's key clicks off its neighbours.
 
-A carrier that starts or stops at once spreads as 1/f. From 35 dB up, that is worth some twenty of a neighbour's
-symbols at 25 kHz. In the neighbour's channel the click is smeared and mixed with the signal. Across the band
-it is one instant with a smooth spectrum, which the empty bins on both sides pin down.
+A carrier that starts or stops at once spreads as 1/f. From 35 dB up, that is worth some twenty of a
+neighbour's symbols at 25 kHz. In the neighbour's channel the click is smeared and mixed with the signal.
+Across the band it is one instant with a smooth spectrum, which the empty bins on both sides pin down.
 """
 
 from functools import lru_cache

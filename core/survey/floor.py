@@ -40,7 +40,8 @@ def noise_floor(power: Doubles, rows: int, widest: int) -> Doubles:
     opened = _around(_around(blocks, reach).min(1), reach + 1).max(1)
     ratios = blocks / opened  # an opening rests on the noise's dips, and so lies too low
     bias = max(float(np.median(ratios[ratios < 1 + 6 * deviation(rows, BLOCK)])), 1)
-    return np.interp(np.arange(len(power)), starts + BLOCK / 2, opened * bias)
+    floor: Doubles = np.interp(np.arange(len(power)), starts + BLOCK / 2, opened * bias)
+    return floor
 
 
 def _around(values: Doubles, reach: int) -> Doubles:

@@ -36,6 +36,9 @@ _OUTPUT = click.Path(dir_okay=False, allow_dash=True, readable=False, path_type=
     "--json", "as_json", is_flag=True, help="A JSON line for each frame; without --framing, the stats."
 )
 @click.option(
+    "--plot", type=_OUTPUT, help="Draw the spectrogram, with signals and frames marked: .png or .svg."
+)
+@click.option(
     "--kiss-port", type=click.IntRange(0, 65535), help="Serve frames over KISS on this local TCP port."
 )
 def command(sources: tuple[str, ...], receiver: dict[str, Any], reading: ReadOptions, **wanted: Any) -> None:

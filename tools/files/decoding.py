@@ -58,8 +58,12 @@ def _check_usage(
         raise SettingsError("--frame-starts tells where the sync word is, so it needs --sync and --frame")
     if wanted.form and settings.finds_frames:
         raise SettingsError("--format is for bits. Frames come as monitor lines, or with --json.")
+    if wanted.plot:
+        from pfdemod.tools.files.plot import check_plot
+
+        check_plot(wanted.plot, sources)
     inputs = [path for name in (*sources, reading.labels) if name for path in files_of(name)]
-    guard_outputs(inputs, out=wanted.out, llr=wanted.llr, frame_starts=wanted.frame_starts)
+    guard_outputs(inputs, out=wanted.out, llr=wanted.llr, frame_starts=wanted.frame_starts, plot=wanted.plot)
 
 
 def _serve_kiss(port: int, sources: Sequence[str], results: Results, closing: ExitStack) -> None:

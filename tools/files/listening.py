@@ -4,6 +4,7 @@ import logging
 import time
 
 from pfdemod.protocols.recordings.recording import Recording
+from pfdemod.receiver.output import Reception
 from pfdemod.receiver.receiver import Receiver
 from pfdemod.tools.files.relay import Arrivals
 from pfdemod.tools.files.results import Results
@@ -19,6 +20,11 @@ class Listening:
         self._source, self._recording, self._receiver, self._results = source, recording, receiver, results
         self._peek_due, self._hint_due = 0.0, time.monotonic() + HINT_SECONDS
         self._hint: str | None = None
+        self._plot = None
+        if results.plot:
+            from pfdemod.tools.files.plot import Plot
+
+            self._plot = Plot(results.plot, recording.sample_rate, recording.channels)
 
     def take(self, arrivals: Arrivals) -> None:
         receiver, results = self._receiver, self._results
@@ -26,21 +32,32 @@ class Listening:
             results.check_readers()
             if block:
                 receiver.skip(block.lost)
-                results.add(self._source, receiver.process(block.samples, block.labels))
+                if self._plot:
+                    self._plot.add_samples(block)
+                self._add(receiver.process(block.samples, block.labels))
             elif self._recording.live:
                 self._use_the_lull()
-        results.add(self._source, receiver.flush())
+        self._add(receiver.flush())
 
     def summarise(self) -> None:
         stats = self._receiver.stats()
         self._results.summarise(self._source, stats)
         if not (stats.get("frames") or (stats.get("baud") and not self._receiver.settings.finds_frames)):
             self._show_hint()
+        if self._plot:
+            self._plot.save(self._source, self._receiver.signals())
+
+    def _add(self, reception: Reception) -> None:
+        self._results.add(self._source, reception)
+        if self._plot:
+            self._plot.add_frames(reception.frames)
 
     def _use_the_lull(self) -> None:
         """Only spare time goes into this, so it cannot make the decoder fall behind."""
         if time.monotonic() > self._peek_due:
-            self._results.add_frames(self._source, self._receiver.peek())
+            self._results.add_frames(self._source, frames := self._receiver.peek())
+            if self._plot:
+                self._plot.add_frames(frames)
             self._peek_due = time.monotonic() + PEEK_SECONDS
         if time.monotonic() > self._hint_due:
             self._show_hint()

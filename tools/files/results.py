@@ -27,6 +27,7 @@ class Wanted:
     form: Format | None = None
     llr: Path | None = None
     frame_starts: Path | None = None
+    plot: Path | None = None
     as_json: bool = False
     kiss_port: int | None = None
 
@@ -53,6 +54,7 @@ class Results:
             if output.path == STANDARD_OUTPUT:
                 self._hangups.register(1, 0)  # standard output, for errors alone
         self._symbols = self._undecided = 0
+        self.plot = wanted.plot
         self.forward: Callable[[bytes], None] | None = None  # takes each frame too
 
     @property
