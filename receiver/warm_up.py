@@ -26,8 +26,10 @@ def warm_up(settings: ReceiverSettings) -> None:
             "framing": sought,
             "scrambler": None,
             "satellite": None,
+            "sample_rate": RATE,
+            "carrier": None,
         }
-        _warm_up_link(Receiver(**vars(settings) | link | {"sample_rate": RATE, "carrier": None}))
+        _warm_up_link(Receiver(**vars(settings) | link))
 
 
 def _warm_up_link(receiver: Receiver) -> None:

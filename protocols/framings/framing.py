@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -67,6 +68,10 @@ class Framing(ABC):
                 object.__setattr__(self, name, accepts.value(key_of(name), value))
 
     def __str__(self) -> str:
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
         usual, values = self.usual(), {name: getattr(self, name) for name in options_of(self)}
         changed = [
             f"{key_of(name)}={as_text(value)}" for name, value in values.items() if value != usual[name]
@@ -109,6 +114,10 @@ class Framing(ABC):
     @abstractmethod
     def reader(self, risk: float = RISK) -> Reader:
         """A lower `risk` for each damaged frame leaves fewer trials. A check that holds at once counts."""
+
+    def is_well_formed(self, frame: bytes) -> bool:
+        """Whether something besides its check vouches for a frame. Mostly its sync word has."""
+        return True
 
     def marker(self) -> Marker:
         return Marker()

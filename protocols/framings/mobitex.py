@@ -4,6 +4,7 @@ from binascii import crc_hqx
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import anycrc
@@ -24,7 +25,7 @@ DATA, BLOCK_BITS, MOST_BLOCKS = 18, 240, 32
 CONTROL_BITS, CALLSIGN_BITS = 24, 64
 # Two control bytes are sent, and then their parity nibbles.
 CONTROL_WORDS = np.array([[*range(8), *range(16, 20)], [*range(8, 16), *range(20, 24)]])
-CERTAIN = 6.0  # nats by which a control byte, which no CRC covers, must beat any other
+CERTAIN = 11.0  # nats by which a control byte, which no CRC covers, must beat any other: odds of 2¹⁶
 CALLSIGN_ERRORS = 8  # bits, with which a call sign that is known is still taken to be there
 FALSE_SYNCS = 2e-4  # for each symbol: the word is short
 
@@ -99,7 +100,7 @@ class Mobitex(Synced):
         costs = HAMMING.costs(llr)
         control = costs.argmin(1)
         was_mended = (HAMMING.words[control] != hard(llr)).sum(1)
-        if was_mended.max() > 1 or (np.partition(costs, 1)[was_mended > 0, 1] < CERTAIN).any():
+        if was_mended.max() > 1 or (np.partition(costs, 1)[:, 1] < CERTAIN).any():
             return None
         if not self._has_callsign:
             return bytes(control.tolist())
@@ -107,7 +108,8 @@ class Mobitex(Synced):
         known = _with_crc(self.callsign.encode())
         if self.callsign and np.count_nonzero(hard(body.llr(*span)) != bits_of(known)) <= CALLSIGN_ERRORS:
             return bytes(control.tolist()) + known
-        for callsign in map(bytes_of, body.trials(*span, 16)):
+        # In so short a field, many sets of four wrong bits pass the CRC. So it gets one repair at most.
+        for callsign in map(bytes_of, islice(body.trials(*span, 16), 2)):
             if callsign == _with_crc(callsign[:-2]):
                 return bytes(control.tolist()) + callsign
         return None
