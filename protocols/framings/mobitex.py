@@ -1,10 +1,10 @@
 """Mobitex, as TU Berlin's satellites and their kin send it: blocks of 18 bytes, each with its CRC."""
 
+import re
 from binascii import crc_hqx
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
 import anycrc
@@ -108,9 +108,9 @@ class Mobitex(Synced):
         known = _with_crc(self.callsign.encode())
         if self.callsign and np.count_nonzero(hard(body.llr(*span)) != bits_of(known)) <= CALLSIGN_ERRORS:
             return bytes(control.tolist()) + known
-        # In so short a field, many sets of four wrong bits pass the CRC. So it gets one repair at most.
-        for callsign in map(bytes_of, islice(body.trials(*span, 16), 2)):
-            if callsign == _with_crc(callsign[:-2]):
+        for callsign in map(bytes_of, body.trials(*span, 16)):
+            # In so short a field, many sets of four wrong bits pass the CRC.
+            if callsign == _with_crc(callsign[:-2]) and re.fullmatch(rb"[A-Za-z0-9 \0-]+", callsign[:-2]):
                 return bytes(control.tolist()) + callsign
         return None
 
