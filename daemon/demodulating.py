@@ -196,7 +196,7 @@ class Demodulating(Handler[Samples]):
             await compiling.in_background(lambda: prepare(settings))
         training = await self._training_for(settings)
         await self._around.new_receivers.wait()
-        receiver = Receiver(index=index, **vars(settings))
+        receiver = Receiver.of(settings, index)
         if training:
             try:
                 receiver.demodulator.restore(training)

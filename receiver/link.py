@@ -21,7 +21,8 @@ from pfdemod.receiver.framer import Framer
 from pfdemod.receiver.gauges import Gauges, Measures
 from pfdemod.receiver.hints import Hints
 from pfdemod.receiver.mode import Mode
-from pfdemod.receiver.output import Frame, Reception, frame_of, joined, nothing, undecided
+from pfdemod.receiver.outbox import Outbox
+from pfdemod.receiver.output import Frame, Reception, frame_of, undecided
 from pfdemod.receiver.reading import Reader
 from pfdemod.receiver.segments import MARGIN, MIN_CORE, Piece, SegmentJoiner
 from pfdemod.receiver.settings import ReceiverSettings
@@ -33,7 +34,9 @@ BRIDGED_SYMBOLS = 32  # a gap this short is filled in, so that the clock and the
 class Link:
     """The decision meets whole segments, so when it learns a frame does not depend on chunking."""
 
-    def __init__(self, settings: ReceiverSettings, mode: Mode, index: int, risk: float = RISK) -> None:
+    def __init__(
+        self, settings: ReceiverSettings, mode: Mode, index: int, risk: float = RISK, cleans: bool = True
+    ) -> None:
         """`mode` says what to listen for, and `settings` all else. Its framings share the `risk`."""
         if not settings.sample_rate:
             raise SettingsError(f"modulation = {mode.modulation!r} needs sample_rate")
@@ -45,17 +48,23 @@ class Link:
         self._tuner = Tuner(mode.baud, self._rate, settings.channels, settings.carrier or 0)
         self._modem = MODEMS[mode.modulation](mode.baud, self._rate / self._tuner.factor)
         reader = Reader(self._modem, settings.channels, framer.framing if framer else None)
-        self._joiner = SegmentJoiner(self._modem, settings.channels, reader.read)
+        self._joiner = SegmentJoiner(
+            self._modem, settings.channels, reader.read if cleans else reader.read_as_it_is
+        )
         self._decision, self.framer = Decision(demodulator), framer
         self._gauges, self._hints = (
             Gauges(self._modem, self._tuner.centre),
             Hints(settings, mode, self._tuner.reach),
         )
         self._early = EarlyFrames(round(MARGIN * self._period))
+        self.delay = round(self._joiner.delay * self._tuner.factor)  # in input samples
+        # The input samples up to which a signal was last there, and up to which a framing last knew it.
+        self.heard_at: int | None = None
+        self.recognised_at: int | None = None
         self._uncovered = 0
         self._vouched = 0  # symbols for which a frame or a sync word still shows that the signal is there
         self._present: bool | None = None  # whether the newest symbols hold a signal
-        self._ready: deque[Reception] = deque()
+        self._outbox = Outbox()
         self._recent: deque[Symbols] = deque()  # as far back as a frame can start
         self._begin(index, round(index / self._period))
 
@@ -67,19 +76,15 @@ class Link:
         self._input_index += len(reals)
         for band in self._tuner.push(reals):
             self._decide(self._joiner.push(band))
-        # A reception's symbols are consecutive, so those after a gap wait for the next call. Frames need not.
-        run: list[Reception] = []
-        while self._ready and (not run or self._ready[0].index == run[-1].index + len(run[-1].bits)):
-            run.append(self._ready.popleft())
-        reception = joined(run) if run else nothing(self._index, self._input_index)
-        reception.frames.extend(self._take_waiting_frames())
-        return reception
+        return self._outbox.take(self._index, self._input_index)
 
     def peek(self) -> list[Frame]:
         """A copy of the link is flushed, so that nothing is committed."""
-        frames = self._take_waiting_frames()
+        frames = self._outbox.take_frames()
         if self.framer and self._early.looked_to < self._input_index:
-            early = self._early.offer(deepcopy(self).flush().frames, self._input_index)
+            twin = deepcopy(self)
+            early = self._early.offer(twin.flush().frames, self._input_index)
+            self.recognised_at = twin.recognised_at
             if early:
                 self._present = True
                 self._hints.see_success(0)
@@ -88,9 +93,7 @@ class Link:
 
     def flush(self) -> Reception:
         self._drain()
-        rest = list(self._ready)
-        self._ready.clear()
-        return joined(rest) if rest else nothing(self._index, self._input_index)
+        return self._outbox.take(self._index, self._input_index)
 
     def skip(self, n: int) -> None:
         if n <= BRIDGED_SYMBOLS * self._period and self._input_index > self._input_origin:
@@ -121,12 +124,6 @@ class Link:
             "hint": self._hints.hint(),
         }
 
-    def _take_waiting_frames(self) -> list[Frame]:
-        frames = [frame for waiting in self._ready for frame in waiting.frames]
-        for waiting in self._ready:
-            waiting.frames.clear()
-        return frames
-
     def _begin(self, input_index: int, index: int) -> None:
         """The next sample and the next symbol have these indices, and do not follow on from the last."""
         self._input_origin = self._input_index = input_index
@@ -142,7 +139,7 @@ class Link:
         self._decide(self._joiner.push(self._tuner.flush()) + self._joiner.flush(), are_last=True)
         count = round((self._input_index - self._input_origin) / self._period)
         if count and self._index == self._origin:  # too few to be read
-            self._ready.append(undecided(self._index, self._input_origin, count))
+            self._outbox.put(undecided(self._index, self._input_origin, count))
             self.demodulator.skip(count)
             self._index += count
         self._begin(self._input_index, self._index)
@@ -157,11 +154,14 @@ class Link:
             measures = [self._gauges.measure(each.symbols) for each in heard]
             self._judge(piece.symbols, heard)
             self._gauges.see(piece, measures[-1] if measures else None, bool(self._present))
-            start = self._start_of(piece.symbols)
+            start, stop = self._start_of(piece.symbols), self._start_of(piece.symbols.rows(-1))
+            self.heard_at = stop if self._present else self.heard_at
+            if self.framer and (heard or self.framer.saw_idle or self.framer.saw_sync):
+                self.recognised_at = stop
             # A frame can still be found beneath another, long after its end.
             settled = start - round(2 * LONGEST * self._period)
             frames = self._early.commit(list(map(self._described, heard, measures)), settled)
-            self._ready.append(Reception(index, start, out.bits, out.llr, out.frame_starts, frames))
+            self._outbox.put(Reception(index, start, out.bits, out.llr, out.frame_starts, frames))
 
     def _remember(self, symbols: Symbols) -> None:
         reach = self.framer.framing.longest if self.framer else 0

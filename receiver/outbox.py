@@ -1,4 +1,4 @@
-"""Receptions that wait to be given. One holds consecutive symbols, so those after a gap wait a call longer."""
+"""Receptions that wait to be given. One holds consecutive symbols, so those after a gap wait longer."""
 
 from collections import deque
 

@@ -45,6 +45,21 @@ def frame_of(found: Found, start: int, stop: int, time: float | None, *measured:
 
 
 @dataclass(frozen=True, slots=True)
+class Signal:
+    """What a search has found, as it was last heard."""
+
+    carrier: float | None  # as for a frame
+    modulation: str
+    baud: float
+    framing: str | None  # None if it gave no frame
+    snr_db: float | None
+    frames: int
+    flags: str  # that select it
+    word: str | None = None  # without a framing: 32 bits that keep recurring, in hex
+    heard_age: float = 0  # seconds of input since then
+
+
+@dataclass(frozen=True, slots=True)
 class Reception:
     index: int  # of the first symbol
     input_index: int  # the input sample where that symbol starts

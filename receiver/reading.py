@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Doubles, Floats
+from pfdemod.core.cleaning.backoff import Backoff
 from pfdemod.core.cleaning.clutter import ClutterMap
 from pfdemod.core.cleaning.screen import Scope, screen
 from pfdemod.core.cleaning.search import CHANCE, Proof, Search, Trial, improves
@@ -33,14 +34,16 @@ class Reading(NamedTuple):
 class Reader:
     def __init__(self, modem: Modem, channels: int, framing: Framing | None) -> None:
         self._modem, self._framing, self._clutter = modem, framing, ClutterMap()
+        self._backoff = Backoff()
         self._scope = Scope(neighbours=channels > 1 or modem.is_linear, envelopes=modem.is_linear)
 
     def read(self, samples: NDArray[Any], scale: float) -> Reading:
         """`samples` is (antennas, n), real or complex, divided by `scale` to a level of about 1."""
         raw = self._try(Version(samples))
-        if not self._clutter.is_news(raw.signs, scale):
+        if not self._clutter.is_news(raw.signs, scale) or self._backoff.spares(raw, scale):
             return Reading(raw.symbols, samples)
         best = Search(raw, self._try, self._modem.period).run()
+        self._backoff.learn(raw, best, scale)
         if CHANCE < best.merit < max(HARMLESS * raw.merit, raw.merit + LUCK * raw.merit**0.5):
             self._clutter.learn(raw.signs, scale, _signal_power(raw))
             return Reading(raw.symbols, samples)
@@ -51,6 +54,9 @@ class Reader:
             symbols = symbols._replace(sureness=_sureness(symbols.times, doubt, self._modem.period))
         # What did little harm may be a second station's lines, without which it could not be decoded later.
         return Reading(symbols, samples if raw.merit > LITTLE_HARM * best.merit else cleaned, removed)
+
+    def read_as_it_is(self, samples: NDArray[Any], scale: float) -> Reading:
+        return Reading(demodulate(self._modem, samples), samples)
 
     def _prove(self, soft: Floats) -> Proof:
         if not self._framing:

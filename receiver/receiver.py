@@ -1,7 +1,7 @@
 """The receiver: one stream's samples in, bits and frames out."""
 
-from dataclasses import fields
-from typing import Any
+from dataclasses import asdict, fields
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,10 +10,12 @@ from pfdemod.core.decision.demodulator import Demodulator
 from pfdemod.core.decision.settings import require_whole
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.protocols.framings.several import any_of
+from pfdemod.receiver.band import Band
+from pfdemod.receiver.finder import Finder
 from pfdemod.receiver.framer import Framer
 from pfdemod.receiver.link import Link
 from pfdemod.receiver.links import Links
-from pfdemod.receiver.output import Frame, Reception
+from pfdemod.receiver.output import Frame, Reception, Signal
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.receiver.symbol_link import SymbolLink
 
@@ -25,13 +27,16 @@ class Receiver:
 
     sample_rate: samples a second
     channels:    reals in a sample: 1 is audio, 2 is I/Q, 4 is two antennas
-    modulation:  "afsk", "fsk", "bpsk" or "dbpsk"; without one, each sample is a symbol
+    modulation:  "afsk", "fsk", "bpsk" or "dbpsk"
     baud:        symbols a second, to within 4%
     carrier:     where to look in a wide band, in Hz from its centre
     framing:     such as "ax25" or "ccsds-rs:frame-size=114"; or the table of a TOML description
     scrambler:   "g3ruh"
     satellite:   its transmitters, from `protocols.satyaml.parse`, in place of modulation, baud and framing
     index:       that of the first sample
+
+    Without a modulation or a baud it searches for them, and for the framing. But without a `sample_rate`, or
+    with `sync` or `blind`, each sample is a symbol.
 
     The other settings are `Demodulator`'s. Results never depend on how the stream was cut into calls.
     """
@@ -40,16 +45,28 @@ class Receiver:
         if unknown := settings.keys() - {field.name for field in fields(ReceiverSettings)}:
             raise SettingsError(f"there is no setting {', '.join(sorted(unknown))}")
         require_whole("index", index, 0, MAX_INDEX)
-        self.settings = given = ReceiverSettings(**settings)
-        self._link: Link | Links | SymbolLink
-        if links := [Link(given, mode, int(index)) for mode in given.modes]:
+        self._open(ReceiverSettings(**settings).searching_if_untaught(), int(index))
+
+    @classmethod
+    def of(cls, settings: ReceiverSettings, index: int = 0) -> Self:
+        """With just these settings: without a modulation, each sample is a symbol."""
+        receiver = cls.__new__(cls)
+        receiver._open(settings, index)
+        return receiver
+
+    def _open(self, settings: ReceiverSettings, index: int) -> None:
+        self.settings, self._frames, self._repaired = settings, 0, 0
+        self._link: Link | Links | SymbolLink | Finder | Band
+        if settings.searches:
+            self._link = (Band if settings.channels == 2 else Finder)(settings, index)
+        elif links := [Link(settings, mode, index) for mode in settings.modes]:
             self._link = links[0] if len(links) == 1 else Links(links)
         else:
-            framer = Framer(any_of(given.framings)) if given.framing else None
-            demodulator = Demodulator(**vars(given.for_decision(given.channels)))
-            self._link = SymbolLink(given, demodulator, framer, int(index))
-        self.demodulator = self._lead.demodulator  # the first link's
-        self._frames = self._repaired = 0
+            framer = Framer(any_of(settings.framings)) if settings.framing else None
+            demodulator = Demodulator(**vars(settings.for_decision(settings.channels)))
+            self._link = SymbolLink(settings, demodulator, framer, index)
+        # The first link's. A search has none that lasts, so this one stays untrained.
+        self.demodulator = self._lead.demodulator if self._lead else Demodulator(blind=True)
 
     def process(self, samples: ArrayLike, labels: ArrayLike | None = None) -> Reception:
         """Take (n, channels) samples of any real type, or complex ones with half as many columns."""
@@ -91,24 +108,35 @@ class Receiver:
     @property
     def p_star(self) -> float | None:
         """Measured on idle flags and the sync words of frames, unless the demodulator has known symbols."""
-        known, framer = self._lead.demodulator.p_star, self._lead.framer
-        return framer.p_star if known is None and framer else known
+        if not (lead := self._lead):
+            return None
+        known = lead.demodulator.p_star
+        return lead.framer.p_star if known is None and lead.framer else known
+
+    def signals(self) -> list[Signal]:
+        """What a search has found so far."""
+        return self._link.signals() if isinstance(self._link, Finder | Band) else []
 
     def stats(self) -> dict[str, Any]:
         """The map that a stats message carries."""
-        stats = self._lead.demodulator.stats() | {"hint": None} | self._link.stats()
+        lead = self._lead
+        stats = (lead.demodulator if lead else self.demodulator).stats() | {"hint": None} | self._link.stats()
         stats["state"] = self.state
         if stats["state"] == "no-signal":
             stats["p_implied"] = None
-        if framer := self._lead.framer:
+        if self.settings.finds_frames:
             stats |= {"frames": self._frames, "repaired": self._repaired}
-            if stats["p_star_last"] is None:
-                stats |= framer.accuracy()
+        if self.settings.searches:
+            stats["signals"] = list(map(asdict, self.signals()))
+        if lead and lead.framer and stats["p_star_last"] is None:
+            stats |= lead.framer.accuracy()
         return stats
 
     @property
-    def _lead(self) -> Link | SymbolLink:
-        return self._link.lead if isinstance(self._link, Links) else self._link
+    def _lead(self) -> Link | SymbolLink | None:
+        if isinstance(self._link, Band):
+            return None
+        return self._link.lead if isinstance(self._link, Links | Finder) else self._link
 
     def _count(self, frames: list[Frame]) -> None:
         for frame in frames:

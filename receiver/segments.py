@@ -53,6 +53,7 @@ class SegmentJoiner:
         longest = modem.longest_audio_core if channels == 1 else modem.longest_core
         core = min(max(2 ** int(math.log2(2 * modem.baud)), MIN_CORE), longest)
         self._segmenter = Segmenter(round(core * modem.period), round(MARGIN * modem.period))
+        self.delay = (core + MARGIN) * modem.period  # the most samples for which a symbol is held
         self._begin()
 
     def push(self, samples: Floats) -> list[Piece]:

@@ -1,6 +1,6 @@
 """A receiver's settings, checked once where they enter. Light to import: no numba."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from numbers import Real
 from typing import Literal, get_args
 
@@ -11,7 +11,7 @@ from pfdemod.protocols.framings.registry import framings_of
 from pfdemod.protocols.satyaml import Satellite
 from pfdemod.receiver.mode import Mode, merged
 
-Modulation = Literal["afsk", "fsk", "bpsk", "dbpsk"]
+Modulation = Literal["auto", "afsk", "fsk", "bpsk", "dbpsk"]
 Scrambler = Literal["g3ruh"]
 
 MAX_RATE = 1e9
@@ -46,7 +46,7 @@ class ReceiverSettings(RuleSettings):
                 raise SettingsError(f"{name} = {value!r} is not one of {', '.join(get_args(kind))}")
         for name, lowest in ("baud", 1), ("sample_rate", 1e-3), ("carrier", -MAX_RATE):
             object.__setattr__(self, name, _hertz(name, getattr(self, name), lowest))
-        if self.scrambler and not self.framing:
+        if self.scrambler and not (self.framing or self.searches):
             raise SettingsError("scrambler needs framing = 'ax25': only frames are descrambled")
         if self.framing is not None:
             object.__setattr__(self, "framing", "+".join(map(str, framings_of(self.framing))))
@@ -55,25 +55,35 @@ class ReceiverSettings(RuleSettings):
                 "satellite takes what `pfdemod.protocols.satyaml.parse` makes of a file's bytes"
             )
         _ = self.framings  # they may refuse the scrambler
-        if self.satellite:
-            self._check_front_end()
-        elif self.modulation is None:
-            for name in "baud", "carrier":
-                if getattr(self, name) is not None:
-                    raise SettingsError(f"{name} needs a modulation: afsk, fsk or bpsk")
-        elif self.baud is None:
-            raise SettingsError(f"modulation = {self.modulation!r} needs baud, such as 1200 or 9600")
-        else:
+        if self.searches and self.sync:
+            raise SettingsError("sync needs both a modulation and a baud, such as fsk and 9600")
+        if self.takes_signal:
             self._check_front_end()
 
     @property
     def takes_signal(self) -> bool:
         """Whether the input is a radio's samples, and not symbols."""
-        return bool(self.modulation or self.satellite)
+        return bool(self.modulation or self.satellite or self.searches)
+
+    @property
+    def searches(self) -> bool:
+        """Whether it has to find the modulation or the baud. Whatever is given narrows the search."""
+        is_told = self.satellite or (self.modulation not in (None, "auto") and self.baud)
+        return not is_told and any(each is not None for each in (self.modulation, self.baud, self.carrier))
 
     @property
     def finds_frames(self) -> bool:
-        return bool(self.framing or self.satellite)
+        return bool(self.framing or self.satellite or self.searches)
+
+    @property
+    def framings_to_try(self) -> tuple[Framing, ...]:
+        """In a search; none stands for all. AX.25 is tried both plain and scrambled, unless that was said."""
+        if self.scrambler:
+            return self.framings or framings_of("ax25:scrambler=g3ruh")
+        scrambled = (
+            each.with_options({"scrambler": "g3ruh"}) for each in self.framings if each.name == "ax25"
+        )
+        return tuple(dict.fromkeys((*self.framings, *scrambled)))
 
     @property
     def framings(self) -> tuple[Framing, ...]:
@@ -92,19 +102,25 @@ class ReceiverSettings(RuleSettings):
     @property
     def modes(self) -> tuple[Mode, ...]:
         """One for each link that the sample rate can carry."""
-        return tuple(mode for mode in self.wanted_modes if self._carries(mode))
+        return tuple(mode for mode in self.wanted_modes if self.carries(mode))
 
     @property
     def wanted_modes(self) -> tuple[Mode, ...]:
         if not self.satellite:
-            return (Mode(self.modulation, self.baud, self.framings),) if self.modulation and self.baud else ()
+            is_told = self.modulation and self.baud and not self.searches
+            return (Mode(str(self.modulation), self.baud or 0, self.framings),) if is_told else ()
         return merged(
             Mode(each.modulation, each.baud, (each.framing,))
             for each in self.satellite.transmitters
-            if self.modulation in (None, each.modulation, each.modulation.removeprefix("d"))
+            if self.modulation in (None, "auto", each.modulation, each.modulation.removeprefix("d"))
             and abs((self.baud or each.baud) / each.baud - 1) < BAUD_TOLERANCE
             and (not self.framing or each.framing.name in (framing.name for framing in self.framings))
         )
+
+    def searching_if_untaught(self) -> "ReceiverSettings":
+        """Samples at a known rate, with no modulation and nothing to learn symbols from, are a radio's."""
+        is_untaught = self.sample_rate and not (self.takes_signal or self.sync or self.blind)
+        return replace(self, modulation="auto") if is_untaught else self
 
     def for_decision(self, values_per_symbol: int) -> Settings:
         """A radio gives no labels, so without a sync word the decision learns blindly."""
@@ -115,12 +131,12 @@ class ReceiverSettings(RuleSettings):
             chosen |= {"memory": False, "lookahead": 0}
         return Settings(channels=values_per_symbol, **chosen)
 
-    def _carries(self, mode: Mode) -> bool:
+    def carries(self, mode: Mode) -> bool:
         lowest, highest = _rates_for(mode)
         return self.sample_rate is None or lowest <= self.sample_rate <= highest
 
     def _check_front_end(self) -> None:
-        if not self.wanted_modes:
+        if self.satellite and not self.wanted_modes:
             raise SettingsError("none of the satellite's transmitters has this modulation, baud and framing")
         if self.channels not in (1, 2, 4):
             raise SettingsError(
@@ -128,7 +144,7 @@ class ReceiverSettings(RuleSettings):
             )
         if self.sample_rate is None:
             return
-        if not self.modes:
+        if self.wanted_modes and not self.modes:
             lowest, highest = _rates_for(mode := self.wanted_modes[0])
             raise SettingsError(
                 f"sample_rate = {self.sample_rate:g} cannot carry {mode.modulation} at baud = {mode.baud:g}: "

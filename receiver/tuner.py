@@ -31,7 +31,7 @@ class Tuner:
 
     def push(self, samples: NDArray[Any]) -> Iterator[Floats]:
         for start in range(0, len(samples), CHUNK):
-            yield self._centred(self._decimator.push(self._floats(samples[start : start + CHUNK])))
+            yield self._centred(self._decimator.push(self.floats(samples[start : start + CHUNK])))
 
     def silence(self, count: int) -> Floats:
         """What `push` would give for this many zeros, at a cost that does not grow with the input's rate."""
@@ -42,7 +42,7 @@ class Tuner:
         rest, self._given = self._centred(self._decimator.flush()), 0
         return rest
 
-    def _floats(self, samples: NDArray[Any]) -> Floats:
+    def floats(self, samples: NDArray[Any]) -> Floats:
         with np.errstate(over="ignore"):
             floats = samples.astype(np.float32, order="C")
         if samples.dtype.kind == "u":

@@ -13,10 +13,12 @@ from pfdemod.core.survey.cyclic import Line
 from pfdemod.core.survey.views import BEYOND_NOISE, HIGHEST_BAUD, LOWEST_BAUD, Views, look
 
 CLASSES = "afsk", "fsk", "bpsk", "another baud"
-USUAL_BAUDS = 300, 600, 1200, 2400, 4800, 9600, 19_200, 38_400
-NEAR_USUAL, SAME_BAUD = 0.005, 0.012
+USUAL_BAUDS = 300, 400, 600, 1200, 1250, 2400, 2500, 4800, 5000, 9600, 12_500, 19_200, 38_400
+NEAR_USUAL, SAME_BAUD = 0.007, 0.012
 AT_A_USUAL_BAUD = 12.0  # a prominence that is enough there, since there are so few
 NOISE_PROMINENCE = 9.0  # that of the strongest line in a band of noise
+PLAIN = math.log(BEYOND_NOISE / NOISE_PROMINENCE)
+LEAST_CHANCES = 0.02, 0.1  # at an odd baud, and at a usual one
 MOST_BAUDS = 12
 
 
@@ -30,9 +32,12 @@ def guesses(samples: NDArray[Any], rate: float) -> list[Guess]:
     """The likeliest first."""
     bauds, rows = candidates(look(samples, rate), rate)
     scores = weights.RULE.scores(rows).tolist() if bauds else []
-    found = [
-        Guess(row[k], CLASSES[k], baud) for baud, row in zip(bauds, scores, strict=True) for k in range(3)
-    ]
+    found = []
+    for baud, features, chances in zip(bauds, rows, scores, strict=True):
+        for k, modulation in enumerate(CLASSES[:3]):
+            # Real signals are odder than simulated ones, so it cannot overrule a plain line of their own kind.
+            least = LEAST_CHANCES[baud in USUAL_BAUDS] * (features[k] > PLAIN)
+            found.append(Guess(max(chances[k], least), modulation, baud))
     return sorted(found, reverse=True)
 
 
@@ -67,8 +72,8 @@ def _features(views: Views, lines: list[Line], baud: float) -> list[float]:
 
     hump, carrier = views.hump, views.carrier
     return [
-        at(views.fsk, baud),
         at(views.afsk, baud),
+        at(views.fsk, baud),
         at(views.bpsk, baud),
         at(views.fsk, 2 * baud),
         at(lines, baud / 2),

@@ -2,9 +2,10 @@
 
 import logging
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -29,20 +30,35 @@ log = logging.getLogger(__name__)
 def decode(sources: Sequence[str], given: dict[str, Any], reading: ReadOptions, wanted: Wanted) -> int:
     """`given` holds the receiver's settings that the user named. Return the exit status."""
     settings = ReceiverSettings(**given)
+    is_taught = bool(reading.labels or settings.sync or settings.blind)
+    # Raw samples with a framing and no rate can only be symbols. Of anything else, the source tells.
+    may_search = not (is_taught or (settings.framing and reading.dtype and not settings.sample_rate))
+    is_signal = settings.takes_signal or may_search
     reading = replace(
         reading,
         channels=given.get("channels"),
         sample_rate=settings.sample_rate,
-        symbols=not settings.takes_signal,
+        symbols=not is_signal,
         bpsk_baud=next((mode.baud for mode in settings.modes if mode.modulation == "bpsk"), None),
-        real_channels=1 if settings.takes_signal else settings.channels,
+        real_channels=1 if is_signal else settings.channels,
     )
     with ExitStack() as closing:
-        results = Results(wanted, settings.finds_frames, closing)
-        _check_usage(sources, settings, reading, wanted, results)
-        if wanted.kiss_port is not None:
-            _serve_kiss(wanted.kiss_port, sources, results, closing)
-        return max(_try_source(source, settings, reading, results) for source in sources)
+
+        @cache
+        def results_of(frames: bool) -> Results:
+            if results_of.cache_info().currsize:
+                raise SettingsError(
+                    "one source holds symbols and another a radio's signal. Decode them apart."
+                )
+            results = Results(wanted, frames, closing)
+            _check_usage(sources, settings, reading, wanted, results)
+            if wanted.kiss_port is not None:
+                _serve_kiss(wanted.kiss_port, sources, results, closing)
+            return results
+
+        if settings.takes_signal or settings.framing or not may_search:
+            results_of(settings.finds_frames)
+        return max(_try_source(source, settings, reading, results_of) for source in sources)
 
 
 def _check_usage(
@@ -52,11 +68,17 @@ def _check_usage(
         raise SettingsError(
             "bits, llr values and labels go with one file. For several, give --framing or --json."
         )
-    if wanted.kiss_port is not None and not settings.finds_frames:
+    if wanted.kiss_port is not None and not results.gives_frames:
         raise SettingsError("--kiss-port serves frames, so it needs --framing or --satellite")
     if wanted.frame_starts and not settings.sync:
         raise SettingsError("--frame-starts tells where the sync word is, so it needs --sync and --frame")
-    if wanted.form and settings.finds_frames:
+    if (
+        wanted.llr
+        and results.gives_frames
+        and not (settings.modes or settings.blind or settings.sync or reading.labels or settings.framing)
+    ):
+        raise SettingsError("a search gives frames only. For llr values give --modulation and --baud.")
+    if wanted.form and results.gives_frames:
         raise SettingsError("--format is for bits. Frames come as monitor lines, or with --json.")
     if wanted.plot:
         from pfdemod.tools.files.plot import check_plot
@@ -76,11 +98,14 @@ def _serve_kiss(port: int, sources: Sequence[str], results: Results, closing: Ex
         server.wait_for_client()
 
 
-def _try_source(source: str, settings: ReceiverSettings, reading: ReadOptions, results: Results) -> int:
+def _try_source(
+    source: str, settings: ReceiverSettings, reading: ReadOptions, results_of: Callable[[bool], Results]
+) -> int:
     """A bad source costs only itself."""
     try:
         with open_source(source, reading) as recording:
-            _decode_source(source, recording, _fit(settings, recording), results)
+            fitted = _fit(settings, recording)
+            _decode_source(source, recording, fitted, results_of(fitted.finds_frames))
     except (BrokenPipeError, WriteError):
         raise
     except OSError as error:
@@ -93,6 +118,8 @@ def _try_source(source: str, settings: ReceiverSettings, reading: ReadOptions, r
 
 
 def _fit(settings: ReceiverSettings, recording: Recording) -> ReceiverSettings:
+    settings = replace(settings, channels=recording.channels, sample_rate=recording.sample_rate)
+    settings = settings if recording.labelled else settings.searching_if_untaught()
     if settings.takes_signal:
         if recording.sample_rate is None:
             raise SettingsError("it does not state its sample rate: give --sample-rate")
@@ -101,16 +128,16 @@ def _fit(settings: ReceiverSettings, recording: Recording) -> ReceiverSettings:
     elif not (recording.labelled or settings.sync or settings.blind or settings.framing):
         raise SettingsError(
             "there is nothing to learn from. For symbols give --labels, --sync with --frame, or --blind; "
-            "for a radio's signal, --modulation and --baud."
+            "for a radio's signal, --sample-rate."
         )
-    return replace(settings, channels=recording.channels, sample_rate=recording.sample_rate)
+    return settings
 
 
 def _decode_source(source: str, recording: Recording, settings: ReceiverSettings, results: Results) -> None:
     for mode in settings.wanted_modes:
         if mode not in settings.modes:
             log.warning("%s: its sample rate cannot carry the transmitter at %g baud", source, mode.baud)
-    listening = Listening(source, recording, Receiver(**vars(settings)), results)
+    listening = Listening(source, recording, Receiver.of(settings), results)
     try:
         relay(_with_progress(recording), listening.take)
     except (KeyboardInterrupt, SystemExit):

@@ -36,7 +36,7 @@ class Results:
     """With framing, `out` takes frames. Without, it takes bits, and JSON stats go to standard output."""
 
     def __init__(self, wanted: Wanted, framing: bool, closing: ExitStack) -> None:
-        self._as_json, self._framing = wanted.as_json, framing
+        self._as_json, self.gives_frames = wanted.as_json, framing
         out = wanted.out or STANDARD_OUTPUT
         self._lines = Output(out if framing else STANDARD_OUTPUT)
         wants_bits = not framing and (
@@ -73,7 +73,7 @@ class Results:
         self.add_frames(source, reception.frames)
 
     def add_frames(self, source: str, frames: list[Frame]) -> None:
-        if self._framing:
+        if self.gives_frames:
             self._lines.write("".join(self._line(source, frame) + "\n" for frame in frames).encode())
         if self.forward:
             for frame in frames:
@@ -86,14 +86,18 @@ class Results:
 
     def summarise(self, source: str, stats: dict[str, Any]) -> None:
         frames = stats.get("frames")
+        if "signals" in stats:
+            found = "".join(f"\n  {_found(each)}" for each in stats["signals"]) or ", and no signal was found"
+            log.info("%s: %s%s", source, _counted(frames), found)
+            return
         parts = [f"{stats['symbols']:,} symbols", _accuracy(stats)]
-        parts.insert(0, f"{frames:,} frame{'s' * (frames != 1)}" if self._framing else stats["state"])
+        parts.insert(0, _counted(frames) if self.gives_frames else stats["state"])
         if stats.get("invalid"):
             parts.append(f"{stats['invalid']:,} not finite")
         if self._undecided:
             parts.append(f"{self._undecided:,} undecided and written as 0")
         log.info("%s: %s", source, ", ".join(parts + _signal(stats)))
-        if self._as_json and not self._framing:
+        if self._as_json and not self.gives_frames:
             # JSON has no infinity, and a dead channel's level is one.
             strict = json.loads(json.dumps(stats), parse_constant=lambda _: None)
             self._lines.write(json.dumps({"file": source, **strict}).encode() + b"\n")
@@ -107,6 +111,21 @@ class Results:
         return json.dumps(
             {"file": source, "time": time, "frame": frame.data.hex(), **frame.facts(), "text": text}
         )
+
+
+def _counted(frames: int | None) -> str:
+    return f"{frames:,} frame{'s' * (frames != 1)}"
+
+
+def _found(signal: dict[str, Any]) -> str:
+    carrier, flags = signal["carrier"], signal["flags"]
+    place = "" if carrier is None else f" at {carrier:z,.0f} Hz"
+    word = f", where {signal['word']} keeps recurring" if signal["word"] else ""
+    content = (
+        f"{_counted(signal['frames'])} of {signal['framing']}" if signal["frames"] else "an unknown framing"
+    )
+    heard = f"{signal['modulation']} {signal['baud']:.0f} baud{place}, SNR {signal['snr_db']:z.1f} dB"
+    return f"{heard}: {content}{word} ({flags})"
 
 
 def _signal(stats: dict[str, Any]) -> list[str]:

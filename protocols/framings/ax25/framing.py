@@ -16,6 +16,7 @@ from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.protocols.framings.ax25 import hdlc
 from pfdemod.protocols.framings.ax25.deframer import Deframer
 from pfdemod.protocols.framings.ax25.idle_flags import IdleFlags
+from pfdemod.protocols.framings.ax25.monitor import has_callsigns
 from pfdemod.protocols.framings.blocks import Block
 from pfdemod.protocols.framings.body import Body, Read
 from pfdemod.protocols.framings.framing import RISK, Found, Framing, Reader
@@ -57,6 +58,9 @@ class Ax25(Framing):
     def reader(self, risk: float = RISK) -> Reader:
         """A whole FX.25 frame is a plain one too, and is given as that without waiting for its parity."""
         return Readers([Deframer(self, self.line, risk), Synced.reader(self._wrapped, risk)], 8 * FULL)
+
+    def is_well_formed(self, frame: bytes) -> bool:
+        return has_callsigns(frame)
 
     def marker(self) -> IdleFlags:
         return IdleFlags(self.scrambler == "g3ruh")

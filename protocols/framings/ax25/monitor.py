@@ -38,6 +38,12 @@ def monitor_line(frame: bytes) -> str:
     return f"{source}>{','.join([destination, *path])}:{body}"
 
 
+def has_callsigns(frame: bytes) -> bool:
+    """Whether its first two addresses are capitals, digits and spaces, as random bytes are once in 10^6."""
+    letters = [_letters(address) for address in _addresses(frame)[:2]]
+    return bool(letters) and all(re.fullmatch(rb"[A-Z0-9 ]+", each) for each in letters)
+
+
 def _addresses(frame: bytes) -> list[bytes]:
     """Repeaters count only if they are well formed: many senders forget to mark the source as the last."""
     whole = min(len(frame) // ADDRESS_BYTES, MAX_ADDRESSES)

@@ -1,0 +1,88 @@
+"""Which modes to try on a stretch of signal, and how many can be afforded."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pfdemod.core.arrays import Floats
+from pfdemod.core.survey.guess import Guess, guesses, is_near
+from pfdemod.core.survey.novelty import SLICE, Novelty
+from pfdemod.protocols.framings.registry import candidates
+from pfdemod.receiver.mode import Mode
+from pfdemod.receiver.settings import BAUD_TOLERANCE, ReceiverSettings
+
+LIKELY, POSSIBLE = 0.5, 0.004  # chances
+# A jittery clock or a faint burst shows no line, so the commonest modes are tried on anything new.
+COMMONEST = Guess(0.01, "afsk", 1200), Guess(0.01, "fsk", 9600)
+MOST_AT_ONCE = 5
+# Trials that come to nothing are rationed, or speech would cost as much as many signals.
+MOST_SAVED, KEPT_FOR_THE_LIKELY, EARNED = 24.0, 10.0, 0.1
+ROUTINE = 16  # stretches, after which it looks although nothing is new
+
+
+class Scout:
+    def __init__(self, settings: ReceiverSettings, rate: float) -> None:
+        self._settings, self._rate = settings, rate
+        self._novelty = Novelty()
+        self._new: list[Floats] = []
+        self._saved, self._spared = MOST_SAVED, 0
+        self._worked: list[Guess] = []
+
+    def look(self, samples: NDArray[Any], unexplained: NDArray[np.bool_]) -> list[Guess]:
+        """The likeliest first. `unexplained` has an item for each of `Novelty`'s slices."""
+        self._saved = min(self._saved + EARNED, MOST_SAVED)
+        self._new, self._spared = self._novelty.unknown(samples, unexplained), self._spared + 1
+        if not (self._new or (self._spared >= ROUTINE and unexplained.all())):
+            return []
+        self._spared = 0
+        if not unexplained.all():
+            samples = samples[: len(unexplained) * SLICE] * unexplained.repeat(SLICE)
+        found = [self._as_before(guess) for guess in guesses(samples, self._rate) if guess.chance > POSSIBLE]
+        found += self._blind_guesses() if self._new else []
+        return sorted(filter(self._is_allowed, found), reverse=True)
+
+    def affordable(self, found: list[Guess]) -> Iterator[tuple[Guess, Mode]]:
+        """Each is paid for as it is taken."""
+        for guess in found[:MOST_AT_ONCE]:
+            if self._saved >= (1 if guess.chance > LIKELY else KEPT_FOR_THE_LIKELY):
+                self._saved -= 1
+                yield guess, self._mode(guess)
+
+    def dismiss(self) -> None:
+        """What was new in the last look needs no further trial."""
+        self._novelty.learn(self._new)
+
+    def reward(self, mode: Mode) -> None:
+        self._saved = min(self._saved + MOST_AT_ONCE, MOST_SAVED)
+        guess = Guess(LIKELY, mode.modulation, mode.baud)
+        self._worked = [guess, *(each for each in self._worked if each != guess)][:MOST_AT_ONCE]
+
+    def _as_before(self, guess: Guess) -> Guess:
+        """What worked is tried first."""
+        alike = (each for each in self._worked if is_mode(guess, each.modulation, each.baud))
+        return next((each._replace(chance=1 + guess.chance) for each in alike), guess)
+
+    def _blind_guesses(self) -> list[Guess]:
+        if baud := self._settings.baud:
+            return [Guess(LIKELY, modulation, baud) for modulation in ("fsk", "bpsk", "afsk")]
+        return [each._replace(chance=COMMONEST[0].chance) for each in self._worked or COMMONEST]
+
+    def _is_allowed(self, guess: Guess) -> bool:
+        given = self._settings
+        return (
+            given.modulation in (None, "auto", guess.modulation, "d" + guess.modulation)
+            and is_near(guess.baud, given.baud or guess.baud, BAUD_TOLERANCE)
+            and given.carries(Mode(guess.modulation, guess.baud))
+        )
+
+    def _mode(self, guess: Guess) -> Mode:
+        given = self._settings
+        framings = given.framings_to_try or candidates(guess.modulation)
+        return Mode("dbpsk" if given.modulation == "dbpsk" else guess.modulation, guess.baud, framings)
+
+
+def is_mode(guess: Guess | Mode, modulation: str, baud: float) -> bool:
+    """Whether a link for one would hear the other."""
+    return guess.modulation == modulation and is_near(guess.baud, baud, BAUD_TOLERANCE * 3 / 4)
