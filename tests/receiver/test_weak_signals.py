@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from scipy.special import ndtr
 
+from pfdemod.core.cleaning.clutter import ClutterMap
+from pfdemod.core.cleaning.search import Search
 from pfdemod.core.modems.modem import concatenated
 from pfdemod.core.modems.registry import MODEMS
 from pfdemod.core.simulation.waveforms import Waveform, modulate
@@ -74,3 +76,15 @@ def test_cleaning_leaves_a_weak_signals_preamble():
         assert not any(
             piece.removed for piece in pieces_of(wave, np.concatenate((noise, samples, noise[::-1])))
         )
+
+
+def test_cleaning_backs_off_from_a_harmless_tone_and_returns_for_a_harmful_one(monkeypatch):
+    searches, run = [], Search.run
+    monkeypatch.setattr(Search, "run", lambda search: searches.append(1) or run(search))
+    monkeypatch.setattr(ClutterMap, "is_news", lambda *_: True)
+    wave, bits = Waveform(**FSK, snr_db=18), data(200_000)
+    samples = modulate(wave, bits)
+    n = np.arange(len(samples))
+    samples[:, 0] += np.sin(0.3 * n) * samples.std() * np.where(n > 0.9 * len(n), 3, 0.02)
+    assert errors(wave, bits, samples).mean() < 0.002
+    assert len(searches) < 13  # of 25 segments
