@@ -307,5 +307,8 @@ def warm_up(settings: Settings | None = None) -> None:
     if settings.memory and settings.is_adaptive:
         samples[1:, 0] += 5 * bits[:-1]  # an echo
         samples[:, 1] += 9 * rng.integers(0, 2, len(bits))  # and a neighbour
+        samples = np.c_[samples, rng.normal(size=(len(bits), settings.channels))][
+            :, : max(settings.channels, 2)
+        ]
         for labels in bits, None:
-            Demodulator(window=128, blind=labels is None).process(samples, labels)
+            Demodulator(channels=samples.shape[1], window=128, blind=labels is None).process(samples, labels)

@@ -14,6 +14,7 @@ from pfdemod.core.survey.views import BEYOND_NOISE, HIGHEST_BAUD, LOWEST_BAUD, V
 
 CLASSES = "afsk", "fsk", "bpsk", "another baud"
 USUAL_BAUDS = 300, 400, 600, 1200, 1250, 2400, 2500, 4800, 5000, 9600, 12_500, 19_200, 38_400
+COMMONEST_BAUDS = 300.0, 1200.0, 2400.0, 4800.0, 9600.0
 NEAR_USUAL, SAME_BAUD = 0.007, 0.012
 AT_A_USUAL_BAUD = 12.0  # a prominence that is enough there, since there are so few
 NOISE_PROMINENCE = 9.0  # that of the strongest line in a band of noise
@@ -30,15 +31,25 @@ class Guess(NamedTuple):
 
 def guesses(samples: NDArray[Any], rate: float) -> list[Guess]:
     """The likeliest first."""
-    bauds, rows = candidates(look(samples, rate), rate)
+    bauds, rows = candidates(views := look(samples, rate), rate)
     scores = weights.RULE.scores(rows).tolist() if bauds else []
     found = []
     for baud, features, chances in zip(bauds, rows, scores, strict=True):
         for k, modulation in enumerate(CLASSES[:3]):
             # Real signals are odder than simulated ones, so it cannot overrule a plain line of their own kind.
-            least = LEAST_CHANCES[baud in USUAL_BAUDS] * (features[k] > PLAIN)
+            least = LEAST_CHANCES[baud in USUAL_BAUDS] * bool(features[k] > PLAIN)
             found.append(Guess(max(chances[k], least), modulation, baud))
-    return sorted(found, reverse=True)
+    return sorted(found + _by_width(views), reverse=True)
+
+
+def _by_width(views: Views) -> list[Guess]:
+    """Weak BPSK shows its carrier long before its clock. Then its width must do."""
+    (centre, width), carrier = views.hump, views.carrier
+    if not carrier or carrier.prominence < BEYOND_NOISE or abs(carrier.baud / 2 - centre) > width / 4:
+        return []
+    return [
+        Guess(LEAST_CHANCES[1], "bpsk", min(COMMONEST_BAUDS, key=lambda baud: abs(math.log(baud / width))))
+    ]
 
 
 def candidates(views: Views, rate: float) -> tuple[list[float], Doubles]:

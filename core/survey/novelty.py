@@ -15,11 +15,12 @@ WIDTHS = 2, 8, 32  # bins that are summed: for a narrow signal, and for a weak w
 DEVIATIONS, WANDER = 4.5, 0.1  # by which the logarithms of two slices of one noise may differ
 DEPTH = 1e-4  # of the mean power: what lies in a filter's stop band is of no interest
 MOST_KNOWN = 64
+LOOKS = 4  # in vain, after which a spectrum is known: a faint line shows only now and then
 
 
 class Novelty:
     def __init__(self) -> None:
-        self._known: list[Floats] = []
+        self._seen: list[tuple[Floats, int]] = []  # and how often
 
     def unknown(self, samples: NDArray[Any], wanted: NDArray[np.bool_]) -> list[Floats]:
         """The signatures of those slices that are `wanted`, and like none that is known."""
@@ -36,12 +37,19 @@ class Novelty:
             ]
         )
         signatures = (np.log(np.hstack(bands) + TINY) / limits).astype(np.float32)
-        if not self._known:
+        known = [each for each, looks in self._seen if looks >= LOOKS]
+        if not known:
             return list(signatures)
-        apart = np.abs(signatures[:, None] - np.array(self._known)).max(2).min(1)
-        return list(signatures[apart > 1])
+        return list(signatures[np.abs(signatures[:, None] - np.array(known)).max(2).min(1) > 1])
 
     def learn(self, signatures: list[Floats]) -> None:
-        for each in signatures:
-            if not self._known or np.abs(np.array(self._known) - each).max(1).min() > 0.5:
-                self._known = [*self._known[1 - MOST_KNOWN :], each]
+        """These were looked at in vain, once more."""
+        met: set[int] = set()
+        for signature in signatures:
+            apart = np.abs(
+                np.array([each for each, _ in self._seen] or [signature + np.inf]) - signature
+            ).max(1)
+            if apart.min() > 1:
+                self._seen.append((signature, 0))
+            met |= set(np.flatnonzero(apart <= 1).tolist()) or {len(self._seen) - 1}
+        self._seen = [(each, looks + (k in met)) for k, (each, looks) in enumerate(self._seen)][-MOST_KNOWN:]

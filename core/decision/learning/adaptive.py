@@ -103,7 +103,7 @@ class AdaptiveLearner(Learner):
     def _heed(self, verdict: Verdict) -> bool:
         """Returns whether the window has changed."""
         window = self.window
-        if self.plane and self._long_run.holds(self.plane):
+        if self.plane and self._long_run.holds(self.plane, verdict.surely_new):
             self._set_watch()
             return self._take_the_long_view()
         if self.skilled and not verdict.abrupt:

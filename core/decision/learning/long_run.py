@@ -17,6 +17,7 @@ from pfdemod.core.decision.tape import LENGTH, Tape
 from pfdemod.core.decision.window import Known, Window
 
 _STRING = 3  # of changes, within one window's worth of known symbols
+_OUTNUMBERED = 4
 _ALIKE = 0.06  # a distance that a shift by a third of the noise's deviation gives
 _FAR = 100.0  # deviations
 _FEWEST, _COMPARED = 256, 1024
@@ -37,13 +38,17 @@ class LongRun:
         self.window.keep_newest(0)
         self._changes.clear()
 
-    def holds(self, plane: Shape) -> bool:
-        """The known symbols show a change. Does this window still describe the stream?"""
+    def holds(self, plane: Shape, changed: int) -> bool:
+        """This many of the newest known symbols show a change. Does the window still describe the stream?"""
         self._changes.append(self._known)
-        if len(self._changes) < _STRING or self._known - self._changes[0] > self.window.capacity:
-            return False
-        # Does the past come round again? The known symbols among the recent ones have no say in that.
         samples, labels, _ = self._tape.newest(min(LENGTH, self._tape.position // 2))
+        if len(self._changes) < _STRING or self._known - self._changes[0] > self.window.capacity:
+            # A single change is believed, unless the many unknown symbols since then show none.
+            since = np.flatnonzero(labels >= 0)[-changed:]
+            if not len(since) or len(labels) - since[0] < _OUTNUMBERED * len(since):
+                return False
+            samples, labels = samples[since[0] :], labels[since[0] :]
+        # Does the past come round again? The known symbols among the recent ones have no say in that.
         older = len(self.window) - int(np.count_nonzero(labels >= 0))
         recent = samples[:: len(samples) // _COMPARED + 1]
         recent = recent[usable(recent)]

@@ -32,6 +32,7 @@ class Memory:
         self.rule: MemoryRule | None = None  # while there is none, the field decides
         self._history: History | None = None  # kept only while there are signs of memory
         self._outdone = False  # the rule, on the last stretch
+        self._fitted = 0  # symbols for which the channel had been the same at the last fit
         self._calm = 0  # symbols since the last change
         self.due = _FIRST_LOOK  # symbols until the next look
         self._patience = _FIRST_LOOK  # which doubles with each fit that brings nothing
@@ -96,8 +97,8 @@ class Memory:
 
     def _heed(self, watch: ModelWatch, held: bool) -> None:
         """Further shifts must not keep putting off a fit that is near."""
-        if held or self.due > self._capacity // 4:
-            self._calm = FEWEST_SYMBOLS
+        if held or watch.holds or self.due > self._capacity // 4:
+            self._calm, self._fitted = FEWEST_SYMBOLS, 0
         if not watch.holds or watch.is_surpassed:
             self.due = min(self.due, self._patience)
 
@@ -120,7 +121,10 @@ class Memory:
                 self.rule = MemoryRule(best.trellis.adapted(), watch, past, self._settings.lookahead)
         if self.rule and self.rule is not before:
             self._patience = max(self._patience // 2, _FIRST_TRY)
-            self.due = min(3 * len(history), history.capacity - len(history)) or _RAREST_FIT
+            self._fitted = (
+                4 * self._fitted if self._fitted >= len(history) == history.capacity else len(history)
+            )
+            self.due = min(3 * self._fitted, history.capacity - len(history) or _RAREST_FIT)
         else:
             self._patience = min(2 * self._patience, _RAREST_TRY if self.rule else _RAREST_FIT)
             self.due = self._patience if self.rule else max(self._patience, len(history))

@@ -21,6 +21,7 @@ _UNLIKELY = 1e-14  # no state is ever ruled out, so none can be stuck
 
 
 class Constants(NamedTuple):
+    channels: tuple[int, ...]  # as a tuple their count is part of the type, and so their loops unroll
     means: Floats  # (channels, patterns): each pattern's part in the prediction
     own: Floats  # (channels, patterns): its response `exact_lags` symbols ago
     far_taps: Floats  # (channels, bits), oldest first
@@ -47,8 +48,8 @@ class State(NamedTuple):
 
 
 @inline_kernel
-def _add_products(weights: Floats, history: Floats, start: int, totals: Floats) -> None:
-    for row in range(0, len(totals), 2):
+def _add_products(weights: Floats, history: Floats, start: int, totals: Floats, channels: int) -> None:
+    for row in range(0, channels, 2):
         first, second = F(0), F(0)
         for k in range(weights.shape[1]):
             first += weights[U(row), U(k)] * history[U(start + k)]
@@ -114,7 +115,7 @@ def forward(
     """
     means, own, far_taps, table = model.means, model.own, model.far_taps, model.table
     beliefs, expected, predictor, residuals, signs = state[:5]
-    channels, patterns = means.shape
+    channels, patterns = len(model.channels), means.shape[1]
     states, lags = patterns // 2, predictor.shape[1] // channels
     loud, unrest = state.loud[0], state.loud[1]
     echo, told = np.empty(channels, F), np.empty(channels, F)
@@ -127,9 +128,9 @@ def forward(
         for c in range(channels):
             echo[U(c)] = told[U(c)] = 0
         if far_taps.shape[1]:
-            _add_products(far_taps, signs, n, echo)
+            _add_products(far_taps, signs, n, echo, channels)
         if lags:
-            _add_products(predictor, residuals, n * channels, told)
+            _add_products(predictor, residuals, n * channels, told, channels)
         for c in range(channels):
             innovation[U(c)] = samples[n, c] - echo[U(c)] - told[U(c)] if heard else F(0)
 

@@ -27,7 +27,7 @@ _MOST_ROUNDS = 8
 _SETTLED = 0.003  # nats a symbol: a round that gains less is the last
 _LEAST_GAIN, _CHANCE = 0.005, 20.0  # that memory must bring: nats a symbol, and nats in all
 _LEAST_SKILL = 0.1  # nats saved on a coin toss, for each symbol
-_LEAST_CONFIDENCE = 0.8  # without labels: even noise can be split with a little
+_LEAST_SIGNAL = 0.02  # nats a symbol, without labels: two levels in noise give that at about 11% errors
 _STEPS = 0.006, 0.02, 0.06
 _FEWEST_LAGS_TO_ADAPT, _LAGS_TO_ADAPT = 3, 48
 _NOISE = 3.0  # nats: a smaller difference in loss says little
@@ -123,7 +123,9 @@ class _Contest:
     def has_skill(self, judged: Judged) -> bool:
         if self._labelled and len(self._tested):
             return self.reads_the_labels(judged.llr)
-        return float(np.tanh(np.abs(judged.llr) / 2).mean()) > _LEAST_CONFIDENCE
+        # Confidence would prove nothing: a rich enough model reads bits into any noise.
+        nothing = self.judge(self._study(judged.model.units).without_signal())
+        return judged.merit - nothing.merit > _LEAST_SIGNAL * len(self._labels) + _CHANCE
 
     def matches(self, judged: Judged, field: Floats) -> bool:
         ours, theirs, labels = (each[self._start :] for each in (judged.llr, field, self._labels))

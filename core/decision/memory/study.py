@@ -36,6 +36,9 @@ class Study:
         self._samples, self._labels, self._units, self._shaped = samples, labels, units, shaped
         rows = units.convert(samples)
         self._heard, self._rows = ~np.isnan(rows[0]), np.nan_to_num(rows)
+        self._least = np.where(
+            np.ptp(self._rows, 1, keepdims=True) > 0, 1e-9, 1
+        )  # a dead channel says nothing
         self._rng = np.random.default_rng(0)
         self._dither = self._rng.standard_normal(rows.shape)
 
@@ -62,6 +65,12 @@ class Study:
         left = self._rows - model.response.to(signs) - told
         settled = self._heard & (np.arange(len(signs)) > len(signs) // 4)
         return replace(model, noise=self._finish(model.response, model.predictor, left, settled, False).noise)
+
+    def without_signal(self) -> Model:
+        predictor, left = self.unexplained()
+        taps = np.zeros((len(left), MOST_AHEAD + 1 + MOST_BEHIND))
+        middle = self._rows.mean(1, keepdims=True).repeat(2, 1)
+        return self._finish(Response(taps, 0, middle), predictor, left, self._heard, False)
 
     def without_memory(self, model: Model) -> Model:
         """The same bits, each taken alone."""
@@ -105,7 +114,9 @@ class Study:
         counted: NDArray[np.bool_],
         shaped: bool = True,
     ) -> Model:
-        left = left + self._dither * (_LEAST_NOISE * np.linalg.norm(response.taps[:, MOST_AHEAD]) + 1e-9)
+        left = left + self._dither * (
+            _LEAST_NOISE * np.linalg.norm(response.taps[:, MOST_AHEAD]) + self._least
+        )
         counted = counted & (np.arange(len(counted)) >= 2 * len(predictor))
         noise = fit_noise(np.compress(counted, left, 1), response.means, shaped and self._shaped)
         exact = min(_exact_lags(predictor), MOST_IN_A_PATTERN + 1 - response.span)

@@ -39,6 +39,7 @@ class Trellis:
         means = own[0] + (whitener @ noise.middle)[:, None] - sum(map(np.matmul, predictor, own[1:]))
         is_in_pattern = answered < response.span + exact
         self._constants = Constants(
+            tuple(range(channels)),
             _single(means),
             _single(own[exact]),
             _single((whitener @ response.far_taps)[:, ::-1]),
