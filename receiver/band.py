@@ -11,7 +11,7 @@ from pfdemod.core.decision.inputs import as_labels, as_reals
 from pfdemod.core.dsp.filter_bank import STEP, FilterBank
 from pfdemod.core.dsp.lines import turn_back
 from pfdemod.core.errors import DataError, SettingsError
-from pfdemod.core.survey.clicks import remove_clicks
+from pfdemod.core.survey.clicks import HARMFUL, remove_clicks
 from pfdemod.core.survey.detector import Detector
 from pfdemod.receiver.band_channel import MakeDecoder
 from pfdemod.receiver.band_channels import MAX_SIGNALS, Channels
@@ -122,10 +122,10 @@ class Band:
 
 
 def warm_up() -> None:
-    """Calls a band's own kernels, on a strong and narrow signal. Those of its decoders are not among them."""
+    """Calls a band's own kernels, on FM by noise. Those of its decoders are not among them."""
     bank = FilterBank(48_000)
     detector = Detector(bank.size, bank.bin_hz)
     noise = np.random.default_rng(0).standard_normal(2 * bank.size * STEP, np.float32).view(np.complex64)
-    for step in bank.push(noise + 100 * turn_back(np.ones_like(noise), noise.real.cumsum(dtype=float) / 20)):
+    for step in bank.push(noise + 10 * turn_back(np.ones_like(noise), noise.real.cumsum(dtype=float) / 20)):
         for sighting in detector.see(step):
-            remove_clicks(step, sighting, bank.bin_hz)
+            remove_clicks(step, sighting._replace(level=HARMFUL), bank.bin_hz)

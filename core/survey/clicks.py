@@ -14,6 +14,7 @@ from pfdemod.core.arrays import Doubles
 from pfdemod.core.dsp.filter_bank import EDGE, Step
 from pfdemod.core.dsp.smoothing import smooth
 from pfdemod.core.survey.detector import Sighting
+from pfdemod.core.survey.floor import RANGE
 
 # Two widths away, a click has the energy of level / (4π)² symbols at an Es/N0 of 0 dB.
 HARMFUL = 300
@@ -37,12 +38,17 @@ def remove_clicks(step: Step, strong: Sighting, bin_hz: float) -> None:
         return
     places = np.arange(middle - length // 2, middle + length // 2) % size
     shapes, power = _shapes(length, width // 8 * 8 + 8), step.power[places]
-    unit = np.median(power) + np.finfo(float).tiny
+    unit = np.median(power) + RANGE * power.max() + np.finfo(float).tiny
     weights = shapes / smooth((power / unit).clip(0.1, 1e6).astype(np.float32), 3 * EDGE)
     rows = step.bins(middle - length // 2, middle + length // 2)
-    matched = (weights[0] / np.sqrt(unit)).astype(np.float32)
     # A row's own ends are a step too, but no channel keeps them.
-    heights = np.abs(fft.ifft(rows * matched, 2 * length)[:, length // 8 : -(length // 8)]) ** 2
+    heights = (
+        np.abs(
+            fft.ifft(rows * weights[0].astype(np.float32), 2 * length)[:, length // 8 : -(length // 8)],
+            dtype=float,
+        )
+        ** 2
+    )
     if not len(hit := np.flatnonzero(heights.max(1) > STANDS_OUT * heights.mean(1))):
         return
     times = (heights[hit].argmax(1) + length // 8) / (2 * length)

@@ -12,11 +12,13 @@ from pfdemod.core.survey.extents import FINEST, Extent, find_extents
 from pfdemod.core.survey.floor import Spike, deviation, level_lines, noise_floor
 
 WINDOW = 3  # steps that are averaged: 200 symbols at 300 baud
+FEWEST_ROWS = 3  # a stream's last step may be little but padding, whose spectrum is not like noise
 WIDEST_HZ = 100_000  # 38,400 baud with a deviation of 25 kHz, by Carson's rule
 WIDEST_SHIFT_HZ = 55_000
 NEAREST = 3 * EDGE  # bins. Like parts with less between them are one signal, such as FM's sidebands
 ALIKE = 10  # in level, for the parts of one signal
 FAINT, FAINT_GAP_HZ = 1.5, 6000  # a level, and the gap that joins parts below it: tones 3 kHz off the carrier
+RUN = 6  # samples of an envelope that are judged together for fast keying; for slow keying, a row's
 SURE = 4  # deviations
 IMAGE_REJECTION = 10  # the least that a radio has
 
@@ -31,7 +33,8 @@ class Sighting(NamedTuple):
 
 class _Seen(NamedTuple):
     step: Step
-    power: Doubles  # over the floor, with no lines
+    raw: Doubles  # its power over the floor
+    power: Doubles  # and that with no lines
 
 
 class Detector:
@@ -49,18 +52,23 @@ class Detector:
         newest = len(step.spectra)
         self.floor = noise_floor(step.power, newest, round(WIDEST_HZ / self._bin_hz))
         self._spike.remove(step, self.floor)
-        power = step.power / self.floor
-        level_lines(power, deviation(newest, 1))
-        self._window.append(_Seen(step, power))
+        if newest < FEWEST_ROWS:
+            return []
+        raw = step.power / self.floor
+        level_lines(power := raw.copy(), deviation(newest, 1))
+        self._window.append(_Seen(step, raw, power))
 
-        rows = step.stop - self._window[0].step.start
-        mean = np.zeros(len(power))
-        for seen in self._window:
-            mean += seen.power * (len(seen.step.spectra) / rows)
+        # A line that drifts is clearest in one step. One that is faint or keyed is clearest in all.
+        rows = sum(len(seen.step.spectra) for seen in self._window)
+        shares = np.array([len(seen.step.spectra) / rows for seen in self._window])
+        mean = sum(share * seen.raw for share, seen in zip(shares, self._window, strict=True))
         level_lines(mean, deviation(rows, 1))
+        np.minimum(
+            mean, sum(share * seen.power for share, seen in zip(shares, self._window, strict=True)), out=mean
+        )
         extents = find_extents(mean, rows, [])
         if rows > newest:  # a short burst shows better in one step
-            extents += find_extents(power, newest, extents)
+            extents += find_extents(np.minimum(power, WINDOW * mean), newest, extents)
         real = [extent for extent in extents if not self._is_image(extent, mean)]
         return [self._timed(extent) for extent in self._joined(real, mean)]
 
@@ -105,19 +113,24 @@ class Detector:
     def _alternate(self, one: Extent, other: Extent) -> bool:
         """Whether each is loud just when the other is quiet, symbol by symbol, as FSK's tones are."""
         length = 8 * int(fft.next_fast_len(-(-max(one.width, other.width) // 8)))
-        products = np.ones(1, np.float32)
-        for part in one, other:
-            sizes = np.abs(fft.ifft(self._bins(part.low, part.high), length)[:, length // 8 : -length // 8])
-            products = products * (sizes - sizes.mean(1, keepdims=True))
-        # Rows are independent, but a short burst has too few of them to show its own spread.
-        each_row = products.sum(1, np.float64)
-        spread = min(np.linalg.norm(each_row), 1.5 * np.linalg.norm(products))
-        return bool(each_row.sum() < -SURE * spread)
+        envelopes = [
+            np.abs(
+                fft.ifft(self._bins(part.low, part.high), length)[:, length // 8 : -length // 8], dtype=float
+            )
+            for part in (one, other)
+        ]
+        for run in RUN, length * 3 // 4:
+            a, b = (each.reshape(-1, run) for each in envelopes)
+            covariances = (a * b).mean(1) - a.mean(1) * b.mean(1)
+            # Against their own spread, so that the few runs with a burst's edge in them cannot decide.
+            if covariances.sum() < -SURE * np.linalg.norm(covariances):
+                return True
+        return False
 
     def _timed(self, extent: Extent) -> Sighting:
         """A step is left out only if the signal is surely missing from it."""
         on = []
-        for step, power in self._window:
+        for step, _, power in self._window:
             level, spread = (
                 power[extent.low : extent.high].mean() - 1,
                 deviation(len(step.spectra), extent.width),

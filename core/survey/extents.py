@@ -13,7 +13,7 @@ LEVELS = (0.3, 1.5)  # over the floor, that are tested for. The floor is not kno
 EVIDENCE = 18.0  # the log-likelihood ratio that a stretch needs: noise reaches it about once in 10^8 bins
 FINEST = 9  # bins that are averaged at the least, which joins the lines of one signal
 BODY = 1 / 20  # of a signal's level, down to which its body reaches
-SKIRT_REACH = 8  # widths
+SKIRT_REACH = 32  # widths
 SKIRT_MARGIN = 3  # a sidelobe's peak is twice its mean, and chance makes the two sides differ
 MOST = 512  # signals in one spectrum; the strongest are kept
 
@@ -125,7 +125,7 @@ def _claim(power: Doubles, background: Doubles, low: int, high: int) -> None:
         sides = low - 1 - away, high + away
         for k in sides:
             if first <= k < last:
-                skirt = min(skirt, _mean(sums, k - first, span))
+                skirt = min(skirt, _mean(sums, k - first, max(span, away // 2)))
         if skirt <= 0:
             return
         for k in sides:

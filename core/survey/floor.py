@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from pfdemod.core.arrays import IQ, Doubles
 from pfdemod.core.dsp.filter_bank import Step, hann
-from pfdemod.core.jit import kernel
+from pfdemod.core.jit import inline_kernel, kernel
 
 BINS_PER_LOOK = 35 / 18  # under Hann's window, this many neighbouring bins are worth one independent value
 BLOCK = 32  # bins
@@ -38,8 +38,10 @@ def noise_floor(power: Doubles, rows: int, widest: int) -> Doubles:
     reach = max(round(min(widest, WIDEST_SHARE * len(power)) / BLOCK / 2), 1)
     # One block more, so that a steep edge of the radio's filter does not stand out.
     opened = _around(_around(blocks, reach).min(1), reach + 1).max(1)
-    ratios = blocks / opened  # an opening rests on the noise's dips, and so lies too low
-    bias = max(float(np.median(ratios[ratios < 1 + 6 * deviation(rows, BLOCK)])), 1)
+    # An opening rests on the noise's dips, and so lies too low. The quiet blocks nearby say by how much.
+    ratios = blocks / opened
+    quiet = (ratios >= 1) & (ratios < 1 + 6 * deviation(rows, BLOCK))
+    bias = (_around(ratios * quiet, reach).sum(1) + 1) / (_around(quiet * 1.0, reach).sum(1) + 1)
     floor: Doubles = np.interp(np.arange(len(power)), starts + BLOCK / 2, opened * bias)
     return floor
 
@@ -57,19 +59,29 @@ def level_lines(power: Doubles, spread: float) -> None:
         peak = power[k]
         if peak < 1 + 3 * spread or peak < power[k - 1] or peak < power[k + 1]:
             continue
-        base = max((power[k - 5] + power[k - 4] + power[k + 4] + power[k + 5]) / 4, 1)
+        base = _beside(power, k, LINE_LOBE + 1)
         shoulder = (power[k - 2] + power[k + 2]) / 2
         if peak < base * (1 + 3 * spread) or shoulder - base > SHOULDER * (peak - base) + spread * base:
             continue
-        reach = LINE_LOBE
-        while reach + 2 < min(k, size - k) and CLICKS * peak > reach**2 * base:
-            reach += 1
-            base = max(min(base, (power[k - reach] + power[k + reach]) / 2), 1)
-            far = min(2 * reach, k, size - 1 - k)
-            if power[k - reach] + power[k + reach] < 1.5 * (power[k - far] + power[k + far]):
-                break  # the skirt no longer falls, so this is something else
-        for n in range(k - reach, k + reach + 1):
+        reach, room = LINE_LOBE, min(k, size - 1 - k) // 2
+        # Its skirt reaches as far as it goes on falling.
+        while reach < room and CLICKS * peak > reach**2 * base:
+            base = _beside(power, k, reach + 1)
+            if base < 1.1 * _beside(power, k, 2 * reach):
+                break
+            reach += 1 + reach // 8
+        base = _beside(power, k, reach + 2)
+        for n in range(max(k - reach, 0), min(k + reach + 1, size)):
             power[n] = min(power[n], base)
+
+
+@inline_kernel
+def _beside(power: Doubles, k: int, away: int) -> float:
+    """The mean of some bins on each side, the more the farther; or the floor."""
+    total, count = 0.0, 2 + away // 6
+    for n in range(away, away + count):
+        total += power[max(k - n, 0)] + power[min(k + n, len(power) - 1)]
+    return max(total / (2 * count), 1.0)
 
 
 class Spike:

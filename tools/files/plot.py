@@ -42,6 +42,7 @@ class Plot:
         self._input, self._waterfall = Tuner(sample_rate, sample_rate, channels), Waterfall(channels)
         self._marks: set[tuple[int, int, int]] = set()  # first column, last column, bin
         self._span, self._count = 1, 0
+        self._last: Frame | None = None
 
     def add_samples(self, block: Block) -> None:
         self._waterfall.skip(block.lost)
@@ -54,12 +55,14 @@ class Plot:
             self._span = self._waterfall.span
         for frame in frames:
             # Just above the signal, which a line on it would hide.
-            hertz = (frame.carrier or 0) + 0.8 * (frame.baud or 0) + self._rate / 150
+            hertz = (frame.carrier or 0) + 0.8 * (frame.baud or 0) + self._rate / 400
             first, last = (index // (HOP * self._span) for index in (frame.input_index, frame.input_stop))
             self._marks.add((first, last, min(round(hertz / self._rate * LENGTH), HOP - 4)))
-        self._count += len(frames)
+        self._count, self._last = self._count + len(frames), frames[-1] if frames else self._last
 
     def save(self, title: str, signals: list[Signal]) -> None:
+        if not signals and (last := self._last) and last.modulation and last.baud:  # it was told, not found
+            signals = [Signal(last.carrier, last.modulation, last.baud, last.framing, None, self._count, "")]
         # A file's name may have letters that the font lacks.
         with (
             writing_to(self._path),
@@ -93,7 +96,7 @@ class Plot:
     def _draw_frames(self, axes: Axes) -> None:
         first, last, rows = np.array(sorted(self._marks), float).reshape(-1, 3).T
         seconds, hertz = self._span * HOP / self._rate, rows * self._rate / LENGTH
-        axes.hlines(hertz, first * seconds, (last + 1) * seconds, FRAME_COLOUR, linewidth=2)
+        axes.hlines(hertz, first * seconds, (last + 1) * seconds, FRAME_COLOUR, linewidth=1.5)
         axes.plot(first * seconds, hertz, "|", color=FRAME_COLOUR, markersize=6)
         axes.set_title(f"━ {_frames(self._count)}", loc="right", color=FRAME_COLOUR)
 

@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+from scenes import send
+from scipy import fft
+
+from pfdemod.core.dsp.filter_bank import FilterBank
+from pfdemod.core.simulation.scene import Scene
+from pfdemod.core.survey.detector import Detector
+from pfdemod.core.survey.waterfall import COLUMNS, HOP, LENGTH, Waterfall
+
+RATE = 480_000
+
+
+def sightings(samples, rate=RATE):
+    """For each step, the edges in Hz."""
+    bank = FilterBank(rate)
+    detector = Detector(bank.size, bank.bin_hz)
+    return [
+        sorted(
+            tuple((edge - bank.size / 2) * bank.bin_hz for edge in each[:2]) for each in detector.see(step)
+        )
+        for step in bank.push(samples.astype(np.complex64))
+    ]
+
+
+def centres(samples):
+    return [(low + high) / 2 for low, high in sightings(samples)[2]]
+
+
+def through_a_radio(scene):
+    """Its floor ripples by 2 dB and falls by 30 at the edges. It has spurs, and a spike at 0 Hz."""
+    for hertz, size in (0, 0.5), (-91_234, 0.02), (33_333, 0.2), (150_010, 5):
+        scene.add(np.full(len(scene.samples), size), hertz)
+    place = 2 * fft.fftfreq(len(scene.samples))
+    gain = 10 ** ((np.sin(3 * place) - 30 * np.clip(5 * np.abs(place) - 4, 0, 1) ** 2) / 20)
+    return fft.ifft(fft.fft(scene.samples) * gain)
+
+
+def test_a_radios_floor_and_spurs_are_no_signals():
+    assert not any(sightings(through_a_radio(Scene(RATE, 4))))
+
+
+@pytest.mark.parametrize("size", [0.1, 1, 4])
+def test_morse_and_a_drifting_carrier_are_no_signals(size):
+    scene = Scene(RATE, 3)
+    keyed = np.repeat(np.random.default_rng(0).random(50) < 0.6, RATE * 60 // 1000)  # 20 words a minute
+    scene.add(size * keyed, 50_020)
+    scene.add(np.full(3 * RATE, size), -70_000, drift=-100)
+    assert sum(map(len, sightings(scene.samples))) <= (size > 1)  # a loud click may show for one step
+
+
+def test_sparks_and_a_step_in_gain_are_no_signals():
+    samples = Scene(RATE, 2).samples
+    samples[::9601] += 100
+    samples[400_000:] *= 10
+    assert not any(sightings(samples))
+
+
+@pytest.mark.parametrize(
+    ("modulation", "baud"), [("bpsk", 300), ("fsk", 1200), ("bpsk", 9600), ("fsk", 38_400)]
+)
+def test_a_signal_is_found_at_0_db(modulation, baud):
+    scene = Scene(RATE, 1)
+    send(scene, -140_000, count=1 + baud // 600, pause=0, modulation=modulation, baud=baud, snr_db=0)
+    assert centres(through_a_radio(scene)) == [pytest.approx(-140_000, abs=baud / 2)]
+
+
+@pytest.mark.parametrize(("baud", "deviation"), [(1200, 3000), (1200, 25_000), (9600, 25_000)])
+def test_tones_far_apart_are_one_signal(baud, deviation):
+    scene = Scene(RATE, 1)
+    send(scene, 60_000, count=1 + baud // 600, pause=0, baud=baud, deviation_hz=deviation, snr_db=16)
+    assert centres(scene.samples) == [pytest.approx(60_000, abs=1000)]
+
+
+def test_like_stations_that_start_together_are_not_one():
+    scene = Scene(RATE, 1)
+    for hertz in 50_000, 62_500:
+        send(scene, hertz, count=2, baud=2400, clock_offset=hertz / 1e7)
+    assert centres(scene.samples) == pytest.approx([50_000, 62_500], abs=500)
+
+
+def test_sidelobes_are_no_signals_but_weak_neighbours_on_both_sides_are():
+    scene = Scene(RATE, 1)
+    scene.add(5 * np.random.default_rng(0).choice([-1, 1], 1200).repeat(400), 100_000)
+    assert centres(scene.samples) == [pytest.approx(100_000, abs=200)]
+    scene = Scene(RATE, 1)
+    for hertz, snr_db in (-125_000, 13), (-100_000, 50), (-75_000, 13):
+        send(scene, hertz, count=12, snr_db=snr_db)
+    assert centres(scene.samples) == pytest.approx([-125_000, -100_000, -75_000], abs=1000)
+
+
+def test_an_image_is_no_signal_but_a_station_in_its_place_is():
+    scene = Scene(RATE, 1)
+    send(scene, 80_000, count=12, snr_db=50)
+    assert centres(scene.samples + 0.02j * scene.samples.conj()) == [pytest.approx(80_000, abs=500)]
+    send(scene, -80_000, count=12, snr_db=15)
+    assert centres(scene.samples) == pytest.approx([-80_000, 80_000], abs=500)
+
+
+def test_a_waterfall_keeps_its_size_and_its_clock():
+    waterfall, tone = Waterfall(1), np.cos(np.pi / 4 * np.arange(50_000, dtype=np.float32))[:, None]
+    waterfall.push(tone)
+    waterfall.skip(9 * COLUMNS * HOP)
+    for part in np.array_split(tone, 70):
+        waterfall.push(part)
+    levels = waterfall.decibels()
+    assert COLUMNS / 2 < len(levels) <= COLUMNS
+    assert levels[0].argmax() == levels[-2].argmax() == LENGTH // 8
+    assert np.isnan(levels[10:-10]).all()
