@@ -53,5 +53,5 @@ class Backoff:
 def _troubles(raw: Trial, scale: float) -> _Troubles:
     signs, verdict = raw.signs, raw.verdict
     strongest = max((float(lines.max()) for lines in signs.lines.values()), default=0) * scale**2
-    doubt = np.count_nonzero(verdict.doubtful) / max(np.count_nonzero(verdict.heard), 1)
-    return _Troubles(signs.impulses, signs.neighbours, signs.envelope, strongest, float(doubt))
+    doubt = int(verdict.doubtful.sum()) / max(int(verdict.heard.sum()), 1)
+    return _Troubles(signs.impulses, signs.neighbours, signs.envelope, strongest, doubt)
