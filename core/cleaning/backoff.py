@@ -5,8 +5,6 @@ Many real recordings hold clicks or faint whistles throughout, which cost far mo
 
 from typing import NamedTuple
 
-import numpy as np
-
 from pfdemod.core.cleaning.search import Trial
 
 WORTHWHILE = 1.25  # a gain in merit that counts even if no frame shows for it
