@@ -1,3 +1,4 @@
+import asyncio
 import csv
 import io
 import json
@@ -17,7 +18,7 @@ from scripted_daemon import FACTS, GDV, LOCKED, MARKUP, NONSENSE, PACKET, QUIET,
 
 from pfdemod import DataError
 from pfdemod.protocols.messages import Message, SpectrumData
-from pfdemod.tools.dashboard import frames, waterfall
+from pfdemod.tools.dashboard import frames, on_show, waterfall
 from pfdemod.tools.dashboard.downloads import as_csv, as_json_lines
 from pfdemod.tools.dashboard.history import POINTS, History
 from pfdemod.tools.watch.streams import Stream
@@ -162,6 +163,20 @@ def test_downloads_hold_no_formula():
     assert (row["text"], row["carrier"]) == ("'=1+1>CQ:a;'@b,\"c\"<0x0a>", "-900.0")
     assert bytes.fromhex(row["frame"]) == frame
     assert json.loads(as_json_lines(records))["stream"] == " -север"
+
+
+async def test_a_stream_is_drawn_only_while_a_page_asks(monkeypatch):
+    monkeypatch.setattr(on_show, "LINGER_SECONDS", 0.5)
+    monkeypatch.setattr(on_show, "MAX_SHOWN", 1)
+    shows = on_show.OnShow(None)
+    with ScriptedDaemon({"north": RADIO}) as daemon:
+        async with asyncio.timeout(PATIENCE):
+            while not (shows.ask((daemon.endpoint, "north")).waterfall.rows(0) and daemon.picture_wanted):
+                await asyncio.sleep(0.02)
+            assert shows.ask((daemon.endpoint, "south")) is None
+            while daemon.picture_wanted:
+                await asyncio.sleep(0.02)
+        await shows.close()
 
 
 def test_a_waterfall_is_bounded_and_refuses_what_cannot_be_drawn():

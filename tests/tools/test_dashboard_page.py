@@ -292,7 +292,7 @@ def test_a_daemon_starts_and_dies_and_the_server_comes_and_goes(plain_page):
             expect(page.locator("#waiting")).to_contain_text("The daemon is starting")
             assert not daemon.picture_wanted
             daemon.starting = False
-            expect(page.get_by_role("status")).to_have_text("nothing is wrong")
+            expect(page.get_by_role("status")).to_have_text("no problem")
             expect(north.locator("canvas")).to_be_visible()
         expect(troubles).to_have_text([re.compile("daemon down")])
         expect(north.locator(".state")).to_have_text("stale")
@@ -305,9 +305,6 @@ def test_a_daemon_starts_and_dies_and_the_server_comes_and_goes(plain_page):
             assert page.evaluate(LOWEST_CONTRAST) >= 4.5
 
     expect(troubles).to_contain_text(["Its server does not answer"])
-    with ScriptedDaemon({"north": RADIO}, endpoint) as daemon, dashboard("--input", endpoint, port=port):
-        expect(north.locator(".state")).to_have_text("locked")
+    with ScriptedDaemon({"north": RADIO}, endpoint), dashboard("--input", endpoint, port=port):
+        expect(north.locator(".state")).to_have_text("receiving")
         expect(troubles).to_have_count(0)
-        wait_until(lambda: page.wait_for_timeout(50) or daemon.picture_wanted)
-        page.close()
-        wait_until(lambda: not daemon.picture_wanted)

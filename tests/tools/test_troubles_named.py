@@ -34,10 +34,12 @@ def watched(script, seconds=40, **options):
     ("stats", "mood", "word"),
     [
         (LOCKED, "good", "locked"),
-        (RADIO, "good", "locked"),
+        (RADIO, "good", "receiving"),
+        (QUIET | {"heard_age": 2}, "good", "receiving"),
         (GDV, "good", "locked"),
         (QUIET, "idle", "quiet"),
-        (QUIET | {"state": "untrained", "frames": 0}, "idle", "quiet"),
+        (QUIET | {"state": "untrained", "frames": 0}, "idle", "no frame yet"),
+        (RADIO | {"frames": 0}, "idle", "no frame yet"),
         (QUIET | {"hint": BETWEEN_PACKETS}, "idle", "quiet"),
         (QUIET | {"hint": BETWEEN_PACKETS, "frames": 0}, "warning", "not decoding"),
         (QUIET | {"hint": "the input is silent: every sample is the same."}, "fault", "silent input"),
@@ -56,6 +58,12 @@ def test_verdicts(stats, mood, word):
     station, stream = watched(lambda now: stats)
     assert station.verdict(stream, 40) == (mood, word)
     assert named(station, 40) == ([] if mood in ("good", "idle") else [("a", mood, word)])
+
+
+def test_the_flags_before_a_first_frame_raise_no_alarm():
+    flags = RADIO | {"hint": "there is a run of flags but no whole frame."}
+    assert named(watched(lambda now: flags if now > 38 else QUIET)[0], 40) == []
+    assert named(watched(lambda now: flags if now > 35 else QUIET)[0], 40) == [("a", "fault", "not decoding")]
 
 
 def test_the_least_p_star_can_be_set():

@@ -105,7 +105,7 @@ class Monitor:
     def _screen(self) -> RenderableType:
         """Trouble comes first, since a table that is too long is cut at the bottom."""
         now = time.monotonic()
-        tables = [
+        tables: list[RenderableType] = [
             as_table([row for _, row in group], [self._station.verdict(each, now)[0] for each, _ in group])
             for group in self._groups(now)
         ]

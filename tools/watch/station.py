@@ -13,6 +13,7 @@ from pfdemod.tools.watch.troubles import Level, Trouble
 
 TOPICS = "health/", "starting/"
 GRACE_SECONDS = 10.0  # for a daemon that was started at the same time to say so
+PAUSE_SECONDS = 5.0  # between the packets of one pass or one conversation
 
 Mood = Level | Literal["good", "idle", "stale"]
 
@@ -80,9 +81,12 @@ class Station:
             return "stale", state
         if found := self.troubles(stream, now):
             return found[0].level, found[0].kind
-        if state == "locked":
-            return "good", state
-        return "idle", "quiet" if stream.carries_packets else state
+        if not stream.carries_packets:
+            return "good" if state == "locked" else "idle", state
+        if not stream.number("frames"):
+            return "idle", "no frame yet"
+        hears = state == "locked" or now - stream.last_signal < PAUSE_SECONDS
+        return ("good", "receiving") if hears else ("idle", "quiet")
 
     def troubles(self, stream: Stream, now: float) -> list[Trouble]:
         return troubles.of_stream(stream, now, self._min_p_star)

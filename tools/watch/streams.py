@@ -34,6 +34,7 @@ class Stream:
     recent: Recent = field(default_factory=Recent)
     last_signal: float = -math.inf  # when one was last heard
     last_lock: float = -math.inf  # or else when the stream was met
+    last_calm: float = -math.inf  # when it last had no complaint
 
     @property
     def key(self) -> Key:
@@ -48,6 +49,13 @@ class Stream:
         """Then it is normal to hear nothing for most of the time."""
         return not self.is_gdv and ("frames" in self.stats or "signals" in self.stats)
 
+    @property
+    def complaint(self) -> str | None:
+        """The hint, unless that only says that the channel is quiet."""
+        hint = self.text("hint") or ""
+        never_decoded = "Earlier there was" in hint and not self.number("frames")  # between two packets
+        return hint if hint and (never_decoded or not hint.startswith("no ")) else None
+
     def follow(self, stats: dict[str, Any], now: float) -> None:
         """Take the next stats."""
         before, seconds = {key: self.number(key) for key in COUNTERS}, min(now - self.heard, STALE_SECONDS)
@@ -56,6 +64,8 @@ class Stream:
         self.recent.add(rises | {"handled": seconds * (self.number("rate") or 0)}, now)
         if self.state(now) == "locked":
             self.last_lock = now
+        if not self.complaint:
+            self.last_calm = now
         if self.carries_packets and rises["frames"]:
             self.last_signal = now
         elif self.has_input(now):  # or the daemon's own ages stand still

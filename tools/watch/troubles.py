@@ -9,6 +9,7 @@ Level = Literal["fault", "warning"]
 
 HOPELESS_P_STAR = 0.9  # about where codes of rate 1/2 give up
 GRAVE_LOSS = 0.01  # of the input
+COMPLAINT_SECONDS = 3.0  # a sound packet's flags come before its frame, and bring a hint for a moment
 LOCK_SECONDS = 30.0  # to wait for training or a sync word
 
 # counter: the kind of trouble, and what its rise means
@@ -65,10 +66,8 @@ def _of_input(stream: Stream, now: float) -> Iterator[Trouble]:
         yield Trouble("fault", "rejected", hint or "None of its messages can be used.")
     elif hint.startswith("The input is silent"):
         yield Trouble("fault", "silent input", hint)
-    elif hint and not hint.startswith("No "):
-        yield Trouble("fault", "not decoding", hint)
-    elif "Earlier there was" in hint and not stream.number("frames"):  # a wrong setting, between packets
-        yield Trouble("warning", "not decoding", hint)
+    elif stream.complaint and now - stream.last_calm > COMPLAINT_SECONDS:
+        yield Trouble("fault" if hint.startswith("There is") else "warning", "not decoding", hint)
     elif state == "locked" or stream.carries_packets:
         return
     elif state == "no-signal":

@@ -1,7 +1,7 @@
 // A card for each chosen stream: its waterfall, its field and its P*.
 
 import { find, keepInStep, setText, show } from "./dom.js";
-import { cardWords, facts, levels, scores } from "./figures.js";
+import { cardWords, facts, levels, scores, searchesBand } from "./figures.js";
 import { drawField, drawHistory, erase } from "./plots.js";
 import { ask } from "./server.js";
 import { Waterfall } from "./waterfall.js";
@@ -23,8 +23,9 @@ export function refreshPlots() {
 
 function fill(card, stream) {
   show(card, cardWords(stream));
-  Object.assign(card.dataset, { mood: stream.mood, kind: stream.kind });
+  card.dataset.mood = stream.mood;
   card.classList.toggle("unmeasured", stream.kind === "gdv" ? !stream.live : stream.p_star === null);
+  card.classList.toggle("fieldless", stream.kind === "gdv" || searchesBand(stream));
   card.classList.toggle("still", !stream.live);
   keepInStep(card.querySelector("dl"), facts(stream), "fact");
   keepInStep(card.querySelector(".scores"), scores(stream), "bar", fillBar);
@@ -50,12 +51,12 @@ async function refresh(card, stream) {
   drawPlots(card, stream, detail).catch(console.warn).finally(() => drawing.delete(card));
 }
 
-async function drawPlots(card, { kind, state }, detail) {
+async function drawPlots(card, stream, detail) {
   // Without a signal the field is only what was learned earlier, with noise over it.
-  card.querySelector(".picture").classList.toggle("idle", state !== "locked");
+  card.querySelector(".picture").classList.toggle("idle", stream.state !== "locked");
   const reason = detail.crowded ? "Too many streams are on show, over all pages" : "No field to show";
   setText(card.querySelector(".no-picture"), detail.picture ? "" : reason);
   if (detail.picture) await drawField(card.querySelector(".field"), detail.picture);
   else erase(card.querySelector(".field"));
-  await drawHistory(card.querySelector(".history"), detail.history, kind !== "gdv");
+  await drawHistory(card.querySelector(".history"), detail.history, !card.classList.contains("fieldless"));
 }

@@ -4,6 +4,9 @@ import { NOTHING, ago, count, counted, decibels, joined, list, number, rate, rat
 
 const LEVEL_RANGE_DB = [-60, 60];
 
+/** Then each signal is decided apart, and the stream has no one field or P*. */
+export const searchesBand = ({ stats }) => "active_signals" in stats;
+
 export function cardWords(stream) {
   const { label, verdict, stats, troubles, live } = stream;
   const removed = joined(list(live && stats.interference).map(text), ", ");
@@ -23,14 +26,21 @@ function aboutLabel({ stats, live }) {
   return { headline: live ? text(stats.steady_label) : NOTHING, subline: `steady label · last frame: ${last}` };
 }
 
-function aboutAccuracy({ p_star: now, stats }) {
+function aboutAccuracy(stream) {
+  const { p_star: now, stats } = stream;
   if (now !== null) {
     const interval = `${ratio(stats.p_star_low)} to ${ratio(stats.p_star_high)}`;
     return { headline: `P* ${ratio(now)}`, subline: `${interval}, on ${counted(stats.p_star_n, "known symbol")}` };
   }
-  const last = number(stats.p_star_last ?? stats.p_star, (n) => `not measured now; it was ${ratio(n)}`);
-  const never = stats.blind && !("frames" in stats) ? "blind, so which class is 1 is arbitrary" : "no known symbol yet";
-  return { headline: `P* ${NOTHING}`, subline: last === NOTHING ? never : last };
+  return { headline: `P* ${NOTHING}`, subline: whyUnmeasured(stream) };
+}
+
+function whyUnmeasured(stream) {
+  const last = stream.stats.p_star_last ?? stream.stats.p_star;
+  if (Number.isFinite(last)) return `not measured now; it was ${ratio(last)}`;
+  if (searchesBand(stream)) return "not measured over a whole band";
+  const blind = stream.stats.blind && stream.kind === "symbols";
+  return blind ? "blind, so which class is 1 is arbitrary" : "no known symbol yet";
 }
 
 /** The inner figures: those that the stats give. */

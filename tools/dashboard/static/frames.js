@@ -2,7 +2,7 @@
 
 import { find, keepInStep, setText, show } from "./dom.js";
 import { ask } from "./server.js";
-import { aboutSignal, count, counted, decibels, joined, number } from "./words.js";
+import { aboutSignal, count, counted, decibels, joined } from "./words.js";
 
 const DUMP_BYTES = 16; // in a line
 
@@ -46,7 +46,7 @@ function fill(item, frame) {
     sender: frame.sender ?? "",
     stream: labels.get(`${frame.source}/${frame.stream}`) ?? frame.stream,
     signal: aboutSignal(frame),
-    quality: joined([decibels(frame.snr_db), number(frame.corrected, (n) => `${count(n)} corrected`)]),
+    quality: joined([decibels(frame.snr_db), frame.corrected && `${count(frame.corrected)} corrected`]),
     content: hex.checked || frame.text === null ? frame.frame.replace(/..(?!$)/g, "$& ") : frame.text,
     more: joined([counted(frame.length, "byte"), `${frame.clock === "arrival" ? "arrived" : "began"} ${frame.utc}`]),
   });

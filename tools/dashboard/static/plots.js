@@ -68,7 +68,7 @@ export function drawField(element, { extent: [left, right, bottom, top], shape: 
   return draw(element, traces, layout(element, { ...axes, margin }), { ...CONFIG, staticPlot: true });
 }
 
-/** P* inside its interval, above the rate. A GDV stream has only a rate. */
+/** P* inside its interval, above the rate. Some streams have only a rate. */
 export function drawHistory(element, history, withAccuracy) {
   const x = history.age.map((age) => -age);
   const line = (y, more) => ({ type: "scatter", mode: "lines", x, y, ...more });

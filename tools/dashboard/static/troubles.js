@@ -16,7 +16,7 @@ export function showTroubles(overview) {
   showList();
 
   const verdict = find("#verdict");
-  setText(verdict, troubles.length ? counted(troubles.length, "problem") : waiting ? "waiting" : "nothing is wrong");
+  setText(verdict, troubles.length ? counted(troubles.length, "problem") : waiting ? "waiting" : "no problem");
   verdict.dataset.mood = troubles[0]?.level ?? (waiting ? "idle" : "good");
   document.title = troubles.length ? `(${troubles.length}) pfdemod` : "pfdemod";
 
@@ -46,7 +46,9 @@ more.addEventListener("click", () => {
   showList();
 });
 
-// After the address has changed, and so the card is there.
 panel.addEventListener("click", ({ target }) => {
-  if (target.closest("a[href]")) setTimeout(() => find("#cards").scrollIntoView(), 100);
+  const link = target.closest("a[href]");
+  const scroll = () => find("#cards").scrollIntoView();
+  if (link?.hash === location.hash) scroll();
+  else if (link) addEventListener("hashchange", scroll, { once: true }); // by then its card is there
 });

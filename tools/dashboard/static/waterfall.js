@@ -1,6 +1,6 @@
 // Power by frequency and time, with the signals that were found and the interference that was removed.
 
-import { element, setText } from "./dom.js";
+import { element, keepInStep, show } from "./dom.js";
 import { aboutSignal, ago, counted, decibels, hertz, joined, list, number, text } from "./words.js";
 
 const SECONDS = 60;
@@ -38,11 +38,9 @@ export class Waterfall {
 
   mark({ signals, stats, live }) {
     const isOld = (signal) => !(live && signal.heard_age < CURRENT_SECONDS);
-    const lines = this.#view.querySelector(".signals");
-    while (lines.children.length > signals.length) lines.lastChild.remove();
-    signals.forEach((signal, place) => {
-      const line = lines.children[place] ?? lines.appendChild(element("li", ""));
-      setText(line, aboutFound(signal, live));
+    const numbered = signals.map((signal, place) => ({ ...signal, key: `${place}` }));
+    keepInStep(this.#view.querySelector(".signals"), numbered, "signal", (line, signal) => {
+      show(line, { about: aboutFound(signal, live), flags: joined([text(signal.flags)]) });
       line.classList.toggle("old", isOld(signal));
     });
 
@@ -105,7 +103,6 @@ function aboutFound(signal, live) {
     decibels(signal.snr_db),
     counted(signal.frames, "frame"),
     live && number(signal.heard_age, (age) => `heard ${ago(age)}`),
-    text(signal.flags),
   ]);
 }
 
