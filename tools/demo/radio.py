@@ -47,7 +47,8 @@ class RadioScore:
             self._stats = message.header
         elif message.kind == "decisions":
             self._catch_up(message.header["input_index"] * BAUD / SAMPLE_RATE + message.header["count"])
-        else:
+        else:  # a frame may come before the decisions of its symbols
+            self._catch_up(message.header.get("input_index", 0) * BAUD / SAMPLE_RATE)
             self._check(bytes(message.payload[0]))
 
     @property
