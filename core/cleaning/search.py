@@ -75,7 +75,8 @@ class Search:
         if mended and mended[0].signs and self._best.merit > CONVINCING:
             self._peel(self._raw)
         # With no signal to judge by, whatever was found is taken out.
-        return self._best if self._best.merit > CHANCE else plainest
+        least = CHANCE if self._best.verdict.heard.any() else CONVINCING  # a carrier in noise can seem faint
+        return self._best if self._best.merit > least else plainest
 
     def _peel(self, start: Trial) -> Trial:
         """Tones may lie beside a neighbour, or the highest hump may be the signal's own: both are tried."""

@@ -12,6 +12,7 @@ from pfdemod.core.dsp.clock import sample_at
 from pfdemod.core.dsp.jitter import retimed
 from pfdemod.core.dsp.quality import Quality, clarity
 from pfdemod.core.dsp.smoothing import smooth
+from pfdemod.core.dsp.spectrum import OVERSAMPLING
 from pfdemod.core.dsp.verdict import HEARD_CLOSURE
 
 CLEARER = 1.25
@@ -30,6 +31,7 @@ class Eye(NamedTuple):
 
 def find_eye(band: NDArray[Any], times: Doubles, levels: Levels) -> Eye:
     """`times` are the clock's. The eye's own differ from them where the signal jitters."""
+    times = times[: np.searchsorted(times, len(band) / OVERSAMPLING - 1)]  # the rest would look like errors
     middles = sample_at(band, times)
     offset, gain = levels(middles)
     if (better := retimed(band, times, offset, gain)) is not None:

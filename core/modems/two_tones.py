@@ -13,7 +13,7 @@ from pfdemod.core.dsp.lines import turn_back
 from pfdemod.core.dsp.quality import EYE_SPAN, SIGNAL_CLOSURE, clarity, closure, trust
 from pfdemod.core.dsp.smoothing import level, local_power, smooth
 from pfdemod.core.dsp.spectrum import OVERSAMPLING, Spectrum
-from pfdemod.core.dsp.verdict import judge
+from pfdemod.core.dsp.verdict import judge, merit
 from pfdemod.core.modems import msk
 from pfdemod.core.modems.modem import Symbols, symbols_of
 from pfdemod.core.modems.tone_sequence import sequence_evidence
@@ -32,9 +32,12 @@ def recover(spectrum: Spectrum, zero: float, one: float) -> Symbols:
     times, higher, phases = msk.recover(spectrum, middle)
     soft = higher if one > zero else -higher
     coherent = symbols_of(times * spectrum.samples_per_symbol, [soft, np.zeros_like(soft)], middle)
-    if judge(soft).is_mostly_clear:
+    # Tones that were only roughly found may put a sideband of idle flags in the place of a line.
+    if abs(one - zero) == 0.5 and judge(soft).is_mostly_clear:
         return coherent
     other = _by_envelopes(spectrum, zero, one)
+    if judge(other.soft).is_mostly_clear:
+        return max(other, coherent, key=lambda symbols: merit(symbols.soft))
     return other if clarity(other.soft) > clarity(phases) else coherent
 
 
