@@ -1,4 +1,4 @@
-"""What a whole band costs, told nothing, beside scipy only tuning to its stations; and its memory over time."""
+"""What a whole band costs when told nothing, beside scipy only tuning to its stations; and its memory."""
 
 import time
 import tracemalloc
@@ -80,7 +80,7 @@ def tuning_only(scene: Scene) -> float:
 
 
 def memory() -> tuple[float, float]:
-    """In MB, held by Python and numpy. Every few seconds a new station comes, at a new frequency, and goes."""
+    """In MB, held by Python and numpy. Every few seconds a station comes at a new frequency, and goes."""
     receiver, rng = Receiver(sample_rate=LONG_RATE, channels=2, modulation="auto"), np.random.default_rng(0)
     held = []
     tracemalloc.start()

@@ -13,6 +13,7 @@ from pfdemod.core.dsp.lines import turn_back
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.core.survey.clicks import HARMFUL, remove_clicks
 from pfdemod.core.survey.detector import Detector
+from pfdemod.core.survey.extents import Extent
 from pfdemod.receiver.band_channel import MakeDecoder
 from pfdemod.receiver.band_channels import MAX_SIGNALS, Channels
 from pfdemod.receiver.band_log import FrameLog
@@ -128,4 +129,4 @@ def warm_up() -> None:
     noise = np.random.default_rng(0).standard_normal(2 * bank.size * STEP, np.float32).view(np.complex64)
     for step in bank.push(noise + 10 * turn_back(np.ones_like(noise), noise.real.cumsum(dtype=float) / 20)):
         for sighting in detector.see(step):
-            remove_clicks(step, sighting._replace(level=HARMFUL), bank.bin_hz)
+            remove_clicks(step, Extent(sighting.low, sighting.high, HARMFUL), bank.bin_hz)

@@ -9,7 +9,6 @@ import numpy as np
 
 from pfdemod.core.arrays import IQ
 from pfdemod.core.dsp.filter_bank import STEP, FilterBank, Step
-from pfdemod.core.survey.clicks import remove_clicks
 from pfdemod.core.survey.detector import WINDOW, Detector
 from pfdemod.core.survey.following import Emitter, Follower
 from pfdemod.core.threads import map_on_cores
@@ -76,10 +75,7 @@ class Channels:
     def _advance(self, step: Step, is_last: bool) -> list[Frame]:
         self._steps.append(step)
         self.power = step.power
-        sightings = self._detector.see(step)
-        for sighting in sightings:
-            remove_clicks(step, sighting, self.bank.bin_hz)
-        self._follower.see(sightings, step.stop)
+        self._follower.see(self._detector.see(step), step.stop)
         frames = self._close_unfit()
         chosen = self._choose(step, is_last)
         lately = [each for each in self._follower.emitters if each.stop > self._steps[0].start]

@@ -88,13 +88,13 @@ class FilterBank:
             np.multiply(blocks[first : first + BATCH], _alternating(self.size), out=part)
             if not np.may_share_memory(done := fft.fft(part, overwrite_x=True), part):
                 part[:] = done
-            return _hann_power(part.view(np.float32))
+            return mean_power(part, self.size) * (len(part) / rows)
 
         parts = map_on_cores(batch, range(0, rows, BATCH), self.size >= WORTH_A_THREAD)
         kept = self._held[rows * self.hop : self._count]
         self._held[: len(kept)], self._count = kept, len(kept)
         self.row += rows
-        return Step(self.row - rows, spectra, np.sum(parts, 0) / (rows * self.size))
+        return Step(self.row - rows, spectra, np.sum(parts, 0))
 
 
 class Passband(NamedTuple):
@@ -150,6 +150,11 @@ def hann(bins: IQ) -> IQ:
         1.5**-0.5
     )
     return windowed
+
+
+def mean_power(rows: IQ, size: int) -> Doubles:
+    """As in `Step.power`, for some or all of the bins of a transform of this size."""
+    return _hann_power(rows.view(np.float32)) / (len(rows) * size)
 
 
 @summing_kernel

@@ -11,9 +11,9 @@ import numpy as np
 from scipy import fft
 
 from pfdemod.core.arrays import Doubles
-from pfdemod.core.dsp.filter_bank import EDGE, Step
+from pfdemod.core.dsp.filter_bank import EDGE, Step, mean_power
 from pfdemod.core.dsp.smoothing import smooth
-from pfdemod.core.survey.detector import Sighting
+from pfdemod.core.survey.extents import Extent
 from pfdemod.core.survey.floor import RANGE
 
 # Two widths away, a click has the energy of level / (4π)² symbols at an Es/N0 of 0 dB.
@@ -28,14 +28,14 @@ POWERS = (
 STANDS_OUT = 20  # times the mean power of the matched filter. Noise gets there once in 10^8 samples
 
 
-def remove_clicks(step: Step, strong: Sighting, bin_hz: float) -> None:
-    """At most one in each row, by weighted least squares. The signal's own bins stay as they are."""
+def remove_clicks(step: Step, strong: Extent, bin_hz: float) -> int:
+    """At most one in each row, by weighted least squares. Returns how many. The signal's own bins stay."""
     if strong.level < HARMFUL:
-        return
+        return 0
     size, middle, width = len(step.power), (strong.low + strong.high) // 2, strong.high - strong.low
     length = min(2 * fft.next_fast_len(round(max(REACH_WIDTHS * width, LEAST_REACH_HZ / bin_hz))), size)
     if length < 3 * width:
-        return
+        return 0
     places = np.arange(middle - length // 2, middle + length // 2) % size
     shapes, power = _shapes(length, width // 8 * 8 + 8), step.power[places]
     unit = np.median(power) + RANGE * power.max() + np.finfo(float).tiny
@@ -50,11 +50,13 @@ def remove_clicks(step: Step, strong: Sighting, bin_hz: float) -> None:
         ** 2
     )
     if not len(hit := np.flatnonzero(heights.max(1) > STANDS_OUT * heights.mean(1))):
-        return
+        return 0
     times = (heights[hit].argmax(1) + length // 8) / (2 * length)
     delays = np.exp(-2j * np.pi * np.outer(times, np.arange(length)))
     sizes = np.linalg.solve(weights @ shapes.T, weights @ (rows[hit] * delays.conj()).T)
     step.spectra[hit[:, None], places] -= sizes.T @ shapes * delays
+    step.power[places[1:-1]] = mean_power(step.spectra.take(places, axis=1), size)[1:-1]
+    return len(hit)
 
 
 @lru_cache(maxsize=32)

@@ -8,6 +8,7 @@ from scipy import fft
 
 from pfdemod.core.arrays import IQ, Doubles
 from pfdemod.core.dsp.filter_bank import EDGE, Step, hann
+from pfdemod.core.survey.clicks import HARMFUL, remove_clicks
 from pfdemod.core.survey.extents import FINEST, Extent, find_extents
 from pfdemod.core.survey.floor import Spike, deviation, level_lines, noise_floor
 
@@ -48,29 +49,38 @@ class Detector:
         self._window.clear()
 
     def see(self, step: Step) -> list[Sighting]:
-        """The signals in the last few steps. It also takes the radio's offset out of `step`."""
-        newest = len(step.spectra)
-        self.floor = noise_floor(step.power, newest, round(WIDEST_HZ / self._bin_hz))
+        """The signals in the last few steps. It also takes the radio's offset and key clicks out of `step`."""
+        self.floor = noise_floor(step.power, len(step.spectra), round(WIDEST_HZ / self._bin_hz))
         self._spike.remove(step, self.floor)
-        if newest < FEWEST_ROWS:
+        if len(step.spectra) < FEWEST_ROWS:
             return []
-        raw = step.power / self.floor
-        level_lines(power := raw.copy(), deviation(newest, 1))
-        self._window.append(_Seen(step, raw, power))
+        self._window.append(self._seen(step))
+        extents = self._extents()
+        if sum(remove_clicks(step, extent, self._bin_hz) for extent in extents):
+            self._window[-1] = self._seen(step)
+            extents = self._extents()  # clicks hide a weak neighbour
+        return [self._timed(extent) for extent in extents]
 
+    def _seen(self, step: Step) -> _Seen:
+        raw = step.power / self.floor
+        level_lines(power := raw.copy(), deviation(len(step.spectra), 1))
+        return _Seen(step, raw, power)
+
+    def _extents(self) -> list[Extent]:
+        newest, power = len(self._window[-1].step.spectra), self._window[-1].power
         # A line that drifts is clearest in one step. One that is faint or keyed is clearest in all.
         rows = sum(len(seen.step.spectra) for seen in self._window)
-        shares = np.array([len(seen.step.spectra) / rows for seen in self._window])
-        mean = sum(share * seen.raw for share, seen in zip(shares, self._window, strict=True))
+        mean, levelled = np.zeros((2, len(power)))
+        for seen in self._window:
+            mean += seen.raw * (share := len(seen.step.spectra) / rows)
+            levelled += seen.power * share
         level_lines(mean, deviation(rows, 1))
-        np.minimum(
-            mean, sum(share * seen.power for share, seen in zip(shares, self._window, strict=True)), out=mean
-        )
+        np.minimum(mean, levelled, out=mean)
         extents = find_extents(mean, rows, [])
         if rows > newest:  # a short burst shows better in one step
             extents += find_extents(np.minimum(power, WINDOW * mean), newest, extents)
         real = [extent for extent in extents if not self._is_image(extent, mean)]
-        return [self._timed(extent) for extent in self._joined(real, mean)]
+        return self._joined(real, mean)
 
     def _bins(self, low: int, high: int) -> IQ:
         """Of the whole window, scaled so that noise has unit power."""
@@ -90,17 +100,16 @@ class Detector:
 
     def _joined(self, extents: list[Extent], mean: Doubles) -> list[Extent]:
         """The strongest first, each takes in the parts that belong to it."""
-        waiting, joined = sorted(extents, key=lambda extent: -extent.level), []
+        waiting, joined = sorted(extents, key=lambda extent: -extent.level * extent.width), []
         while waiting:
             whole = first = waiting.pop(0)
             near = [part for part in waiting if _gap(part, first) * self._bin_hz < WIDEST_SHIFT_HZ]
-            alike = [part for part in near if ALIKE * part.level > first.level]
+            alike = [part for part in near if first.level / ALIKE < part.level < ALIKE * first.level]
             for part in sorted(alike, key=lambda part: _gap(part, first)):
                 if self._adjoins(part, whole) or self._alternate(first, part):
                     whole = _both(whole, part)
-            waiting = [
-                part for part in waiting if _gap(part, whole) >= 0 and not _is_sidelobe(part, whole, mean)
-            ]
+            gone = {part for part in near if _gap(part, whole) < 0 or _is_sidelobe(part, whole, mean)}
+            waiting = [part for part in waiting if part not in gone]
             joined.append(whole)
         return joined
 
@@ -146,13 +155,12 @@ def _gap(one: Extent, other: Extent) -> int:
 
 
 def _is_sidelobe(part: Extent, whole: Extent, mean: Doubles) -> bool:
-    """A preamble's sidelobes are lines, and stand above the skirt that was claimed."""
-    if _gap(part, whole) + part.width > whole.width:
+    """Two things stand above a claimed skirt: a preamble's lines, near by, and the far ends of key clicks."""
+    is_near = _gap(part, whole) + part.width < whole.width
+    if not is_near and (part.level > FAINT or whole.level < HARMFUL):
         return False
-    mirrored = mean.take(whole.low + whole.high - 1 - np.arange(part.low, part.high), mode="clip")
-    return ALIKE * part.level < whole.level and bool(
-        part.width < FINEST or 2 * mirrored.mean() > part.level + 2
-    )
+    mirrored = mean.take(whole.low + whole.high - 1 - np.arange(part.low, part.high), mode="clip").mean() - 1
+    return bool((is_near and part.width < FINEST) or part.level / 3 < mirrored < 3 * part.level)
 
 
 def _both(one: Extent, other: Extent) -> Extent:
