@@ -52,6 +52,7 @@ class Finder:
         self._scout, self._log = Scout(settings, self._rate), SignalLog(self._rate)
         self._trials: list[Trial] = []
         self._given, self._recent = FrameLog(self._rate), deque[Frame](maxlen=RECENT_FRAMES)
+        self._has_surveyed = False
         self._waiting: list[Frame] = []
         self._early, self._least_chance = EarlyFrames(self._length // 8), 0.0
         self._begin(index)
@@ -115,7 +116,7 @@ class Finder:
     def state(self) -> str:
         if self._early.waiting or any(trial.link.state == "locked" for trial in self._trials):
             return "locked"
-        return "no-signal" if self._surveyed > self._past.start or self._recent else "untrained"
+        return "no-signal" if self._has_surveyed else "untrained"
 
     def stats(self) -> dict[str, Any]:
         return (self.lead.stats() if self.lead else {}) | {"invalid": self._input.invalid, "hint": None}
@@ -141,8 +142,9 @@ class Finder:
         while self._surveyed < self._past.stop:
             self._survey()
         for trial in self._trials:
-            self._give(trial, [] if trial.cleans else trial.peek())
-        self._trials = [trial if trial.cleans else self._promoted(trial) for trial in self._trials]
+            if not trial.cleans:
+                self._give(trial, trial.peek())
+                self._promote(trial)
         for trial in self._trials:
             self._give(trial, trial.flush())
         self._keep(self._proven)
@@ -158,7 +160,8 @@ class Finder:
             if trial.link.state == "locked" and not trial.is_proven:
                 trial.wanted_until = max(trial.wanted_until, now + step)
         self._keep([each for each in self._trials if each.wanted_until > now or each in self._proven[-1:]])
-        self._trials = [self._promoted(trial) for trial in self._trials]
+        for trial in self._trials:
+            self._promote(trial)
         self._past.forget(min(now - round(KEPT * self._rate), self._surveyed - self._length))
         self._early.commit([], now - self._length - delay)
         self._due = now + step
@@ -170,7 +173,7 @@ class Finder:
         start, self._surveyed = max(stop - self._length, self._past.start), stop
         if stop - start < SLICE:
             return
-        unexplained = self._unexplained(start, stop)
+        unexplained, self._has_surveyed = self._unexplained(start, stop), True
         found = self._scout.look(self._first_antenna(start, stop), unexplained) if unexplained.any() else []
         # A signal that a framing knows has harmonics, and long preambles, which pass for other signals.
         is_known = any((trial.link.recognised_at or 0) > start for trial in self._trials)
@@ -180,7 +183,7 @@ class Finder:
             self._scout.dismiss()
         opened: list[Trial] = []
         for guess, mode in self._scout.affordable(untried):
-            cleans = guess == found[0] and guess.chance > LIKELY and not is_known
+            cleans = guess == max(found) and guess.chance > LIKELY and not is_known
             opened.append(trial := self._open(mode, start - self._length // 2, stop, cleans))
             self._give(trial, trial.peek())
             if (trial.link.recognised_at or 0) > start:
@@ -213,9 +216,7 @@ class Finder:
             running = [each for each in self._trials if is_mode(guess, each.mode.modulation, each.mode.baud)]
             for trial in running:
                 trial.wanted_until = max(trial.wanted_until, stop + self._length + trial.link.delay)
-            is_foreign = guess.chance % 1 > LIKELY and all(
-                each.is_settled and (each.link.recognised_at or 0) < stop - self._length for each in running
-            )
+            is_foreign = guess.chance > SURE and all(each.is_settled for each in running)
             is_repeat = any(is_mode(guess, each.modulation, each.baud) for each in untried)
             if (is_foreign or not running) and not is_repeat:
                 untried.append(guess)
@@ -232,10 +233,11 @@ class Finder:
         self._give(trial, trial.process(self._past.between(start, self._past.stop)))
         return trial
 
-    def _promoted(self, trial: Trial) -> Trial:
-        """A guess that a framing bears out gets cleaning; and once it has given frames for a while, a link
-        for just their framings, which costs less.
+    def _promote(self, trial: Trial) -> None:
+        """A guess that a framing bears out gets cleaning. Once it has given frames for a while, it gets a
+        link for just their framings, which costs less, and is shared with any earlier trial of its modem.
         """
+        replaced, frames = [trial], trial.frames
         if trial.link.recognised_at and not trial.cleans:
             successor = Trial(
                 self._settings, trial.mode, max(trial.opened_at, self._past.start), trial.wanted_until
@@ -245,14 +247,19 @@ class Finder:
             and not trial.is_settled
             and self._past.stop > trial.proven_at + SETTLING * self._rate
         ):
-            start = max(max(frame.input_index for frame in trial.frames) - trial.link.delay, self._past.start)
-            successor = Trial(self._settings, mode_of(trial.mode, trial.frames), start, trial.wanted_until)
+            modem = trial.mode.modulation, trial.mode.baud
+            replaced += [each for each in self._trials if each.is_settled and is_mode(each.mode, *modem)]
+            frames = list(
+                {frame.framing_full: frame for each in replaced[::-1] for frame in each.frames}.values()
+            )
+            start = max(max(frame.input_index for frame in frames) - trial.link.delay, self._past.start)
+            successor = Trial(self._settings, mode_of(trial.mode, frames), start, trial.wanted_until)
             successor.is_settled = True
         else:
-            return trial
-        successor.frames, successor.proven_at = trial.frames, trial.proven_at
+            return
+        successor.frames, successor.proven_at = frames, trial.proven_at
+        self._trials = [*(each for each in self._trials if each not in replaced), successor]
         self._give(successor, successor.process(self._past.between(successor.opened_at, self._past.stop)))
-        return successor
 
     def _keep(self, kept: list[Trial]) -> None:
         for trial in self._trials:

@@ -16,6 +16,7 @@ from pfdemod.receiver.settings import BAUD_TOLERANCE, ReceiverSettings
 LIKELY, POSSIBLE = 0.5, 0.004  # chances
 # A jittery clock or a faint burst shows no line, so the commonest modes are tried on anything new.
 COMMONEST = Guess(0.01, "afsk", 1200), Guess(0.01, "fsk", 9600)
+HEAD_START = 0.5  # of a mode that has worked
 MOST_AT_ONCE = 5
 # Trials that come to nothing are rationed, or speech would cost as much as many signals.
 MOST_SAVED, KEPT_FOR_THE_LIKELY, EARNED = 24.0, 10.0, 0.1
@@ -39,14 +40,20 @@ class Scout:
         self._spared = 0
         if not unexplained.all():
             samples = samples[: len(unexplained) * SLICE] * unexplained.repeat(SLICE)
-        found = [self._as_before(guess) for guess in guesses(samples, self._rate) if guess.chance > POSSIBLE]
+        found = [guess for guess in guesses(samples, self._rate) if guess.chance > POSSIBLE]
         found += self._blind_guesses() if self._new else []
-        return sorted(filter(self._is_allowed, found), reverse=True)
+        return sorted(
+            filter(self._is_allowed, found),
+            key=lambda each: (each.chance + self._has_worked(each) * HEAD_START, each),
+            reverse=True,
+        )
 
     def affordable(self, found: list[Guess]) -> Iterator[tuple[Guess, Mode]]:
         """Each is paid for as it is taken."""
         for guess in found[:MOST_AT_ONCE]:
-            if self._saved >= (1 if guess.chance > LIKELY else KEPT_FOR_THE_LIKELY):
+            if self._saved >= (
+                1 if guess.chance > LIKELY or self._has_worked(guess) else KEPT_FOR_THE_LIKELY
+            ):
                 self._saved -= 1
                 yield guess, self._mode(guess)
 
@@ -59,10 +66,8 @@ class Scout:
         guess = Guess(LIKELY, mode.modulation, mode.baud)
         self._worked = [guess, *(each for each in self._worked if each != guess)][:MOST_AT_ONCE]
 
-    def _as_before(self, guess: Guess) -> Guess:
-        """What worked is tried first."""
-        alike = (each for each in self._worked if is_mode(guess, each.modulation, each.baud))
-        return next((each._replace(chance=1 + guess.chance) for each in alike), guess)
+    def _has_worked(self, guess: Guess) -> bool:
+        return any(is_mode(guess, each.modulation, each.baud) for each in self._worked)
 
     def _blind_guesses(self) -> list[Guess]:
         if baud := self._settings.baud:

@@ -16,7 +16,8 @@ from pfdemod.receiver.output import Frame, Reception, Signal
 from pfdemod.receiver.settings import ReceiverSettings
 
 OPEN_EYE_DB = 2.5  # noise shows about 0, and a frame without a code needs 4 or more
-KEPT_BITS = 1 << 16
+KEPT_BITS, RECENT_BITS = 1 << 16, 4096
+FEWEST_CHANGES, MOST_CHANGES = 0.15, 0.65  # from one bit to the next, in data. A keyed tone has more.
 
 
 def mode_of(tried: Mode, frames: list[Frame]) -> Mode:
@@ -61,7 +62,9 @@ class Trial:
     def unframed(self) -> Signal | None:
         """What is known of a signal that has given no frame."""
         stats = self.link.stats()
-        if self.is_proven or self.link.heard_at is None or not stats["baud"]:
+        if self.is_proven or self.link.heard_at is None or not stats["baud"] or len(self._bits) < 2:
+            return None
+        if not FEWEST_CHANGES < np.mean(np.diff(self._bits)[-RECENT_BITS:] > 0) < MOST_CHANGES:
             return None
         mode = replace(self.mode, framings=())
         word = recurring_word(self._bits)

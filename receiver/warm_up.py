@@ -1,5 +1,6 @@
 """Compiles, or loads from the cache, every kernel that a stream will call, so that it never waits for one."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,10 @@ from pfdemod.core.cleaning import versions
 from pfdemod.core.decision import demodulator
 from pfdemod.core.dsp.clock import sample_at
 from pfdemod.core.modems.registry import MODEMS
+from pfdemod.core.survey.guess import guesses
+from pfdemod.protocols.framings.registry import candidates
+from pfdemod.receiver import band
+from pfdemod.receiver.mode import Mode
 from pfdemod.receiver.receiver import Receiver
 from pfdemod.receiver.settings import ReceiverSettings
 
@@ -15,21 +20,25 @@ BAUD, RATE, SAMPLES = 9600, 120_000, 8192  # a rate that is decimated
 
 
 def warm_up(settings: ReceiverSettings) -> None:
-    for framing in *settings.framings, *(each for mode in settings.modes for each in mode.framings):
+    modes = _all_modes(settings) if settings.searches else settings.modes
+    for framing in dict.fromkeys((*settings.framings, *(each for mode in modes for each in mode.framings))):
         framing.warm_up()
     if not settings.takes_signal:
         demodulator.warm_up(settings.for_decision(settings.channels))
-    for modulation, sought in {mode.modulation: mode.framing for mode in settings.modes}.items():
-        link: dict[str, Any] = {
-            "modulation": modulation,
-            "baud": BAUD,
-            "framing": sought,
-            "scrambler": None,
-            "satellite": None,
-            "sample_rate": RATE,
-            "carrier": None,
-        }
-        _warm_up_link(Receiver(**vars(settings) | link))
+    for modulation, sought in {mode.modulation: mode.framing for mode in modes}.items():
+        link: dict[str, Any] = {"modulation": modulation, "baud": BAUD, "framing": sought, "scrambler": None}
+        _warm_up_link(Receiver.of(replace(settings, **link, satellite=None, sample_rate=RATE, carrier=None)))
+
+
+def _all_modes(settings: ReceiverSettings) -> tuple[Mode, ...]:
+    """And the search's own kernels are called."""
+    noise = np.random.default_rng(0).standard_normal(2 * SAMPLES, np.float32)
+    guesses(noise if settings.channels == 1 else noise.view(np.complex64), RATE / 2)
+    if settings.channels == 2:
+        band.warm_up()
+    return tuple(
+        Mode(modulation, BAUD, settings.framings_to_try or candidates(modulation)) for modulation in MODEMS
+    )
 
 
 def _warm_up_link(receiver: Receiver) -> None:

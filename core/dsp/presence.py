@@ -16,6 +16,7 @@ SPAN = 3  # blocks over which the clock is tested
 # has nothing to follow strays by 0.1 to 0.8.
 STEADY = 0.03
 FEWEST_LONE = 0.2  # of the runs. In data, as in flags, half are one symbol long.
+MOST_LONE = 0.75  # more are those of a keyed tone at half the baud
 
 
 class Presence(Enum):
@@ -32,7 +33,9 @@ def presence(times: Doubles, soft: Floats) -> Presence:
     if len(starts) < (1 if verdict.clear[starts + 1].any() else 2):  # noise gives a single one now and then
         return Presence.NOTHING
     rows = BLOCK * starts[:, None] + np.arange(SPAN * BLOCK)
-    on_the_clock = np.median(_straying(times[rows])) < STEADY and _lone_share(soft[rows]) > FEWEST_LONE
+    if (lone := _lone_share(soft[rows])) > MOST_LONE:
+        return Presence.NOTHING
+    on_the_clock = np.median(_straying(times[rows])) < STEADY and lone > FEWEST_LONE
     return Presence.SIGNAL if on_the_clock else Presence.OTHER_RATE
 
 

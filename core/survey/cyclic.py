@@ -41,7 +41,8 @@ class Whitened:
         self.is_real, self.rate = samples.dtype.kind == "f", rate
         size = fft.next_fast_len(len(samples), real=True)
         self.bins: IQ = fft.rfft(samples, size) if self.is_real else fft.fftshift(fft.fft(samples, size))
-        self.spacing, self._zero = rate / size, 0 if self.is_real else size // 2
+        self.spacing: float = rate / size
+        self._zero: int = 0 if self.is_real else size // 2
         self._phases = self.bins * (1 / (np.abs(self.bins) + np.float32(TINY)))
 
     def band(self, centre: float, half_width: float, size: int, whitened: bool = True) -> IQ:

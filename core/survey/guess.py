@@ -36,7 +36,7 @@ def guesses(samples: NDArray[Any], rate: float) -> list[Guess]:
     found = []
     for baud, features, chances in zip(bauds, rows, scores, strict=True):
         for k, modulation in enumerate(CLASSES[:3]):
-            # Real signals are odder than simulated ones, so it cannot overrule a plain line of their own kind.
+            # Real signals are odder than simulated ones, so it cannot overrule a plain line.
             least = LEAST_CHANCES[baud in USUAL_BAUDS] * bool(features[k] > PLAIN)
             found.append(Guess(max(chances[k], least), modulation, baud))
     return sorted(found + _by_width(views), reverse=True)

@@ -1,34 +1,39 @@
 """A word that keeps recurring in bits of unknown framing, and so may be their sync word."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Bits
 
 LENGTH, FEWEST = 32, 3
+REACH, AGREED = 96, 0.85  # bits on each side of it, which recur too if this share of them agree
 IDLE_PERIODS = 1, 2, 4, 8, 16
 LEAST_UNLIKE = 6  # bits, in which a word must differ from itself at each of those periods
 
 
 def recurring_word(bits: Bits) -> str | None:
-    """In hex: of the commonest words that are no idle pattern, the first that follows one."""
+    """In hex: the commonest word that is no idle pattern, moved to where the preamble ends."""
     if len(bits) < FEWEST * LENGTH:
         return None
     words = np.zeros(len(bits) - LENGTH + 1, np.uint32)
     for k in range(LENGTH):
-        words = words << 1 | bits[k : k + len(words)]
-    distinct, firsts, counts = np.unique(words, return_index=True, return_counts=True)
+        words <<= 1
+        words |= bits[k : k + len(words)]
+    distinct, counts = np.unique(words, return_counts=True)
     for period in IDLE_PERIODS:
         unlike = np.bitwise_count((distinct ^ distinct >> period) << period)
         counts[np.minimum(unlike, LENGTH - period - unlike) < LEAST_UNLIKE * (LENGTH - period) // LENGTH] = 0
     if counts.max() < FEWEST:
         return None
-    # Bits of the preamble before the word recur as well, so it is the last of the overlapping ones.
-    commonest = np.sort(firsts[counts == counts.max()])
-    run = commonest[commonest - commonest[0] == np.arange(len(commonest))]
-    return f"{words[_end_of_preamble(bits, int(run[0]), int(run[-1]))]:08X}"
+    places = np.flatnonzero(words == distinct[counts.argmax()])
+    around = bits.take(places[:, None] + np.arange(-REACH, LENGTH + REACH), mode="clip").mean(0)
+    return _after_the_preamble(around > 0.5, np.abs(around - 0.5) > AGREED - 0.5)
 
 
-def _end_of_preamble(bits: Bits, first: int, last: int) -> int:
-    """The first start between these at which the bits break the pattern of the byte before."""
-    breaks = (start for start in range(max(first, 8), last) if bits[start] != bits[start - 8])
-    return next(breaks, last)
+def _after_the_preamble(usual: NDArray[np.bool_], agreed: NDArray[np.bool_]) -> str:
+    """The preamble recurs too, and so may a header. The word starts where the byte stops repeating."""
+    breaks = np.flatnonzero(~agreed)
+    first = breaks[breaks < REACH].max(initial=-1) + 1
+    last = breaks[breaks >= REACH + LENGTH].min(initial=len(usual)) - LENGTH
+    start = next((k for k in range(first + 8, last) if usual[k] != usual[k - 8]), last)
+    return np.packbits(usual[start : start + LENGTH]).tobytes().hex().upper()

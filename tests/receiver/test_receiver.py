@@ -191,8 +191,8 @@ def test_plain_symbols_are_framed():
     ("settings", "cause"),
     [
         ({"modulation": "qpsk"}, "not one of"),
-        ({"modulation": "fsk"}, "needs baud"),
-        ({"baud": 1200}, "needs a modulation"),
+        ({"modulation": "fsk"}, "needs a sample_rate"),
+        ({"baud": 1200, "sample_rate": 8000, "sync": "ABCD", "frame": 99}, "both a modulation and a baud"),
         ({"samplerate": 8000}, "no setting samplerate"),
         ({"index": 1.5}, "whole number"),
         ({"scrambler": "g3ruh"}, "needs framing"),

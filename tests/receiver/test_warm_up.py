@@ -55,6 +55,16 @@ def test_no_trouble_calls_a_kernel_that_was_not_warmed_up(modulation, extras):
     assert done.stdout == "[]\n", done.stderr
 
 
+@pytest.mark.parametrize("extras", [{"audio": True}, {"offset_hz": 30_000}])
+def test_nor_does_a_search(extras):
+    script = SCRIPT.replace("dict(link, channels", "dict(sample_rate=192_000, modulation='auto', channels")
+    script = script.replace(', framing="ax25", scrambler="g3ruh"', "").replace(
+        '["voice"], ["comb", "hum"]', ""
+    )
+    done = subprocess.run([sys.executable, "-c", script, "fsk", repr(extras)], capture_output=True, text=True)
+    assert done.stdout == "[]\n", done.stderr
+
+
 FRAMINGS_SCRIPT = (
     SCRIPT[: SCRIPT.index("link = ")]
     + """

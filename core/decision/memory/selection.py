@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from pfdemod.core.arrays import Doubles, Floats, Labels
 from pfdemod.core.decision.inputs import usable
@@ -32,6 +33,7 @@ _STEPS = 0.006, 0.02, 0.06
 _FEWEST_LAGS_TO_ADAPT, _LAGS_TO_ADAPT = 3, 48
 _NOISE = 3.0  # nats: a smaller difference in loss says little
 _MERIT = attrgetter("merit")
+_threads = cache(ThreadpoolController)
 
 
 class Judged(NamedTuple):
@@ -47,12 +49,11 @@ class Choice(NamedTuple):
     symbols: int  # the newest, that belong to the channel as it is now
 
 
-# The matrices are small, so more threads would only spin, and on a busy machine for long.
-@ThreadpoolController().wrap(limits=1, user_api="blas")
 def choose(history: Record, calm: int, present: Model | None) -> Choice | None:
     """By the last `calm` symbols. None if they hold no signal: that often comes back as it was."""
     try:
-        with np.errstate(invalid="raise", over="raise"):
+        # The matrices are small, so more threads would only spin, and on a busy machine for long.
+        with _threads().limit(limits=1, user_api="blas"), np.errstate(invalid="raise", over="raise"):
             return _choose(history, calm, present)
     except (np.linalg.LinAlgError, FloatingPointError):
         return None  # samples without spread, such as a dead input's, have no density
@@ -128,7 +129,7 @@ class _Contest:
         return judged.merit - nothing.merit > _LEAST_SIGNAL * len(self._labels) + _CHANCE
 
     def matches(self, judged: Judged, field: Floats) -> bool:
-        ours, theirs, labels = (each[self._start :] for each in (judged.llr, field, self._labels))
+        ours, theirs, labels = judged.llr[self._start :], field[self._start :], self._labels[self._start :]
         return self.loss(judged.llr) < self.loss(field) + _NOISE and not is_outdone(ours, theirs, labels)
 
     def needs_memory(self, judged: Judged) -> bool:

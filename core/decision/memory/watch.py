@@ -26,8 +26,8 @@ def is_outdone(llr: Floats, field: Floats, labels: Labels) -> bool:
 
     Losses alone would not tell: on a signal that comes and goes, the pauses rule them.
     """
-    known = np.flatnonzero(labels >= 0)
-    known = known[len(known) % _FEWEST_LABELS :].reshape(-1, _FEWEST_LABELS)
+    rows = np.flatnonzero(labels >= 0)
+    known = rows[len(rows) % _FEWEST_LABELS :].reshape(-1, _FEWEST_LABELS)
     ours, theirs = ((each[known] > 0) != labels[known] for each in (llr, field))
     read = theirs.mean(1, keepdims=True) < _FAILING / 2
     worse, better = np.count_nonzero(read & ours & ~theirs), np.count_nonzero(read & theirs & ~ours)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pfdemod.core.arrays import IQ, Floats
+from pfdemod.core.arrays import IQ
 from pfdemod.core.dsp.equaliser import neighbours
+from pfdemod.core.dsp.presence import Presence, presence
 from pfdemod.core.dsp.quality import SIGNAL_CLOSURE, closure
 from pfdemod.core.dsp.spectrum import Spectrum
 from pfdemod.core.dsp.verdict import BLOCK, judge
@@ -52,7 +53,7 @@ class Rereader:
         if _length(settled) <= MOST * _length(doubtful):
             symbols = best_of(symbols, readings)
         for burst, new, ours, fits in attempts:
-            if self._is_in_doubt(symbols, burst):
+            if self._is_in_doubt(symbols, burst) and (fits or not self._is_at_another_baud(symbols, burst)):
                 theirs = self._closure(symbols, burst)
                 # With a model that does not fit, a search can be sure and wrong.
                 if theirs > min(ours / FLATTERY if fits else max(ours, READABLE), SIGNAL_CLOSURE):
@@ -60,16 +61,21 @@ class Rereader:
         return symbols
 
     def _is_in_doubt(self, symbols: Symbols, burst: Burst) -> bool:
-        soft = self._inside(symbols, burst)
+        soft = self._inside(symbols, burst).soft
         return len(soft) > 0 and not judge(soft).is_beyond_doubt
 
+    def _is_at_another_baud(self, symbols: Symbols, burst: Burst) -> bool:
+        """The search's clock is a straight line, which would hide that."""
+        inside = self._inside(symbols, burst)
+        return presence(inside.times, inside.soft) is Presence.OTHER_RATE
+
     def _closure(self, symbols: Symbols, burst: Burst) -> float:
-        closures = np.sort(closure(self._inside(symbols, burst)))
+        closures = np.sort(closure(self._inside(symbols, burst).soft))
         return float(closures[len(closures) // 2])
 
-    def _inside(self, symbols: Symbols, burst: Burst) -> Floats:
+    def _inside(self, symbols: Symbols, burst: Burst) -> Symbols:
         ends = burst.start + END * self._period, burst.stop - END * self._period
-        return symbols.rows(*np.searchsorted(symbols.times, ends).tolist()).soft
+        return symbols.rows(*np.searchsorted(symbols.times, ends).tolist())
 
     def _best_attempt(self, samples: IQ, burst: Burst) -> _Attempt | None:
         attempts = filter(None, (self._attempt(samples, burst, family) for family in self._families))

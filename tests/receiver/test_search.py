@@ -1,0 +1,171 @@
+"""A receiver that is told nothing."""
+
+import numpy as np
+import pytest
+from transmissions import FRAMES
+
+from pfdemod import Receiver
+from pfdemod.core.coding.bits import hex_bits
+from pfdemod.core.simulation.waveforms import Waveform, modulate
+from pfdemod.core.survey.cyclic import Whitened, clock_lines
+from pfdemod.core.survey.guess import guesses
+from pfdemod.core.survey.novelty import LOOKS, SLICE, Novelty
+from pfdemod.core.survey.words import recurring_word
+from pfdemod.protocols.framings.registry import framing_of
+from pfdemod.receiver import finder
+
+RATE = 48_000
+G3RUH = "ax25:scrambler=g3ruh"
+
+
+def noise(seconds, channels=1, seed=0):
+    return np.random.default_rng(seed).normal(0, 0.03, (int(seconds * RATE), channels))
+
+
+def burst(modulation, baud, framing, frames=FRAMES[:4], **more):
+    wave = Waveform(modulation=modulation, baud=baud, **{"audio": True, "snr_db": 30} | more)
+    framing = framing_of(framing)
+    frames = list(map(framing.carrying, frames))
+    return modulate(wave, np.r_[data(200, seed=3), framing.encode(frames)]), frames
+
+
+def data(count, seed=0):
+    return np.random.default_rng(seed).integers(0, 2, count).astype(np.uint8)
+
+
+def search(*parts, **settings):
+    receiver = Receiver(sample_rate=RATE, channels=parts[0].shape[1], **settings)
+    frames = [frame for part in parts for frame in receiver.process(part).frames]
+    return frames + receiver.flush().frames, receiver
+
+
+LINKS = [
+    ("afsk", 1200, "ax25", {}),
+    ("afsk", 300, "ax25", {"tones": (1600, 1800)}),
+    ("afsk", 4800, "u482c", {"tones": (2400, 4800)}),
+    ("fsk", 9600, G3RUH, {}),
+    ("fsk", 7416, "ax100-golay", {}),
+    ("fsk", 19_200, "ccsds-rs:frame-size=100,basis=conventional", {}),
+    ("bpsk", 1200, G3RUH, {"offset_hz": 1500}),
+    ("bpsk", 9600, "ccsds-concatenated:frame-size=114,precoding=differential", {"offset_hz": 11_000}),
+    ("fsk", 4800, G3RUH, {"audio": False, "offset_hz": -7000}),
+    ("bpsk", 2400, G3RUH, {"audio": False, "offset_hz": 3000}),
+    ("afsk", 1200, "ax25", {"audio": False, "deviation_hz": 3000}),
+]
+
+
+@pytest.mark.parametrize(("modulation", "baud", "framing", "more"), LINKS)
+def test_it_finds_the_mode_from_the_first_frame_on_and_names_the_flags(modulation, baud, framing, more):
+    samples, sent = burst(modulation, baud, framing, **more)
+    padded = np.pad(samples, ((40_000, 40_000), (0, 0)))
+    frames, receiver = search(padded + noise(len(padded) / RATE + 1, samples.shape[1])[: len(padded)])
+    assert [frame.data for frame in frames] == sent
+    (signal,) = receiver.signals()
+    assert (signal.modulation, signal.baud, signal.frames) == (modulation, pytest.approx(baud, rel=0.003), 4)
+    assert receiver.stats()["signals"][0]["flags"] == signal.flags
+
+    words = signal.flags.split()
+    told = {key[2:]: value for key, value in zip(words[::2], words[1::2], strict=True)}
+    told |= {key: float(told[key]) for key in ("baud", "carrier") if key in told}
+    assert [frame.data for frame in search(samples, **told)[0]] == sent
+
+
+def changing_station():
+    modes = [("fsk", 9600, G3RUH), ("afsk", 1200, "ax25"), ("fsk", 9600, "ax100-rs"), ("fsk", 9600, G3RUH)]
+    parts, sent = [], []
+    for number, mode in enumerate(modes):
+        samples, frames = burst(*mode, FRAMES[2 * number :][:2])
+        parts, sent = [*parts, samples, noise(13 if number == 0 else 2, seed=number)], sent + frames
+    return np.concatenate(parts), sent
+
+
+def test_a_station_that_changes_mode_is_followed_however_the_stream_is_cut():
+    samples, sent = changing_station()
+    whole, receiver = search(samples)
+    assert [frame.data for frame in sorted(whole, key=lambda frame: frame.time)] == sent
+    assert sorted((each.framing, each.frames) for each in receiver.signals()) == [
+        ("ax100-rs", 2),
+        ("ax25", 2),
+        ("ax25", 4),
+    ]
+    cuts = np.sort(np.random.default_rng(0).integers(0, len(samples), 40))
+    assert sorted(search(*np.split(samples, cuts))[0], key=repr) == sorted(whole, key=repr)
+
+
+def test_a_peek_gives_the_very_first_frames_and_they_do_not_come_again():
+    samples, sent = burst("afsk", 1200, "ax25", FRAMES[:2])
+    receiver = Receiver(sample_rate=RATE, channels=1)
+    assert receiver.process(samples).frames == []
+    assert [frame.data for frame in receiver.peek()] == sent
+    assert receiver.state == "locked"
+    assert receiver.process(noise(5)).frames + receiver.flush().frames == []
+    assert receiver.signals()[0].frames == receiver.stats()["frames"] == 2
+
+
+@pytest.mark.parametrize("lost", [10, 100_000])
+def test_frames_keep_their_places_across_a_gap(lost):
+    samples, sent = burst("fsk", 9600, G3RUH)
+    receiver = Receiver(sample_rate=RATE, channels=1, index=500)
+    frames = receiver.process(samples).frames
+    receiver.skip(lost)
+    frames += receiver.process(samples).frames + receiver.flush().frames
+    assert [frame.data for frame in frames] == sent * 2
+    assert frames[4].input_index - frames[0].input_index == pytest.approx(len(samples) + lost, abs=3)
+
+
+@pytest.mark.parametrize(
+    ("given", "found"),
+    [
+        ({"modulation": "fsk"}, ["ax100-rs", "ax25"]),
+        ({"baud": 1200}, ["ax25"]),
+        ({"framing": "ax100-rs"}, ["ax100-rs"]),
+        ({"modulation": "bpsk"}, []),
+    ],
+)
+def test_what_is_given_narrows_the_search(given, found):
+    assert sorted({frame.framing for frame in search(changing_station()[0], **given)[0]}) == found
+
+
+def test_an_unknown_framing_is_reported_with_its_word():
+    packets = [np.r_[hex_bits("AA" * 12 + "C59D3B71"), data(900, seed)] for seed in range(8)]
+    samples = modulate(Waveform(modulation="fsk", baud=2400, audio=True, snr_db=18), np.concatenate(packets))
+    frames, receiver = search(samples)
+    (signal,) = receiver.signals()
+    assert (frames, signal.framing, signal.word) == ([], None, "C59D3B71")
+    assert signal.flags == "--modulation fsk --baud 2400"
+
+
+def test_noise_and_morse_give_nothing_and_few_trials(monkeypatch):
+    trials, made = finder.Trial, []
+    monkeypatch.setattr(finder, "Trial", lambda *given: made.append(given[1]) or trials(*given))
+    keyed = np.repeat(data(1200), 2400) * np.cos(0.09 * np.arange(60 * RATE))
+    for sound in 0, 0.1 * keyed[:, None]:
+        made.clear()
+        frames, receiver = search(noise(60) + sound)
+        assert (frames, receiver.signals(), receiver.state) == ([], [], "no-signal")
+        assert len(made) < 25
+
+
+@pytest.mark.parametrize("baud", [311, 1234, 7777, 17_001])
+def test_the_cyclic_line_lies_at_the_baud(baud):
+    samples = modulate(Waveform(modulation="fsk", baud=baud, audio=True, snr_db=12), data(baud))[:, 0]
+    best = max(clock_lines(Whitened(samples, RATE), 0, 300, 20_000), key=lambda line: line.prominence)
+    assert best.baud == pytest.approx(baud, rel=0.002)
+    assert guesses(samples, RATE)[0].baud == pytest.approx(baud, rel=0.007)
+
+
+def test_a_spectrum_is_new_until_it_has_been_looked_at_in_vain():
+    novelty, wanted = Novelty(), np.ones(16, bool)
+    stretches = noise(8 * 16 * SLICE / RATE).astype(np.float32).reshape(8, -1)
+    for stretch in stretches[:LOOKS]:
+        new = novelty.unknown(stretch, wanted)
+        assert new
+        novelty.learn(new)
+    assert not any(novelty.unknown(stretch, wanted) for stretch in stretches[LOOKS:])
+    weak = burst("fsk", 9600, G3RUH, snr_db=np.inf)[0][: 2 * SLICE, 0]
+    stretches[-1, : len(weak)] += weak * (0.03 / weak.std() * np.sqrt(0.6))  # an Es/N0 of 2 dB
+    assert novelty.unknown(stretches[-1], wanted)
+
+
+def test_random_and_idle_bits_hold_no_word():
+    assert recurring_word(np.r_[data(20_000), hex_bits("7E" * 99 + "55" * 99 + "00" * 99)]) is None
