@@ -91,10 +91,11 @@ def parse(text: bytes) -> Satellite:
 
 
 def _document(text: bytes) -> Mapping[Any, Any]:
-    import yaml
 
     if len(text) > MAX_BYTES:
         raise SettingsError(f"it is over {MAX_BYTES:,} bytes, too large for SatYAML")
+    import yaml  # only here, since every command's settings import this module
+
     try:
         document = yaml.safe_load(text)
     except (yaml.YAMLError, RecursionError, ValueError) as error:

@@ -29,6 +29,8 @@ SPECTRUM_BINS = 512
 class Band:
     """Has a link's methods. Its receptions carry frames, and no bits. `make` gives a channel's decoder."""
 
+    lead = None  # no one link speaks for a band
+
     def __init__(self, settings: ReceiverSettings, index: int, make: MakeDecoder = Finder) -> None:
         if settings.channels != 2:
             raise SettingsError(f"channels = {settings.channels}, but a band is searched in I/Q, which has 2")

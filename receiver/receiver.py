@@ -1,7 +1,7 @@
 """The receiver: one stream's samples in, bits and frames out."""
 
 from dataclasses import asdict, fields
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,14 +10,16 @@ from pfdemod.core.decision.demodulator import Demodulator
 from pfdemod.core.decision.settings import require_whole
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.protocols.framings.several import any_of
-from pfdemod.receiver.band import Band
-from pfdemod.receiver.finder import Finder
 from pfdemod.receiver.framer import Framer
 from pfdemod.receiver.link import Link
 from pfdemod.receiver.links import Links
 from pfdemod.receiver.output import Frame, Reception, Signal
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.receiver.symbol_link import SymbolLink
+
+if TYPE_CHECKING:
+    from pfdemod.receiver.band import Band
+    from pfdemod.receiver.finder import Finder
 
 MAX_INDEX = 2**64
 
@@ -57,8 +59,9 @@ class Receiver:
     def _open(self, settings: ReceiverSettings, index: int) -> None:
         self.settings, self._frames, self._repaired = settings, 0, 0
         self._link: Link | Links | SymbolLink | Finder | Band
-        if settings.searches:
-            self._link = (Band if settings.channels == 2 else Finder)(settings, index)
+        self._search = _search_for(settings, index) if settings.searches else None
+        if self._search:
+            self._link = self._search
         elif links := [Link(settings, mode, index) for mode in settings.modes]:
             self._link = links[0] if len(links) == 1 else Links(links)
         else:
@@ -115,7 +118,7 @@ class Receiver:
 
     def signals(self) -> list[Signal]:
         """What a search has found so far."""
-        return self._link.signals() if isinstance(self._link, Finder | Band) else []
+        return self._search.signals() if self._search else []
 
     def stats(self) -> dict[str, Any]:
         """The map that a stats message carries."""
@@ -134,14 +137,23 @@ class Receiver:
 
     @property
     def _lead(self) -> Link | SymbolLink | None:
-        if isinstance(self._link, Band):
-            return None
-        return self._link.lead if isinstance(self._link, Links | Finder) else self._link
+        return self._link if isinstance(self._link, Link | SymbolLink) else self._link.lead
 
     def _count(self, frames: list[Frame]) -> None:
         for frame in frames:
             self._frames += 1
             self._repaired += frame.repaired
+
+
+def _search_for(settings: ReceiverSettings, index: int) -> "Band | Finder":
+    """Each is loaded only when it is needed, which keeps a short job short."""
+    if settings.channels == 2:
+        from pfdemod.receiver.band import Band
+
+        return Band(settings, index)
+    from pfdemod.receiver.finder import Finder
+
+    return Finder(settings, index)
 
 
 def _counted(name: str, value: object) -> int:

@@ -8,8 +8,8 @@ Impulses are taken a few at a time, the clearest first, as in orthogonal matchin
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy  # its linalg is slow to load, and does so on first use
 from numpy.typing import NDArray
-from scipy import linalg
 
 from pfdemod.core.arrays import Floats, Indices
 from pfdemod.core.cleaning.potential import Potential
@@ -121,5 +121,5 @@ class _Fit:
             lags = np.minimum(place[band:] - place[:rest], self._reach + 1)
             bands[band, :rest] = self._overlaps[shape[band:], shape[:rest], lags]
         bands[0] += (kept / (1 - kept)).repeat(count) / self._shares[shape]
-        sizes: NDArray[Any] = linalg.solveh_banded(bands, self.heard[shape, place], lower=True)
+        sizes: NDArray[Any] = scipy.linalg.solveh_banded(bands, self.heard[shape, place], lower=True)
         return sizes.reshape(-1, count).T

@@ -7,8 +7,8 @@ those few takes far less of the signal than replacing the dozen.
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy  # its linalg is slow to load, and does so on first use
 from numpy.typing import NDArray
-from scipy import linalg
 
 from pfdemod.core.arrays import Doubles, Floats, Indices
 from pfdemod.core.dsp.smoothing import TINY
@@ -36,9 +36,11 @@ def learn_ringing(
     if len(peaks) < FEWEST_IMPULSES:
         return None
     peaks = peaks[:: len(peaks) // MOST_IMPULSES + 1]
-    lower = linalg.cholesky(linalg.toeplitz(precision[len(precision) // 2 :][: 2 * REACH + 1]), lower=True)
+    lower = scipy.linalg.cholesky(
+        scipy.linalg.toeplitz(precision[len(precision) // 2 :][: 2 * REACH + 1]), lower=True
+    )
     around = surprise.take(peaks + np.arange(-REACH, REACH + 1)[:, None], mode="clip")
-    events = linalg.solve_triangular(lower, around, lower=True)
+    events = scipy.linalg.solve_triangular(lower, around, lower=True)
     noise = np.mean(levels[peaks] ** 2) * (1 + (surprise.dtype.kind == "c"))
     sizes = np.linalg.norm(events, axis=0)
     # Impulses that overlap are like no other, and would each add a shape.
@@ -52,6 +54,6 @@ def learn_ringing(
         typical = np.flatnonzero(misfits <= 2 * abs(np.median(misfits)))
     if np.median(misfits) > UNEXPLAINED * np.median(sizes) ** 2 + 2 * len(events) * noise:
         return None
-    shapes = linalg.solve_triangular(lower, axes[:, :count], lower=True, trans="C").T
+    shapes = scipy.linalg.solve_triangular(lower, axes[:, :count], lower=True, trans="C").T
     shares = energies[:count, typical].sum(1) + TINY
     return Ringing(shapes, shares / shares[0])

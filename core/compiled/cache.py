@@ -15,6 +15,7 @@ from typing import Any
 
 from numba.core import serialize
 from numba.core.caching import CompileResultCacheImpl, NullCache
+from numba.core.runtime import rtsys
 
 from pfdemod.core.compiled.fingerprint import fingerprint
 
@@ -37,7 +38,8 @@ class KernelCache(NullCache):  # type: ignore[misc]
         seal, code = entry[:_SEAL_BYTES], entry[_SEAL_BYTES:]
         if seal != self._seal(signature, code):
             return None
-        context.refresh()
+        # Finished code needs only the allocator. numba would load all that it compiles with, for 0.15 s.
+        rtsys.initialize(context)
         return self._store.rebuild(context, serialize.loads(code))
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

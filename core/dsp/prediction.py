@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
+import scipy  # its linalg is slow to load, and does so on first use
 from numpy.typing import NDArray
-from scipy import linalg
 
 from pfdemod.core.dsp.smoothing import TINY, fade
 from pfdemod.core.jit import summing_kernel
@@ -22,7 +22,7 @@ def precision_of(x: NDArray[Any]) -> NDArray[Any]:
     faded = (x * fade(len(x), len(x) // 16)).astype(np.result_type(x, np.float64))
     lags = np.array([np.vdot(faded[: len(x) - lag], faded[lag:]) for lag in range(ORDER + 1)])
     lags[0] = lags[0] * (1 + LOADING) + TINY
-    whitener = np.r_[1, -linalg.solve_toeplitz(lags[:-1], lags[1:])]
+    whitener = np.r_[1, -scipy.linalg.solve_toeplitz(lags[:-1], lags[1:])]
     row = np.convolve(whitener, whitener[::-1].conj())
     precision: NDArray[Any] = row / row[ORDER].real
     return precision
