@@ -126,7 +126,7 @@ class Band:
 
 def warm_up() -> None:
     """Calls a band's own kernels, on FM by noise. Those of its decoders are not among them."""
-    bank = FilterBank(48_000)
+    bank = FilterBank(48_000, blanks=True)
     detector = Detector(bank.size, bank.bin_hz)
     noise = np.random.default_rng(0).standard_normal(2 * bank.size * STEP, np.float32).view(np.complex64)
     for step in bank.push(noise + 10 * turn_back(np.ones_like(noise), noise.real.cumsum(dtype=float) / 20)):

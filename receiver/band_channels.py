@@ -18,6 +18,7 @@ from pfdemod.receiver.output import Frame, Signal
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.receiver.tuner import SEARCH_HZ
 
+NARROW = 192_000  # samples a second, up to which the whole input is a channel too
 MAX_SIGNALS = 64  # that are decoded at once
 MAX_CHANNELS = 2 * MAX_SIGNALS  # with those that wait for their signal to come back
 TURN_SECONDS = 30  # without a frame, after which a signal gives way to one that waits
@@ -29,7 +30,10 @@ class Channels:
 
     def __init__(self, settings: ReceiverSettings, rate: float, make: MakeDecoder) -> None:
         self._settings, self._rate, self._make = settings, rate, make
-        self.bank = bank = FilterBank(rate)
+        self.bank = bank = FilterBank(rate, blanks=rate > NARROW)
+        # A decoder's own cleaning does best on input that no filter has touched.
+        is_narrow = rate <= NARROW and settings.carrier is None
+        self._whole = [Emitter(0, bank.size, 0, 0, 0, -1, -1)] if is_narrow else []
         self._detector = Detector(bank.size, bank.bin_hz)
         self._follower = Follower(bank.bin_hz, bank.hop / rate)
         self._steps: deque[Step] = deque(maxlen=HISTORY)
@@ -76,9 +80,9 @@ class Channels:
         self._steps.append(step)
         self.power = step.power
         self._follower.see(self._detector.see(step), step.stop)
-        frames = self._close_unfit()
-        chosen = self._choose(step, is_last)
         lately = [each for each in self._follower.emitters if each.stop > self._steps[0].start]
+        frames = self._close_unfit()
+        chosen = self._choose(self._candidates(lately, step), step, is_last)
         edges = np.array([(each.low, each.high) for each in lately], float).reshape(-1, 2)
         view = View(list(self._steps), self._origin, self._detector.floor, edges)
         leaving = [channel for channel in self.running if channel not in chosen]
@@ -95,7 +99,19 @@ class Channels:
                 fresh.append(frame)
         return sorted(fresh, key=lambda frame: frame.input_index)
 
-    def _choose(self, step: Step, is_last: bool) -> list[Channel]:
+    def _candidates(self, lately: list[Emitter], step: Step) -> list[Emitter]:
+        """The whole of a narrow input serves its only signal, if that is within a link's reach."""
+        for whole in self._whole:
+            whole.stop = step.stop
+            is_alone = all(one.low < other.high for one in lately for other in lately)
+            if is_alone and all(abs(self._hertz(each)) < SEARCH_HZ for each in lately):
+                return [whole, *(each.emitter for each in self.running if each.emitter is not whole)]
+        return self._whole + self._follower.emitters
+
+    def _hertz(self, emitter: Emitter) -> float:
+        return (emitter.centre - self.bank.size / 2) * self.bank.bin_hz
+
+    def _choose(self, emitters: list[Emitter], step: Step, is_last: bool) -> list[Channel]:
         """Past the limit, those that have gone longest without a frame give way, and then the weakest."""
         row_seconds = self.bank.hop / self._rate
 
@@ -104,9 +120,7 @@ class Channels:
             turns = channel.fruitless * row_seconds // TURN_SECONDS if channel else 0
             return turns, not (channel and channel.running), -emitter.power
 
-        wanted = sorted(
-            (each for each in self._follower.emitters if self._wants(each, step, is_last)), key=rank
-        )
+        wanted = sorted((each for each in emitters if self._wants(each, step, is_last)), key=rank)
         self.ignored = max(len(wanted) - MAX_SIGNALS, 0)
         self.ignored_seconds += self.ignored * len(step.spectra) * row_seconds
         for emitter in wanted[:MAX_SIGNALS]:
@@ -120,13 +134,13 @@ class Channels:
             return channel.wanted_until() > step.start - STEP
         if emitter.stop <= max(self._steps[0].start, channel.row if channel else 0):
             return False
-        carrier, hertz = self._settings.carrier, (emitter.centre - self.bank.size / 2) * self.bank.bin_hz
-        is_near = carrier is None or abs(hertz - carrier) < SEARCH_HZ
+        carrier = self._settings.carrier
+        is_near = carrier is None or abs(self._hertz(emitter) - carrier) < SEARCH_HZ
         return is_near and (is_last or emitter.born < step.stop)  # a second look gives a truer width
 
     def _close_unfit(self) -> list[Frame]:
         """Channels whose signal is forgotten or has widened, and the longest idle when there are too many."""
-        known = set(self._follower.emitters)
+        known = {*self._whole, *self._follower.emitters}
         unfit = [each for each in self._open.values() if each.emitter not in known or each.is_outgrown]
         if (extra := len(self._open) - len(unfit) - MAX_CHANNELS) > 0:
             idle = [each for each in self._open.values() if not each.running and each not in unfit]

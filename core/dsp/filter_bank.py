@@ -14,6 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from pfdemod.core.arrays import IQ, Doubles, Floats
+from pfdemod.core.dsp.blanker import BLOCK_SECONDS, blank
 from pfdemod.core.dsp.lines import turn_back
 from pfdemod.core.jit import summing_kernel
 from pfdemod.core.threads import map_on_cores
@@ -53,11 +54,12 @@ class Step(NamedTuple):
 class FilterBank:
     """The forward half. Row r stands for the `hop` samples in its middle."""
 
-    def __init__(self, sample_rate: float) -> None:
+    def __init__(self, sample_rate: float, blanks: bool = False) -> None:
         wanted = max(round(sample_rate / BIN_HZ), SMALLEST)
         self.size = 2 * GRID * int(fft.next_fast_len(-(-wanted // (2 * GRID)), real=True))
         self.hop, self.bin_hz = self.size * 3 // 4, sample_rate / self.size
         self.row = 0  # the next
+        self._blanker_block = round(BLOCK_SECONDS * sample_rate) if blanks else 0
         self._margin = self.size // 8
         self._held, self._count = np.zeros(STEP * self.hop + 2 * self._margin, np.complex64), self._margin
 
@@ -80,6 +82,8 @@ class FilterBank:
         self._held[: self._margin], self._count = 0, self._margin
 
     def _transform(self, rows: int) -> Step:
+        if self._blanker_block:
+            blank(self._held[: self._count].view(np.float32), self._blanker_block)
         blocks = sliding_window_view(self._held, self.size)[:: self.hop][:rows]
         spectra = np.empty((rows, self.size), np.complex64)
 
@@ -186,6 +190,8 @@ def _alternating(length: int) -> IQ:
 def _response(band: Passband, first: int, size: int) -> tuple[Floats, Floats]:
     """In a channel that starts at bin `first`; and its complement in power."""
     bins, passed = np.arange(size), np.ones(size)
+    if band.high - band.low >= size:  # the channel is the whole band
+        return passed.astype(np.float32), np.zeros(size, np.float32)
     sides = (bins, band.low - first, band.below), (size - bins, first + size - band.high, band.above)
     for inwards, room, slope in sides:
         length = max(min(slope, room), 2 * EDGE)

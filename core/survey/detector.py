@@ -49,7 +49,7 @@ class Detector:
         self._window.clear()
 
     def see(self, step: Step) -> list[Sighting]:
-        """The signals in the last few steps. It also takes the radio's offset and key clicks out of `step`."""
+        """The signals in the last few steps. It takes the radio's offset and key clicks out of `step`."""
         self.floor = noise_floor(step.power, len(step.spectra), round(WIDEST_HZ / self._bin_hz))
         self._spike.remove(step, self.floor)
         if len(step.spectra) < FEWEST_ROWS:

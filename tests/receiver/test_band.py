@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pytest
 from scenes import decoded, idle_band, send, told_band
+from transmissions import FRAMES, transmit
 
 from pfdemod.core import threads
 from pfdemod.core.errors import SettingsError
@@ -92,12 +93,12 @@ def test_gaps_and_restarts_keep_the_clock():
 
 
 def test_a_signal_is_followed_far_beyond_its_first_channel():
-    scene, wave = Scene(96_000, 40), {"baud": 1200, "drift_hz_per_s": -400, "snr_db": 15}
+    scene, wave = Scene(RATE, 40), {"baud": 1200, "drift_hz_per_s": -400, "snr_db": 15}
     sent = send(scene, 8000, 60, pause=0, **wave)
-    frames = decoded(told_band(96_000, baud=1200), scene.samples)
+    frames = decoded(told_band(RATE, baud=1200), scene.samples)
     assert [frame.data for frame in frames] == sent
     for frame in frames:
-        middle = (frame.input_index + frame.input_stop) / 2 / 96_000
+        middle = (frame.input_index + frame.input_stop) / 2 / RATE
         assert frame.carrier == pytest.approx(8000 - 400 * middle, abs=300)
 
 
@@ -117,6 +118,24 @@ def test_a_copy_that_is_no_image_gives_no_second_frame():
     frames = decoded(told_band(RATE), scene.samples)
     assert data_of(frames) == sent
     assert [frame.carrier for frame in frames] == pytest.approx([20_000] * 4, abs=600)
+
+
+@pytest.mark.parametrize("trouble", ["hum", "sparks", "crackle"])
+def test_a_narrow_input_is_cleaned_as_well_as_by_a_single_link(trouble):
+    assert data_of(decoded(told_band(96_000), transmit(sample_rate=96_000, troubles=[trouble]))) == FRAMES
+
+
+def test_a_narrow_input_may_hold_several_signals():
+    scene = Scene(96_000, 1)
+    sent = send(scene, -12_500, snr_db=30) + send(scene, 12_500) + send(scene, 37_000, start=0.3)
+    assert data_of(decoded(told_band(96_000), scene.samples)) == sorted(sent)
+
+
+def test_sparks_are_blanked_in_a_wide_one():
+    scene = Scene(1e6, 0.6)
+    sent = send(scene, 300_000, snr_db=17)
+    scene.samples[::2345] += 3000
+    assert data_of(decoded(told_band(1e6), scene.samples)) == sent
 
 
 def test_a_given_carrier_narrows_the_search(busy):
