@@ -87,6 +87,7 @@ class Publisher:
         index: int | None = None,
         time_ns: int | None = None,
         sample_rate: float | None = None,
+        frequency: float | None = None,
     ) -> None:
         """Send what `Demodulator.process` takes. `index` follows on from the last message unless given."""
         samples = np.asarray(samples)
@@ -100,6 +101,7 @@ class Publisher:
             session=self.session,
             time_ns=time_ns,
             sample_rate=sample_rate,
+            frequency=frequency,
             lossless=True if self._delivery else None,
         )
         self.send_frames(frames, count=len(samples))

@@ -1,12 +1,13 @@
 """One stream in the demodulator daemon: checks its messages, and takes them through its receiver."""
 
 import asyncio
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import groupby
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from pfdemod.core.arrays import Labels
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon.answers import Answers, Outputs
 from pfdemod.daemon.handover import Handover
+from pfdemod.daemon.lane import Lane
 from pfdemod.daemon.service import compiling
 from pfdemod.daemon.service.logs import events
 from pfdemod.daemon.service.stream import Handler
@@ -29,13 +31,16 @@ from pfdemod.receiver.receiver import Receiver
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.receiver.warm_up import warm_up
 
+Result = TypeVar("Result")
+
 # A turn is what one stream decides before the others get theirs.
 TURN_SYMBOLS = 32_768
 TURN_DISTANCES = 10_000_000  # for the literal rules, whose cost grows with the window
+STATS_SECONDS = 0.25  # between those that a busy lane notes
 
 # Messages that agree in these are decided in one call. Signal and frames take their time from one stamp.
 _ALIKE = attrgetter("dtype", "sample_rate")
-_ALIKE_IN_TIME = attrgetter("dtype", "sample_rate", "time_ns")
+_ALIKE_IN_TIME = attrgetter("dtype", "sample_rate", "time_ns", "frequency")
 
 
 @dataclass
@@ -49,9 +54,12 @@ class Surroundings:
 
 
 class Demodulating(Handler[Samples]):
+    """Symbols are decided on the event loop, in short turns. A signal's receiver runs only in its lane."""
+
     def __init__(self, stream: str, around: Surroundings) -> None:
         self._stream, self._around = stream, around
-        self._answers = Answers(stream, around.outputs)
+        self._lane = Lane()
+        self._answers = Answers(stream, around.outputs, self._lane.post)
         self._spectra = Spectra(stream, around.outputs.outlet)
         self._receiver: Receiver | None = None
         self._handover = Handover()
@@ -60,6 +68,8 @@ class Demodulating(Handler[Samples]):
         self._settings_from: tuple[DaemonSettings, int, float | None] | None = None
         self._flushed = self._after_gap = self.unsaved = False
         self._picture: list[Buffer] | None = None
+        self._noted_stats: dict[str, Any] = {}
+        self._stats_due = 0.0
 
     @property
     def holds_input(self) -> bool:
@@ -74,21 +84,20 @@ class Demodulating(Handler[Samples]):
                 f"it has {item.channels} channels, and the stream has {self._channels}. "
                 "To change, send a new session or start again from index 0."
             )
-        if self._settings_for(item).takes_signal and item.labels and bytes(item.labels).strip(b"\xff"):
+        settings = self._settings_for(item)
+        if settings.takes_signal and item.labels and bytes(item.labels).strip(b"\xff"):
             raise DataError("labels belong to symbols, but with a modulation the input is samples")
-        self._channels = item.channels
+        self._channels, item.arrived_ns = item.channels, item.arrived_ns or time.time_ns()
         return other_channels
 
     async def restart(self, item: Samples) -> None:
-        self.flush()
+        await self.flush()
         self._flushed, self._handover = True, Handover()
+        self._answers.forget_dates()
 
-    def skip(self, lost: int) -> None:
+    async def skip(self, lost: int) -> None:
         if self._receiver and not self._flushed:
-            self._send_earlier(self._receiver, self._handover.finish())
-            if self.holds_input and not self._receiver.settings.takes_signal:
-                self._send(self._receiver, self._receiver.flush())  # while their time stamps are at hand
-            self._receiver.skip(lost)
+            await self._work(self._skip, self._receiver, lost)
         self._after_gap = True
 
     async def process(self, items: list[Samples]) -> None:
@@ -100,6 +109,8 @@ class Demodulating(Handler[Samples]):
                 await asyncio.sleep(0)
             receiver = await self._receiver_for(alike[0])
             self._answers.expect(alike)
+            if receiver.settings.finds_frames:
+                self._answers.date(alike, receiver.settings.sample_rate)
             samples, labels = _join(alike)
             self._spectra.see(samples, receiver.settings)
             turn = _turn(receiver.settings)
@@ -107,43 +118,83 @@ class Demodulating(Handler[Samples]):
                 if start:
                     await asyncio.sleep(0)
                 part = slice(start, start + turn)
-                self._take_turn(receiver, samples[part], None if labels is None else labels[part])
+                await self._work(
+                    self._take_turn, receiver, samples[part], None if labels is None else labels[part]
+                )
 
-    def peek(self) -> None:
+    async def peek(self) -> None:
         if self._receiver and self.holds_input:
-            self._send_frames(self._receiver, self._handover.peek() + self._receiver.peek())
+            await self._work(self._peek, self._receiver)
 
-    def flush(self) -> None:
+    async def flush(self) -> None:
         if self._receiver:
-            self._send_earlier(self._receiver, self._handover.finish())
-            if self.holds_input:
-                self._flushed = True
-                self._send(self._receiver, self._receiver.flush())
+            await self._work(self._flush, self._receiver)
 
-    def close(self) -> None:
-        self.save()
+    async def close(self) -> None:
+        await self.save()
         self._answers.close()
+        self._lane.close()
 
     def stats(self) -> dict[str, Any]:
-        return (self._receiver or _unused_receiver()).stats()
+        return self._noted_stats if self._takes_signal else (self._receiver or _unused_receiver()).stats()
 
-    def save(self) -> None:
+    async def save(self) -> None:
         if self._around.state and self._receiver and self.unsaved:
-            self.unsaved = False
-            training = self._receiver.demodulator.training()
-            if len(training["bits"]):
-                self._around.state.save(self._stream, self._receiver.settings, training)
+            await self._work(self._save, self._receiver, self._around.state)
 
-    def picture(self) -> list[Buffer] | None:
-        if self._picture is None and self._receiver and (picture := self._receiver.demodulator.picture()):
-            self._picture = messages.encode_picture(self._stream, picture)
+    async def picture(self) -> list[Buffer] | None:
+        if self._picture is None and self._receiver:
+            await self._work(self._draw, self._receiver)
         return self._picture
+
+    @property
+    def _takes_signal(self) -> bool:
+        return self._receiver is not None and self._receiver.settings.takes_signal
+
+    async def _work(self, work: Callable[..., Result], *arguments: Any) -> Result:
+        return await self._lane.run(work, *arguments) if self._takes_signal else work(*arguments)
+
+    # The work itself, in the lane or not
 
     def _take_turn(self, receiver: Receiver, samples: NDArray[Any], labels: Labels | None) -> None:
         self._send_earlier(receiver, self._handover.process(samples, labels))
         reception = receiver.process(samples, labels)
         self.unsaved, self._picture = True, None
         self._send(receiver, reception)
+        if time.monotonic() > self._stats_due:
+            self._note_stats(receiver)
+
+    def _skip(self, receiver: Receiver, lost: int) -> None:
+        self._send_earlier(receiver, self._handover.finish())
+        if self.holds_input and not receiver.settings.takes_signal:
+            self._send(receiver, receiver.flush())  # while their time stamps are at hand
+        receiver.skip(lost)
+
+    def _peek(self, receiver: Receiver) -> None:
+        self._send_frames(receiver, self._handover.peek() + receiver.peek())
+        self._note_stats(receiver)
+
+    def _flush(self, receiver: Receiver) -> None:
+        self._send_earlier(receiver, self._handover.finish())
+        if self.holds_input:
+            self._flushed = True
+            self._send(receiver, receiver.flush())
+            self._note_stats(receiver)
+
+    def _save(self, receiver: Receiver, state: StateFolder) -> None:
+        self.unsaved = False
+        training = receiver.demodulator.training()
+        if len(training["bits"]):
+            state.save(self._stream, receiver.settings, training)
+
+    def _draw(self, receiver: Receiver) -> None:
+        if picture := receiver.demodulator.picture():
+            self._picture = messages.encode_picture(self._stream, picture)
+
+    def _note_stats(self, receiver: Receiver) -> None:
+        self._stats_due = time.monotonic() + STATS_SECONDS
+        if receiver.settings.takes_signal:
+            self._noted_stats = self._answers.with_places(receiver.stats(), receiver.settings)
 
     def _send(self, receiver: Receiver, reception: Reception) -> None:
         self._answers.send_symbols(receiver, reception)
@@ -158,6 +209,8 @@ class Demodulating(Handler[Samples]):
     def _send_frames(self, receiver: Receiver, frames: list[Frame]) -> None:
         if frames:
             self._answers.send_frames(receiver, list(filter(self._handover.is_news, frames)))
+
+    # Receivers
 
     def _settings_for(self, item: Samples) -> ReceiverSettings:
         """Worked out again only when a reload or the sender has changed something."""
@@ -175,27 +228,33 @@ class Demodulating(Handler[Samples]):
         settings = self._settings_for(item)
         if self._receiver is None or settings != self._receiver.settings:
             receiver = await self._new_receiver(settings, item.index)
-            self._take_leave(settings, item.index)
-            self.save()  # the new one may give the window another meaning
+            await self._take_leave(settings, item.index)
+            await self.save()  # the new one may give the window another meaning
+            self._note_stats(receiver)
             self._receiver = receiver
         elif self._flushed:
-            self._receiver.restart(item.index)
+            await self._work(self._receiver.restart, item.index)
         self._flushed = self._after_gap = False
         return self._receiver
 
-    def _take_leave(self, settings: ReceiverSettings, index: int) -> None:
+    async def _take_leave(self, settings: ReceiverSettings, index: int) -> None:
         """Of the old receiver, before one with these settings takes the samples from `index` on."""
         old, follows_on = self._receiver, not (self._flushed or self._after_gap)
         if old and old.settings.finds_frames and follows_on and _same_signal(old.settings, settings):
             self._handover.add(old, index)
         else:
-            self.flush()
+            await self.flush()
 
     async def _new_receiver(self, settings: ReceiverSettings, index: int) -> Receiver:
         if _kind(settings) not in _warm:
             await compiling.in_background(lambda: prepare(settings))
         training = await self._training_for(settings)
         await self._around.new_receivers.wait()
+        if settings.takes_signal:
+            return await self._lane.run(self._trained, settings, index, training)
+        return self._trained(settings, index, training)
+
+    def _trained(self, settings: ReceiverSettings, index: int, training: Training | None) -> Receiver:
         receiver = Receiver.of(settings, index)
         if training:
             try:
@@ -208,7 +267,7 @@ class Demodulating(Handler[Samples]):
 
     async def _training_for(self, settings: ReceiverSettings) -> Training | None:
         if (old := self._receiver) and meaning_of(old.settings) == meaning_of(settings):
-            return old.demodulator.training()
+            return await self._work(old.demodulator.training)
         return await self._around.state.load(self._stream, settings) if self._around.state else None
 
 

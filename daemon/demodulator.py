@@ -10,11 +10,13 @@ from pfdemod.daemon import demodulating
 from pfdemod.daemon.answers import Outputs
 from pfdemod.daemon.bits_output import BitsOutput
 from pfdemod.daemon.demodulating import Demodulating, Surroundings
-from pfdemod.daemon.kiss_server import KissServer
+from pfdemod.daemon.frame_outputs import FrameOutputs
 from pfdemod.daemon.outlet import PARTING_MS
+from pfdemod.daemon.radio_input import RadioInput
 from pfdemod.daemon.service.base import Service
+from pfdemod.daemon.service.input import AnyInput
 from pfdemod.daemon.service.settings import InputSettings
-from pfdemod.daemon.settings import DaemonSettings, SampleInput
+from pfdemod.daemon.settings import DaemonSettings, RadioInputSettings, SampleInput
 from pfdemod.daemon.state import StateFolder
 from pfdemod.protocols import messages
 from pfdemod.protocols.formats import Format
@@ -26,20 +28,38 @@ PICTURE_SHARE = 0.05  # of the time, however many streams there are
 
 class DemodulatorService(Service[DaemonSettings, Samples]):
     name = "demodulator"
-    fixed_settings = (*Service.fixed_settings, "state", "bits_output", "kiss_port", "kiss_host")
+    fixed_settings = (
+        *Service.fixed_settings,
+        "state",
+        "bits_output",
+        "kiss_port",
+        "kiss_ports",
+        "kiss_host",
+        "kiss_out",
+        "frame_log",
+    )
 
     def __init__(self, load_settings: Callable[[], DaemonSettings]) -> None:
         super().__init__(load_settings)
-        self._around = Surroundings(lambda: self.settings, Outputs(self.outlet))
+        self._frames = FrameOutputs(lambda: self.settings)
+        self._around = Surroundings(lambda: self.settings, Outputs(self.outlet, send_frame=self._frames.send))
 
     def format_of(self, source: InputSettings) -> Format[Samples]:
         return cast(SampleInput, source).message_format()
+
+    def make_input(self, source: InputSettings, settings: DaemonSettings) -> AnyInput:
+        if isinstance(source, RadioInputSettings):
+            return RadioInput(source, settings.limits, self.streams)
+        return super().make_input(source, settings)
+
+    def health(self) -> Mapping[str, int]:
+        return self._frames.health()
 
     def make_handler(self, stream: str) -> Demodulating:
         return Demodulating(stream, self._around)
 
     def prepare(self, settings: DaemonSettings) -> None:
-        for receiver in settings.receiver, *settings.streams.values():
+        for receiver in settings.receivers:
             demodulating.prepare(receiver)
 
     async def open(self, closing: AsyncExitStack) -> None:
@@ -51,24 +71,27 @@ class DemodulatorService(Service[DaemonSettings, Samples]):
         if settings.bits_output:
             around.outputs.bits = BitsOutput(self.context, settings.bits_output, settings.insecure)
             closing.callback(around.outputs.bits.outlet.close, PARTING_MS)
-        if settings.kiss_port:
-            kiss = await closing.enter_async_context(KissServer(settings.kiss_port, settings.kiss_host))
-            around.outputs.send_frame = kiss.send
+        await self._frames.open(closing)
         self.spawn(self._publish_pictures())
 
     def summary(self, stats: Mapping[str, Any]) -> str:
+        if "frames" in stats:
+            return f"{stats['state']}, {stats['frames']:,} frame{'s' * (stats['frames'] != 1)}"
         p_star = stats.get("p_star")
         return str(stats["state"]) if p_star is None else f"{stats['state']}, P* {p_star:.4f}"
 
     def _handlers(self) -> Iterator[tuple[str, Demodulating]]:
-        return ((stream.name, cast(Demodulating, stream.handler)) for stream in self.streams)
+        """A stream may be retired while the caller is at an earlier one."""
+        return (
+            (each.name, cast(Demodulating, each.handler)) for each in self.streams if each in self.streams
+        )
 
     async def _save_now_and_then(self, state: StateFolder) -> None:
         while True:
             await asyncio.sleep(self.settings.save_seconds)
             for _, handler in self._handlers():
                 if handler.unsaved:
-                    handler.save()
+                    await handler.save()
                     await state.settle()  # one copy of a window at a time, however slow the disk
             state.prune()
 
@@ -78,6 +101,6 @@ class DemodulatorService(Service[DaemonSettings, Samples]):
             for stream, handler in self._handlers():
                 if self.outlet.wants(messages.topic("picture", stream)):
                     start = time.monotonic()
-                    if frames := handler.picture():
+                    if frames := await handler.picture():
                         self.outlet.send(frames)
-                    await asyncio.sleep((time.monotonic() - start) / PICTURE_SHARE)
+                    await asyncio.sleep(min((time.monotonic() - start) / PICTURE_SHARE, PICTURE_SECONDS))

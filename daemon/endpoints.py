@@ -25,6 +25,10 @@ def check_endpoint(endpoint: str) -> str:
     return endpoint
 
 
+def is_radio(source: str) -> bool:
+    return source.startswith(("rtl_tcp://", "rtltcp://", "udp://"))
+
+
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host.strip("[]")).is_loopback

@@ -11,6 +11,7 @@ from pfdemod.receiver.output import Frame, Reception
 from pfdemod.receiver.receiver import Receiver
 
 RECENT_FRAMES = 1024  # more than one receiver can be ahead of another
+SEARCHED_FRAME_SECONDS = 9  # a search may meet any frame; a full one of AX.25 at 300 baud lasts so long
 
 
 @dataclass
@@ -40,6 +41,8 @@ class Handover:
         links = [((settings.sample_rate or 1) / mode.baud, mode.framings) for mode in settings.modes]
         links = links or [(1, settings.framings)]
         longest = max((each.longest * period for period, framings in links for each in framings), default=0)
+        if settings.searches:
+            longest = SEARCHED_FRAME_SECONDS * (settings.sample_rate or 0)
         # Twice, so that the new one has time to find the signal too.
         self._leaving.append(_Leaving(old, index, links[0][0], index + 2 * longest))
         self._seen_to = index

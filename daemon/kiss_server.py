@@ -37,9 +37,9 @@ class KissServer:
         self.port = self._server.sockets[0].getsockname()[1]
         log.info("Serving KISS on %s:%d", self.host, self.port)
 
-    def send(self, frame: bytes) -> None:
+    def send(self, frame: bytes, channel: int = 0) -> None:
         """Hand a frame to every client. It never waits: a client that has fallen far behind misses it."""
-        data = kiss.encode(frame)
+        data = kiss.encode(frame, channel)
         for client in self._clients:
             if client.transport.get_write_buffer_size() > MAX_BACKLOG_BYTES:
                 self.dropped += 1

@@ -8,6 +8,8 @@ from typing import Literal
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon.endpoints import is_local, is_loopback
 from pfdemod.daemon.service.settings import InputSettings, ServiceSettings
+from pfdemod.daemon.sources.opening import is_udp
+from pfdemod.daemon.sources.radio import Radio, host_and_port
 from pfdemod.protocols.formats import Format, NativeFormat
 from pfdemod.protocols.gnuradio import GnuRadioFormat
 from pfdemod.protocols.messages import Samples, check_stream_name, decode_samples
@@ -25,10 +27,7 @@ class SampleInput(InputSettings):
     stream: str = "gnuradio"
 
     def __post_init__(self) -> None:
-        try:
-            check_stream_name(self.stream)
-        except DataError as error:
-            raise SettingsError(str(error)) from None
+        _check_name(self.stream)
         self.message_format()
 
     def message_format(self) -> Format[Samples]:
@@ -39,23 +38,70 @@ class SampleInput(InputSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class RadioInputSettings(InputSettings):
+    radio: Radio
+    stream: str
+
+    def __post_init__(self) -> None:
+        _check_name(self.stream)
+
+
+@dataclass(frozen=True, kw_only=True)
 class DaemonSettings(ServiceSettings):
-    receiver: ReceiverSettings = field(default_factory=ReceiverSettings)
+    # Text says why the settings at the top cannot stand without a stream's own.
+    receiver: ReceiverSettings | str = field(default_factory=ReceiverSettings)
     streams: Mapping[str, ReceiverSettings] = field(default_factory=dict)  # in place of `receiver`
     state: Path | None = None
     save_seconds: float = 30.0
     bits_output: str | None = None
-    kiss_port: int | None = None
+    frame_log: Path | None = None
+    kiss_out: Path | None = None
     kiss_host: str = "127.0.0.1"
+    kiss_port: int | None = None  # for every stream
+    kiss_channels: Mapping[str, int] = field(default_factory=dict)  # of streams, on that port
+    kiss_ports: Mapping[str, int] = field(default_factory=dict)  # for one stream each
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.kiss_port and not any(each.finds_frames for each in (self.receiver, *self.streams.values())):
-            raise SettingsError("kiss-port serves frames, so it needs framing or satellite")
-        if self.insecure:
-            return
-        if self.kiss_port and not is_loopback(self.kiss_host):
+        names = [each.stream for each in self._radios]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise SettingsError(f"two radios have the stream {twice[0]!r}. Give each a name of its own.")
+        if len(names) > self.limits.max_streams:
+            raise SettingsError(
+                f"there are {len(names)} radios, and max-streams is {self.limits.max_streams}"
+            )
+        if self.frame_log and self.frame_log == self.kiss_out:
+            raise SettingsError("frame-log and kiss-out would be mixed in one file. Give each its own.")
+        serves_kiss = self.kiss_port or self.kiss_ports
+        for name, given in {
+            "kiss-port": serves_kiss,
+            "kiss-out": self.kiss_out,
+            "frame-log": self.frame_log,
+        }.items():
+            if given and not any(each.finds_frames for each in self.receivers):
+                raise SettingsError(
+                    f"{name} takes frames, so it needs framing, satellite or modulation = 'auto'"
+                )
+        if not self.insecure:
+            self._check_it_stays_local(bool(serves_kiss))
+
+    @property
+    def receivers(self) -> list[ReceiverSettings]:
+        """All that may be needed."""
+        takes_any_stream = len(self._radios) < len(self.inputs)
+        top = [self.receiver] if takes_any_stream and isinstance(self.receiver, ReceiverSettings) else []
+        return [*top, *self.streams.values()]
+
+    @property
+    def _radios(self) -> list[RadioInputSettings]:
+        return [each for each in self.inputs if isinstance(each, RadioInputSettings)]
+
+    def _check_it_stays_local(self, serves_kiss: bool) -> None:
+        if serves_kiss and not is_loopback(self.kiss_host):
             raise SettingsError(f"KISS has no keys, so kiss-host = {self.kiss_host!r} takes --insecure")
+        for address in (each.endpoint for each in self._radios):
+            if is_udp(address) and not is_loopback(host_and_port(address, 0)[0]):
+                raise SettingsError(f"UDP has no keys, so listening on {address} takes --insecure")
         if self.bits_output and not is_local(self.bits_output):
             raise SettingsError(
                 f"GNU Radio has no keys, so bits-output = {self.bits_output!r} takes --insecure"
@@ -64,8 +110,17 @@ class DaemonSettings(ServiceSettings):
     def receiver_for(self, stream: str, channels: int, sample_rate: float | None) -> ReceiverSettings:
         """A stream's settings, completed by what its messages say."""
         settings = self.streams.get(stream, self.receiver)
+        if isinstance(settings, str):
+            raise SettingsError(f"it needs a [streams.NAME] table to complete the settings: {settings}")
         # Symbols need no rate, and a change in it must not disturb them.
         sample_rate = (sample_rate or settings.sample_rate) if settings.takes_signal else None
         if settings.takes_signal and sample_rate is None:
             raise SettingsError("a modulation needs sample_rate, in the samples header or in the settings")
         return replace(settings, channels=channels, sample_rate=sample_rate)
+
+
+def _check_name(stream: str) -> None:
+    try:
+        check_stream_name(stream)
+    except DataError as error:
+        raise SettingsError(str(error)) from None

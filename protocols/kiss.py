@@ -1,10 +1,23 @@
 """KISS, the framing in which a TNC hands frames to packet programs (Chepponis and Karn, 1987)."""
 
+from pfdemod.protocols.timeline import as_ms
+
 FEND, FESC, TFEND, TFESC = b"\xc0", b"\xdb", b"\xdc", b"\xdd"
-DATA_ON_PORT_0 = b"\x00"
+CHANNELS = 16  # the protocol's "ports": the high four bits of the command byte
+TIME_STAMP = b"\x09"  # gr-satellites' own command
 
 
-def encode(frame: bytes) -> bytes:
+def encode(frame: bytes, channel: int = 0) -> bytes:
     """A received frame, without its FCS, as a KISS data frame."""
-    escaped = frame.replace(FESC, FESC + TFESC).replace(FEND, FESC + TFEND)
-    return FEND + DATA_ON_PORT_0 + escaped + FEND
+    return _framed(bytes([channel << 4]) + frame)
+
+
+def encode_for_file(frame: bytes, utc_ns: int | None) -> bytes:
+    """As gr-satellites keeps a frame: after its UTC in milliseconds, if that is known."""
+    if utc_ns is None or not 0 <= as_ms(utc_ns) < 2**64:
+        return encode(frame)
+    return _framed(TIME_STAMP + as_ms(utc_ns).to_bytes(8, "big")) + encode(frame)
+
+
+def _framed(content: bytes) -> bytes:
+    return FEND + content.replace(FESC, FESC + TFESC).replace(FEND, FESC + TFEND) + FEND

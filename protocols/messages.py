@@ -129,6 +129,8 @@ class Samples:
     session: int | None = None
     sample_rate: float | None = None
     lossless: bool = False  # the sender would rather wait than have messages dropped
+    frequency: float | None = None  # that the radio is tuned to, in Hz
+    arrived_ns: int | None = None  # by the daemon's clock; no part of the message
 
 
 def encode_samples(
@@ -190,8 +192,10 @@ def decode_samples(frames: Sequence[Buffer]) -> Samples:
         raise bad_field(header, "session", "a whole number")
     if rate is not None and not (type(rate) in (int, float) and 0 < rate < math.inf):
         raise bad_field(header, "sample_rate", "a positive number")
-    lossless = header.get("lossless") is True
-    return Samples(index, count, dtype, channels, data, labels, time_ns, session, rate, lossless)
+    lossless, frequency = header.get("lossless") is True, header.get("frequency")
+    if frequency is not None and not (type(frequency) in (int, float) and 0 <= frequency < math.inf):
+        raise bad_field(header, "frequency", "a number of Hz")
+    return Samples(index, count, dtype, channels, data, labels, time_ns, session, rate, lossless, frequency)
 
 
 def _are_labels(frame: Buffer) -> bool:

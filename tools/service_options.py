@@ -24,7 +24,7 @@ from pfdemod.tools.options import ENDPOINT, FILE, Callback, bind_option, config_
 
 Settings = TypeVar("Settings")
 
-_ENDPOINT_KEY = click.Option(["--endpoint"], type=ENDPOINT)
+ReadInput = Callable[["Options", object, str], InputSettings]  # from a table, and words for where it stands
 
 
 class ServiceCommand(click.Command):
@@ -59,15 +59,28 @@ class Options(Mapping[str, Any]):
     def source(self, name: str) -> ParameterSource | None:
         return self._ctx.get_parameter_source(name)
 
+    @property
+    def path(self) -> Path:
+        """Of the config file."""
+        path: Path = self._ctx.meta["config"] or Path()
+        return path
+
     def within(self, table: object, where: str, names: list[str], *extra: click.Option) -> dict[str, Any]:
         """These options' values inside one table of the file: flags, over the table, over the file's top."""
-        path = self._ctx.meta["config"] or Path()
+        return {name: self[name] for name in names} | self.only_within(table, where, names, *extra)
+
+    def only_within(
+        self, table: object, where: str, names: list[str], *extra: click.Option
+    ) -> dict[str, Any]:
+        """The same, without what the file's top gives."""
         if not isinstance(table, dict):
-            raise SettingsError(f"{path}: {where} must be a table of settings")
+            raise SettingsError(f"{self.path}: {where} must be a table of settings")
         flags = [flag for flag in self._ctx.command.params if flag.name in names]
-        values = config_file.convert(table, [*flags, *extra], path, f"in {where}, ")
-        flagged = {name: self[name] for name in names if self.source(name) is ParameterSource.COMMANDLINE}
-        return {name: self[name] for name in names} | values | flagged
+        values = config_file.convert(table, [*flags, *extra], self.path, f"in {where}, ")
+        return values | {name: self[name] for name in values if name in names and self._is_flagged(name)}
+
+    def _is_flagged(self, name: str) -> bool:
+        return self.source(name) is ParameterSource.COMMANDLINE
 
 
 def table_option(name: str) -> Callable[[Callback], Callback]:
@@ -76,7 +89,11 @@ def table_option(name: str) -> Callable[[Callback], Callback]:
 
 
 def service_options(
-    input_default: str, output_default: str, max_message_mib: int = Limits.max_message_mib
+    input_default: str,
+    output_default: str,
+    max_message_mib: int = Limits.max_message_mib,
+    input_type: click.types.StringParamType = ENDPOINT,
+    input_help: str = "A publisher to connect to.",
 ) -> Callable[[Callback], Callback]:
     def limit(flag: str, default: int, help: str) -> Callable[[Callback], Callback]:
         return click.option(flag, type=click.IntRange(1, 65_536), default=default, metavar="N", help=help)
@@ -85,10 +102,10 @@ def service_options(
         config_option,
         click.option(
             "--input",
-            type=ENDPOINT,
+            type=input_type,
             multiple=True,
             default=[input_default],
-            help="A publisher to connect to. Repeat for several.",
+            help=f"{input_help} Repeat for several.",
         ),
         table_option("inputs"),
         click.option(
@@ -124,10 +141,23 @@ def service_options(
     return decorate
 
 
-def service_settings(options: Options, input_class: type[InputSettings] = InputSettings) -> dict[str, Any]:
-    """The arguments for `ServiceSettings`. Each field of `input_class` is an option of the same name."""
+def publisher_values(options: Options, table: object, where: str, *names: str) -> dict[str, Any]:
+    """The arguments for `InputSettings`, and the values of these further options."""
+    endpoint = click.Option(["--endpoint"], type=ENDPOINT)
+    values = options.within(table, where, ["prefixes", "plain", *names], endpoint)
+    if "endpoint" not in values:
+        raise SettingsError(f"{where} needs an endpoint")
+    return values
+
+
+def _publisher(options: Options, table: object, where: str) -> InputSettings:
+    return InputSettings(**publisher_values(options, table, where))
+
+
+def service_settings(options: Options, read_input: ReadInput = _publisher) -> dict[str, Any]:
+    """The arguments for `ServiceSettings`."""
     return {
-        "inputs": tuple(input_class(**values) for values in _inputs(options, input_class)),
+        "inputs": tuple(read_input(options, table, where) for table, where in _input_tables(options)),
         "output": options["endpoint"],
         "limits": Limits(**{field.name: options[field.name] for field in fields(Limits)}),
         "keys": ServerKeys.load(options["key"], options["allow"]),
@@ -149,16 +179,12 @@ def settings_loader(build: Callable[[Options], Settings]) -> Callable[[], Settin
     return load
 
 
-def _inputs(options: Options, input_class: type[InputSettings]) -> Iterator[dict[str, Any]]:
-    names = [field.name for field in fields(input_class) if field.name != "endpoint"]
+def _input_tables(options: Options) -> Iterator[tuple[object, str]]:
     tables = None if options.source("input") is ParameterSource.COMMANDLINE else options["inputs"]
     if not tables or options.source("input") is not ParameterSource.DEFAULT:
         for endpoint in options["input"]:
-            yield {name: options[name] for name in names} | {"endpoint": endpoint}
+            yield {"endpoint": endpoint}, f"input {endpoint}"
     if tables and not isinstance(tables, list):
         raise SettingsError("write each input as an [[inputs]] table, with two pairs of brackets")
     for number, table in enumerate(tables or [], 1):
-        values = options.within(table, f"[[inputs]] number {number}", names, _ENDPOINT_KEY)
-        if "endpoint" not in values:
-            raise SettingsError(f"[[inputs]] number {number} needs an endpoint")
-        yield values
+        yield table, f"[[inputs]] number {number}"

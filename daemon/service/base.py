@@ -16,7 +16,7 @@ from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon.outlet import PARTING_MS, Outlet
 from pfdemod.daemon.service import compiling, logs, systemd
 from pfdemod.daemon.service.gate import Gate
-from pfdemod.daemon.service.input import Input
+from pfdemod.daemon.service.input import AnyInput, Input
 from pfdemod.daemon.service.logs import events, log
 from pfdemod.daemon.service.settings import MIB, InputSettings, ServiceSettings
 from pfdemod.daemon.service.stream import Handler, Item
@@ -50,9 +50,10 @@ class Service(ABC, Generic[Settings, Item]):
         keys = self.settings.keys
         self.outlet = Outlet(self.context, self.settings.output, keys, insecure=self.settings.insecure)
         self._gate: Gate | None = None
-        self._inputs: dict[Input[Item], asyncio.Task[None]] = {}
+        self._inputs: dict[AnyInput, asyncio.Task[None]] = {}
         self._rejected = self._overruns_logged = 0
         self._hangup = asyncio.Event()
+        self._closed_in_time = True
         self._tasks = asyncio.TaskGroup()
 
     # What a daemon supplies
@@ -62,6 +63,13 @@ class Service(ABC, Generic[Settings, Item]):
 
     @abstractmethod
     def make_handler(self, stream: str) -> Handler[Item]: ...
+
+    def make_input(self, source: InputSettings, settings: Settings) -> AnyInput:
+        return Input(self.context, source, settings, self.format_of(source), self.streams, self._count)
+
+    def health(self) -> Mapping[str, int]:
+        """Further keys for its health messages."""
+        return {}
 
     def prepare(self, settings: Settings) -> None:
         """Compile or load what these settings need, in a thread, before they apply. Raise to refuse them."""
@@ -83,8 +91,8 @@ class Service(ABC, Generic[Settings, Item]):
         asyncio.run(self._serve())
         self.context.destroy()
         log.info("stopped")
-        if compiling.under_way():
-            os._exit(0)  # LLVM cannot be interrupted, and would crash if Python shut down around it
+        if compiling.under_way() or not self._closed_in_time:
+            os._exit(0)  # a thread cannot be interrupted, and LLVM would crash if Python shut down around it
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Run until the service stops. If it fails, so does the service."""
@@ -126,7 +134,7 @@ class Service(ABC, Generic[Settings, Item]):
                 systemd.notify("STOPPING=1")
                 await self.streams.finish()
                 owed_receipts = any(stream.ledger for stream in self.streams)
-                self.streams.close()
+                self._closed_in_time = await self.streams.close()
                 await asyncio.sleep(RECEIPT_SECONDS * owed_receipts)
                 for source in self._inputs:
                     source.close()
@@ -137,9 +145,7 @@ class Service(ABC, Generic[Settings, Item]):
         opened = []
         with contextlib.ExitStack() as undo:
             for source in (source for source in settings.inputs if source not in kept.values()):
-                opened.append(
-                    Input(self.context, source, settings, self.format_of(source), self.streams, self._count)
-                )
+                opened.append(self.make_input(source, settings))
                 undo.callback(opened[-1].close)
             undo.pop_all()
         for gone in self._inputs.keys() - kept.keys():
@@ -151,14 +157,15 @@ class Service(ABC, Generic[Settings, Item]):
 
     async def _check_keys_again(self) -> None:
         """Keys are checked when a client connects, so all must connect again."""
-        for task in self._inputs.values():
+        sockets = {source: task for source, task in self._inputs.items() if isinstance(source, Input)}
+        for task in sockets.values():
             task.cancel()
-        await asyncio.gather(*self._inputs.values(), return_exceptions=True)
+        await asyncio.gather(*sockets.values(), return_exceptions=True)
         await self.streams.wait_for_queues()
         await asyncio.sleep(PARTING_MS / 1000)
         await self.outlet.hang_up()
         await asyncio.sleep(REJOIN_SECONDS)  # the input waits, or its answers would reach nobody
-        for source in self._inputs:
+        for source in sockets:
             source.check_key_again()
             self._inputs[source] = self.spawn(source.run())
 
@@ -176,7 +183,7 @@ class Service(ABC, Generic[Settings, Item]):
         """Runs on the loop that does the work, so the watchdog is fed only while that loop turns."""
         period = min(TICK_SECONDS, systemd.watchdog_seconds() / 3)
         while True:
-            self.streams.retire_idle()
+            await self.streams.retire_idle()
             for stream in self.streams:
                 if stream.ledger:
                     stream.ledger.reassure()
@@ -196,6 +203,7 @@ class Service(ABC, Generic[Settings, Item]):
             "refused_clients": self._gate.refused if self._gate else 0,
             "overruns": self.outlet.overruns,
             "queued_bytes": sum(source.backlog.bytes for source in self._inputs),
+            **self.health(),
         }
         self.outlet.send(messages.encode("health", self.name, health))
         if self.outlet.overruns > self._overruns_logged:

@@ -1,31 +1,18 @@
 """Compiling off the event loop, so that signals, stats and the other streams go on meanwhile."""
 
-import asyncio
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 
 from numba.core import event
 
-from pfdemod.daemon.service import systemd
+from pfdemod.daemon.service import background, systemd
 from pfdemod.daemon.service.logs import log
 
 _THREAD_NAME = "compiling"
 
 
 async def in_background(work: Callable[[], object]) -> None:
-    """Like `asyncio.to_thread`, but stopping the service does not wait for the thread."""
-    done: Future[object] = Future()
-    done.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            done.set_result(work())
-        except Exception as error:
-            done.set_exception(error)
-
-    threading.Thread(target=run, name=_THREAD_NAME, daemon=True).start()
-    await asyncio.wrap_future(done)
+    await background.run(work, _THREAD_NAME)
 
 
 def under_way() -> bool:

@@ -1,6 +1,7 @@
 """One input: reads its socket, decodes each message, and queues it on its stream."""
 
 import asyncio
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Generic
@@ -30,7 +31,29 @@ MEND_SECONDS = 0.5
 HINT_SECONDS = 5.0
 
 
-class Input(Generic[Item]):
+class AnyInput(ABC):
+    """What a service needs of an input."""
+
+    def __init__(self, settings: InputSettings, limits: Limits) -> None:
+        self.settings = settings
+        self.backlog = Backlog(limits.max_queue_mib * MIB)
+
+    @abstractmethod
+    async def run(self) -> None:
+        """Until cancelled."""
+
+    def can_become(self, settings: InputSettings) -> bool:
+        """Whether its connection will do for these settings."""
+        return replace(self.settings, prefixes=settings.prefixes) == settings
+
+    @abstractmethod
+    def become(self, settings: InputSettings, limits: Limits) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+class Input(AnyInput, Generic[Item]):
     def __init__(
         self,
         context: zmq.Context[zmq.Socket[bytes]],
@@ -40,8 +63,7 @@ class Input(Generic[Item]):
         streams: StreamTable[Item],
         on_reject: Callable[[], None],
     ) -> None:
-        self.settings = settings
-        self.backlog = Backlog(service.limits.max_queue_mib * MIB)
+        super().__init__(settings, service.limits)
         self._format, self._streams, self._on_reject = message_format, streams, on_reject
         self._max_bytes = service.limits.max_message_mib * MIB
         self._keys = None if settings.plain else service.keys
@@ -67,10 +89,6 @@ class Input(Generic[Item]):
                     await self.backlog.wait_for_room()
             else:
                 await asyncio.sleep(0)
-
-    def can_become(self, settings: InputSettings) -> bool:
-        """Whether its connection will do for these settings."""
-        return replace(self.settings, prefixes=settings.prefixes) == settings
 
     def become(self, settings: InputSettings, limits: Limits) -> None:
         self.settings = settings
@@ -140,7 +158,7 @@ class Input(Generic[Item]):
             return True
 
     def _may_have(self, stream: Stream[Item]) -> bool:
-        return stream.owner in (self, None) or stream.stalled
+        return stream.owner in (self, None) or (stream.stalled and not stream.is_reserved)
 
     def _admit(self, stream: Stream[Item], frames: Sequence[Buffer], ticket: Ticket) -> bool:
         if stream.ledger is None or stream.ledger.sender != ticket.sender:

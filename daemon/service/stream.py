@@ -15,6 +15,7 @@ from pfdemod.protocols.receipts import Ticket
 
 STALL_SECONDS = 2.0
 PEEK_SECONDS = 0.1  # after input came, so that a frame is out within 0.3 s
+PEEK_REST = 4  # times as long as the last peek took, at least: a search's is costly
 # Messages that wait together are handled together, up to this size.
 RUN_BYTES = 320 * 1024
 RATE_TICKS = 4
@@ -51,20 +52,20 @@ class Handler(ABC, Generic[Item]):
     async def restart(self, item: Item) -> None:
         """The stream begins, or its sender began again, with this item. `process` gets it next."""
 
-    def skip(self, lost: int) -> None:
+    async def skip(self, lost: int) -> None:
         """So many were lost before the next item."""
 
     @abstractmethod
     async def process(self, items: list[Item]) -> None:
         """Answer consecutive items. Within long work, `await asyncio.sleep(0)` lets other streams in."""
 
-    def peek(self) -> None:
+    async def peek(self) -> None:
         """No input is waiting: give what can be given early of that which is held. More may follow on."""
 
-    def flush(self) -> None:
+    async def flush(self) -> None:
         """The sender has gone, for now or for good."""
 
-    def close(self) -> None:
+    async def close(self) -> None:
         """The stream is retired, or the service is stopping."""
 
     @abstractmethod
@@ -114,6 +115,8 @@ class Stream(Generic[Item]):
         self.name, self.handler = name, handler
         self.ledger: Ledger | None = None
         self.owner: object = None  # the input that it belongs to
+        self.is_reserved = False  # for its owner, however long that is silent
+        self.stall_cause: str | None = None  # if the owner knows
         self.queued_bytes = 0
         self.born = self.heard = time.monotonic()
         self._counts = dict.fromkeys(("gaps", "lost", "dropped", "rejected", "restarts"), 0)
@@ -123,7 +126,7 @@ class Stream(Generic[Item]):
         self._steps: deque[_Step[Item]] = deque()
         self._costly_steps, self._peeks, self._cost = costly_steps, peeks, Cost()
         self._peek_timer: asyncio.Task[None] | None = None
-        self._peek_due = False
+        self._peek_due, self._peek_seconds = False, 0.0
         self._answered_any = False
         self._rejection: tuple[float, str] | None = None  # when and why, if nothing was answered since
         self._arrived = asyncio.Event()
@@ -175,6 +178,12 @@ class Stream(Generic[Item]):
         self._counts["dropped"] += item.count
         events.warning("stream %r comes faster than it can be handled: dropping some of it", self.name)
 
+    def count_missing(self, count: int) -> None:
+        """So many were lost of late, at places that are not known."""
+        self._counts["gaps"] += 1
+        self._counts["lost"] += count
+        events.warning("stream %r: fewer samples come than its sample-rate says, so some are lost", self.name)
+
     def reject(self, cause: Exception) -> None:
         self._count_rejection(str(cause))
         rejections.warning("stream %r: rejected a message: %s", self.name, cause)
@@ -188,12 +197,12 @@ class Stream(Generic[Item]):
             if isinstance(step := self._steps.pop(), _Run):
                 self._release(step)
 
-    def close(self) -> None:
+    async def close(self) -> None:
         self._task.cancel()
         if self._peek_timer:
             self._peek_timer.cancel()
-        self.handler.flush()
-        self.handler.close()
+        await self._attempt("flush")
+        await self.handler.close()
 
     def stats(self) -> dict[str, Any]:
         """Call once a tick: the rate is that of the last few."""
@@ -208,7 +217,9 @@ class Stream(Generic[Item]):
             # One bad message before a stall is no more than that.
             if not self._answered_any or when - self.heard >= STALL_SECONDS:
                 return stats | {"state": "rejected", "hint": f"its messages are rejected: {cause}"}
-        return stats | {"state": "stalled"} if self.stalled else stats
+        if not self.stalled:
+            return stats
+        return stats | {"state": "stalled"} | ({"hint": self.stall_cause} if self.stall_cause else {})
 
     def _count_rejection(self, cause: str) -> None:
         self._counts["rejected"] += 1
@@ -245,9 +256,9 @@ class Stream(Generic[Item]):
             step = await self._next_step()
             if self._looks_costly(step):
                 await self._costly_steps.wait()
+            began = time.monotonic()
             if isinstance(step, _Run):
                 step.restart |= failed  # the handler may have lost its place
-                began = time.monotonic()
                 cause = await self._attempt(step)
                 self._cost.add(time.monotonic() - began, step.size)
                 failed = cause is not None
@@ -256,6 +267,8 @@ class Stream(Generic[Item]):
                 self._release(step)
             else:
                 failed |= await self._attempt(step) is not None
+                if step == "peek":
+                    self._peek_seconds = time.monotonic() - began
             self._handler_stats = None
             if self._steps:
                 await asyncio.sleep(0)
@@ -292,13 +305,13 @@ class Stream(Generic[Item]):
 
     async def _handle(self, step: _Step[Item]) -> None:
         if not isinstance(step, _Run):
-            (self.handler.peek if step == "peek" else self.handler.flush)()
+            await (self.handler.peek if step == "peek" else self.handler.flush)()
             return
         first, last = step.items[0], step.items[-1]
         if step.restart:
             await self.handler.restart(first)
         elif step.lost:
-            self.handler.skip(step.lost)
+            await self.handler.skip(step.lost)
         await self.handler.process(step.items)
         self._handled += last.index + last.count - first.index
         self.heard, self._answered_any, self._rejection = time.monotonic(), True, None
@@ -307,7 +320,7 @@ class Stream(Generic[Item]):
 
     async def _ask_for_peek(self) -> None:
         """Input goes on being answered meanwhile, so under load it is the peeks that grow rare."""
-        await asyncio.sleep(PEEK_SECONDS)
+        await asyncio.sleep(min(max(PEEK_SECONDS, PEEK_REST * self._peek_seconds), STALL_SECONDS))
         await self._peeks.wait()
         self._peek_due = True
         self._arrived.set()

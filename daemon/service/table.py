@@ -15,6 +15,7 @@ from pfdemod.daemon.service.turnstile import Turnstile
 # names soon clears, and never pushes out a stream that has been at work.
 BRIEF_SECONDS = 5.0
 FINISH_SECONDS = 1.0
+CLOSE_SECONDS = 8.0  # well within the unit's TimeoutStopSec
 
 
 class StreamTable(Generic[Item]):
@@ -28,6 +29,9 @@ class StreamTable(Generic[Item]):
 
     def __iter__(self) -> Iterator[Stream[Item]]:
         return iter(list(self._streams.values()))
+
+    def __contains__(self, stream: Stream[Item]) -> bool:
+        return self._streams.get(stream.name) is stream
 
     def __len__(self) -> int:
         return len(self._streams)
@@ -47,15 +51,15 @@ class StreamTable(Generic[Item]):
         """Call once a tick. A dead radio stays in sight, although its stream is retired."""
         return {stream.name: stream.stats() for stream in self} | self._retired
 
-    def retire_idle(self) -> None:
-        for stream in self:
+    async def retire_idle(self) -> None:
+        for stream in (stream for stream in self if not stream.is_reserved):
             brief = stream.heard - stream.born < BRIEF_SECONDS
             if (
                 self._crowded and stream.stalled and brief
             ) or stream.idle_seconds >= self.limits.retire_seconds:
                 events.info("stream %r: retired after %.0f s of silence", stream.name, stream.silent_seconds)
-                self._streams.pop(stream.name).close()
-                if not brief:
+                await self._streams.pop(stream.name).close()
+                if not brief and stream.name not in self._streams:
                     self._retired[stream.name] = stream.stats() | {"state": "stalled", "rate": 0.0}
         self._crowded = False
         while len(self._retired) > self.limits.max_streams:
@@ -75,6 +79,11 @@ class StreamTable(Generic[Item]):
         while any(stream.queued_bytes for stream in self) and time.monotonic() < deadline:
             await asyncio.sleep(0.01)
 
-    def close(self) -> None:
-        while self._streams:
-            self._streams.popitem()[1].close()
+    async def close(self) -> bool:
+        """Returns whether all of them closed in time."""
+        closing = [asyncio.create_task(stream.close()) for stream in self]
+        self._streams.clear()
+        late = (await asyncio.wait(closing, timeout=CLOSE_SECONDS))[1] if closing else ()
+        if late:
+            events.warning("stopping before %d streams have given their last frames", len(late))
+        return not late

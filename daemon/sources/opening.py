@@ -1,19 +1,45 @@
 """From what the user named to its samples, whether that is a radio or a recording."""
 
-from contextlib import AbstractContextManager
+import select
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack
 
-from pfdemod.daemon.sources.rtl_tcp import read_rtl_tcp
+from pfdemod.core.errors import DataError
+from pfdemod.daemon.endpoints import is_radio
+from pfdemod.daemon.sources import command, rtl_tcp, udp
+from pfdemod.daemon.sources.radio import SILENCE_SECONDS, Radio, Tap
+from pfdemod.protocols.recordings import raw
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.protocols.recordings.recording import Recording
 from pfdemod.protocols.recordings.sources import open_recording
 
 
 def open_source(source: str, options: ReadOptions) -> AbstractContextManager[Recording]:
-    """`source` is a path, `-` for standard input, or `rtl_tcp://HOST:PORT`."""
-    return (
-        open_recording(source, options, read_rtl_tcp) if is_radio(source) else open_recording(source, options)
-    )
+    """`source` is a path, `-` for standard input, `rtl_tcp://HOST:PORT` or `udp://HOST:PORT`."""
+    return open_recording(source, options, _read_radio if is_radio(source) else None)
 
 
-def is_radio(source: str) -> bool:
-    return source.startswith(("rtl_tcp://", "rtltcp://"))
+def radio_at(address: str, options: ReadOptions) -> Radio:
+    return (udp.describe if is_udp(address) else rtl_tcp.describe)(address, options)
+
+
+def open_tap(radio: Radio, closing: ExitStack) -> Tap:
+    if radio.command:
+        return command.open_tap(radio, closing)
+    return (udp.open_tap if is_udp(radio.address) else rtl_tcp.open_tap)(radio, closing)
+
+
+def is_udp(address: str) -> bool:
+    return address.startswith("udp://")
+
+
+def _read_radio(address: str, options: ReadOptions, closing: ExitStack) -> Recording:
+    radio = radio_at(address, options)
+    blocks = raw.to_blocks(_chunks(open_tap(radio, closing)), radio.dtype, radio.channels)
+    return Recording(blocks, radio.channels, radio.sample_rate, live=True)
+
+
+def _chunks(tap: Tap) -> Iterator[bytes]:
+    while select.select([tap.descriptor], [], [], None if tap.may_pause else SILENCE_SECONDS)[0]:
+        yield tap.read()
+    raise DataError(f"it has sent nothing for {SILENCE_SECONDS} s")

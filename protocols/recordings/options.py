@@ -12,7 +12,9 @@ class ReadOptions:
     channels: int | None = None  # reals in one sample
     sample_rate: float | None = None  # overrides the source's own
     labels: str | None = None  # a file of known bits
-    frequency: float | None = None  # in Hz, for a radio
+    frequency: float | None = None  # in Hz, to which the radio is tuned; overrides the source's own
+    start_ns: int | None = None  # the UTC of the first sample
+    own_start_wins: bool = False  # over `start_ns`
     gain: float | None = None  # in dB, for a radio
     symbols: bool = False  # no front end follows, so two like channels are still two
     bpsk_baud: float | None = None  # BPSK's I and Q may be alike too, and are told by their spectrum
@@ -23,6 +25,8 @@ class ReadOptions:
             require_whole("channels", self.channels, 1, MAX_CHANNELS)
         if self.sample_rate is not None and not 1e-3 <= self.sample_rate <= 1e12:
             raise SettingsError(f"sample_rate = {self.sample_rate:g} is not a number of samples a second")
+        if self.frequency is not None and not 0 <= self.frequency <= 1e12:
+            raise SettingsError(f"frequency = {self.frequency:g} is not a number of Hz")
 
     @property
     def is_signal(self) -> bool:

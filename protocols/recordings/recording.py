@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Labels
 from pfdemod.core.errors import DataError
+from pfdemod.protocols.timeline import Mark
 
 BLOCK_BYTES = 1 << 19  # large enough to hide Python's cost per block, small enough to stay in the cache
 
@@ -30,6 +31,7 @@ class Recording:
     length: int | None = None  # in samples, where it is known; good enough for a progress bar
     labelled: bool = False
     live: bool = False  # a pipe or a radio, which sets its own pace
+    marks: tuple[Mark, ...] = ()  # its UTC and frequency, as far as they are known
 
 
 def gathered(blocks: Iterator[Block]) -> Iterator[Block]:

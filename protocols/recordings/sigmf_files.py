@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+import logging
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from io import BufferedReader
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -16,6 +18,9 @@ from pfdemod.protocols.recordings import raw, sigmf_archive
 from pfdemod.protocols.recordings.damage import Damage, after_gap
 from pfdemod.protocols.recordings.recording import Block, Recording
 from pfdemod.protocols.recordings.sigmf_archive import Member
+from pfdemod.protocols.timeline import Mark, Timeline, as_ns
+
+log = logging.getLogger(__name__)
 
 META, DATA = ".sigmf-meta", ".sigmf-data"
 MAX_META_BYTES = 64 << 20
@@ -28,6 +33,8 @@ class Capture:
     start: int  # its first sample, counted in the file
     header_bytes: int  # to skip before that sample
     lost: int  # samples that the radio gave just before it, and the file lacks
+    time_ns: int | None = None
+    frequency: float | None = None
 
 
 def is_sigmf(path: Path) -> bool:
@@ -67,7 +74,8 @@ def read_sigmf(path: Path, files: ExitStack) -> Recording:
         damage.note(f"it is cut short: it holds {length:,} samples, and its metadata tells of {described:,}")
     stream = raw.as_stream(_verified(data.chunks(damage), fields.get("core:sha512"), damage))
     blocks = damage.reported_after(_blocks(stream, size, captures, dtype, channels))
-    return Recording(blocks, channels, _number(fields, "core:sample_rate") or None, length)
+    rate = _number(fields, "core:sample_rate") or None
+    return Recording(blocks, channels, rate, length, marks=_marks(captures, rate))
 
 
 def _is_archive(path: Path) -> bool:
@@ -158,9 +166,33 @@ def _captures(meta: Meta) -> list[Capture]:
         if ("core:global_index" in entry or missed is None) and (isinstance(index, int) or index <= 2**53):
             lost = 0 if missed is None else max(0, int(index) - start - missed)
             missed = int(index) - start
-        captures.append(Capture(start, _whole(entry, "core:header_bytes"), lost))
+        captures.append(Capture(start, _whole(entry, "core:header_bytes"), lost, *_origin(entry)))
     # Sample numbers start at core:offset in a recording that is split over several files.
     return [Capture(min(_whole(meta["global"], "core:offset"), captures[0].start), 0, 0), *captures]
+
+
+def _origin(entry: Meta) -> tuple[int | None, float | None]:
+    """A capture's UTC and frequency. The samples are good without them."""
+    time_ns = frequency = None
+    if text := entry.get("core:datetime"):
+        try:
+            time_ns = as_ns(datetime.fromisoformat(str(text).strip()))
+        except ValueError:
+            log.warning("core:datetime = %r in the SigMF metadata is not ISO 8601, so it is left out", text)
+    with suppress(DataError):
+        frequency = float(_number(entry, "core:frequency")) or None
+    return time_ns, frequency
+
+
+def _marks(captures: list[Capture], rate: float | None) -> tuple[Mark, ...]:
+    """A capture that gives no time or frequency follows on from the one before."""
+    timeline, marks, lost = Timeline(rate), {}, 0
+    for capture in captures:
+        lost += capture.lost
+        sample, time_ns, frequency = timeline.at(capture.start - captures[0].start + lost)
+        marks[sample] = Mark(sample, capture.time_ns or time_ns, capture.frequency or frequency)
+        timeline.add(marks[sample])
+    return tuple(marks.values())
 
 
 def _last_sample(meta: Meta, captures: list[Capture]) -> int:

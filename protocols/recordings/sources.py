@@ -11,19 +11,22 @@ from pathlib import Path
 
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.protocols.recordings import npy, raw, sigmf_files, wav
-from pfdemod.protocols.recordings.file_names import named_format
+from pfdemod.protocols.recordings.file_names import named_format, named_origin
 from pfdemod.protocols.recordings.format_hint import with_format_hint
 from pfdemod.protocols.recordings.labels import attach_labels
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.protocols.recordings.recording import BLOCK_BYTES, Recording, gathered
 from pfdemod.protocols.recordings.stereo import settle_raw_stereo, settle_stereo
 from pfdemod.protocols.recordings.table import read_table
+from pfdemod.protocols.timeline import Mark
 
 _OTHER_AUDIO = re.compile(rb"fLaC|OggS|ID3[\2-\4]\0|riff\.|caff|FORM....AIF|\.snd", re.DOTALL)
 _MPEG_FRAME = re.compile(rb"\xff[\xe2-\xe7\xf2-\xf7\xfa-\xfd]")  # raw samples can start so too
 _TEXT = re.compile(rb"[^\0-\x08\x0e-\x1f]+")
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt"}
+HEADED_SUFFIXES = re.compile(r"\.(wav|rf64|w64|flac|og[ga]|opus|mp3|aiff?|au|caf|npy|ziq)")
+RAW_SUFFIXES = {".raw", ".iq", ".bin", ".dat", ".pcm", ""}
 # How much of a pipe is awaited, to know a header, and to know a table.
 MAGIC_BYTES, TEXT_BYTES = 12, 400
 
@@ -37,7 +40,21 @@ def open_recording(source: str, options: ReadOptions, read: Read | None = None) 
         recording = _checked(read(source, options, files), options) if read else _read(source, options, files)
         if options.labels is not None:
             recording = attach_labels(recording, _read_labels(options.labels, files))
-        yield replace(recording, sample_rate=options.sample_rate or recording.sample_rate)
+        marks = _marks(recording.marks or (Mark(0),), named_origin(Path(source)), options)
+        yield replace(recording, sample_rate=options.sample_rate or recording.sample_rate, marks=marks)
+
+
+def _marks(own: tuple[Mark, ...], named: Mark, options: ReadOptions) -> tuple[Mark, ...]:
+    """What the user says, over the metadata, over the name. Another start moves all times alike."""
+    own_start = own[0].time_ns if own[0].time_ns is not None else named.time_ns
+    overrides = options.start_ns is not None and (own_start is None or not options.own_start_wins)
+    start = options.start_ns if overrides else own_start
+    shift = (start or 0) - (own[0].time_ns or start or 0)
+    later = [mark._replace(time_ns=mark.time_ns and mark.time_ns + shift) for mark in own[1:]]
+    return tuple(
+        mark._replace(frequency=options.frequency or mark.frequency or named.frequency)
+        for mark in (own[0]._replace(time_ns=start), *later)
+    )
 
 
 def files_of(source: str) -> list[Path]:
@@ -45,6 +62,18 @@ def files_of(source: str) -> list[Path]:
     path = Path(source)
     paths = sigmf_files.files_of(path) if sigmf_files.is_sigmf(path) else [path]
     return [each for each in paths if source != "-" and each.is_file()]
+
+
+def is_recording(path: Path, options: ReadOptions) -> bool:
+    """Whether a file in a folder is one to decode, by its name. A SigMF pair counts once."""
+    suffix = path.suffix.lower()
+    if sigmf_files.is_sigmf(path):
+        return suffix != sigmf_files.DATA or not path.with_suffix(sigmf_files.META).exists()
+    return bool(
+        HEADED_SUFFIXES.fullmatch(suffix)
+        or named_format(path)[0]
+        or (options.dtype and suffix in RAW_SUFFIXES)
+    )
 
 
 def _read(source: str, options: ReadOptions, files: ExitStack) -> Recording:

@@ -9,8 +9,9 @@ import pytest
 from rig import running
 
 from pfdemod.daemon.keys import generate
-from pfdemod.tools.commands.run import command, daemon_settings
+from pfdemod.tools.commands.run import command
 from pfdemod.tools.service_options import settings_loader
+from pfdemod.tools.station.config import station_settings
 
 ROOT = Path(__file__).parents[2]
 
@@ -43,4 +44,4 @@ def test_config_files_load(tmp_path, commented_out):
     for text in example, *blocks("configuration.md", "toml"), *blocks("gnuradio.md", "toml"):
         (tmp_path / "pfdemod.toml").write_text(text)
         with command.make_context("run", ["--config", str(tmp_path / "pfdemod.toml")]):
-            assert settings_loader(daemon_settings)().inputs
+            assert settings_loader(station_settings)().inputs

@@ -5,8 +5,9 @@ import re
 import pytest
 
 from pfdemod import SettingsError
-from pfdemod.tools.commands.run import command, daemon_settings
+from pfdemod.tools.commands.run import command
 from pfdemod.tools.service_options import settings_loader
+from pfdemod.tools.station.config import station_settings
 
 TWO_INPUTS = """
 window = 500
@@ -36,7 +37,7 @@ def load(tmp_path):
         path = tmp_path / "pfdemod.toml"
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
         with command.make_context("run", ["--config", str(path), *flags]):
-            return settings_loader(daemon_settings)()
+            return settings_loader(station_settings)()
 
     return load
 

@@ -127,9 +127,15 @@ def test_bpsk_on_its_carrier_is_told_from_two_copies_of_audio(decode, audio):
     )
 
 
-def test_a_forgotten_modulation_gets_a_hint(decode, wav, caplog):
-    decode("pass.wav", "--framing", "ax25")
-    assert "give --modulation" in caplog.text
+@pytest.mark.parametrize("flags", [[], ["--framing", "ax25"], ["--modulation", "fsk"]])
+def test_what_is_left_out_is_searched_for(decode, wav, flags):
+    assert decode("pass.wav", *flags).stdout.splitlines() == LINES
+
+
+@pytest.mark.parametrize("flags", [[], ["--framing", "ax25"]])
+def test_a_search_has_no_llr_values(decode, wav, caplog, flags):
+    assert decode("pass.wav", "--llr", "llr.npy", *flags).exit_code == 2
+    assert "For --llr give --modulation and --baud" in caplog.text
 
 
 def test_a_full_disk_ends_it_at_the_first_file(decode, wav, caplog):
@@ -221,7 +227,7 @@ def test_a_closed_output_pipe_ends_it_quietly(symbols, tmp_path):
 
 
 def test_a_bad_setting_gives_status_2_and_no_traceback(wav):
-    result = run("decode", wav, "--modulation", "fsk")
+    result = run("decode", wav, "--baud", "-1")
     assert (result.returncode, result.stderr.count("\n")) == (2, 1)
     assert "baud" in result.stderr
 

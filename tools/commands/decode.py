@@ -17,12 +17,12 @@ _OUTPUT = click.Path(dir_okay=False, allow_dash=True, readable=False, path_type=
 
 
 @click.command("decode")
-@click.argument("sources", metavar="FILE...", nargs=-1, required=True)
+@click.argument("sources", metavar="PATH...", nargs=-1, required=True)
 @config_option
 @receiver_options
 @source_options
 @click.option(
-    "--out", "-o", type=_OUTPUT, help="Write the frames, or the bits, here and not to standard output."
+    "--out", "-o", type=_OUTPUT, help="Write the frames or bits here, not to standard output; .kss is KISS."
 )
 @click.option(
     "--format",
@@ -32,23 +32,34 @@ _OUTPUT = click.Path(dir_okay=False, allow_dash=True, readable=False, path_type=
 )
 @click.option("--llr", type=_OUTPUT, help="Write ln P(1)/P(0) for each symbol: .npy, .txt, or raw float32.")
 @click.option("--frame-starts", type=_OUTPUT, help="Write the place among the bits of each sync word.")
-@click.option(
-    "--json", "as_json", is_flag=True, help="A JSON line for each frame; without --framing, the stats."
-)
+@click.option("--json", "as_json", is_flag=True, help="A JSON line for each frame; for symbols, the stats.")
 @click.option(
     "--plot", type=_OUTPUT, help="Draw the spectrogram, with signals and frames marked: .png or .svg."
 )
 @click.option(
     "--kiss-port", type=click.IntRange(0, 65535), help="Serve frames over KISS on this local TCP port."
 )
-def command(sources: tuple[str, ...], receiver: dict[str, Any], reading: ReadOptions, **wanted: Any) -> None:
-    """Do the daemon's work on files: symbols to bits, or a radio's signal to frames.
+@click.option("--kiss-out", type=_OUTPUT, help="Also write the frames to this KISS file, with time stamps.")
+@click.option(
+    "--jobs", "-j", type=click.IntRange(1, 1024), help="Files to decode at once.  [default: all cores]"
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Decode the files on this Dask cluster.")
+def command(
+    sources: tuple[str, ...],
+    receiver: dict[str, Any],
+    reading: ReadOptions,
+    jobs: int | None,
+    scheduler: str | None,
+    **wanted: Any,
+) -> None:
+    """Find the frames in recordings, with no daemon; or decide symbols.
 
-    FILE is WAV, FLAC, OGG, SigMF, .npy, CSV or raw samples; - is standard input, and rtl_tcp://HOST:PORT
-    a radio. Each is decoded on its own.
+    PATH is a folder, or a file of WAV, FLAC, OGG, SigMF, .npy, CSV or raw samples; - is standard input, and
+    rtl_tcp://HOST:PORT or udp://HOST:PORT a radio. Each is decoded on its own. Flags narrow the search.
 
     \b
-      pfdemod decode pass.wav --modulation fsk --baud 9600 --framing ax25 --scrambler g3ruh
+      pfdemod decode pass.wav
+      pfdemod decode archive/ --json --out frames.jsonl
       pfdemod decode pass.wav --satellite AO-73
       pfdemod decode symbols.npy --labels pilots.npy --out bits.npy
     """
@@ -59,4 +70,4 @@ def command(sources: tuple[str, ...], receiver: dict[str, Any], reading: ReadOpt
     from pfdemod.tools.files.decoding import decode
     from pfdemod.tools.files.results import Wanted
 
-    sys.exit(decode(sources, receiver, reading, Wanted(**wanted)))
+    sys.exit(decode(sources, receiver, reading, Wanted(**wanted), jobs, scheduler))

@@ -46,8 +46,8 @@ def command(
     """Publish a recording, a pipe or an SDR, for `pfdemod run` to decide.
 
     FILE is WAV, FLAC, OGG, SigMF, .npy, CSV or raw samples; - is standard input, and rtl_tcp://HOST:PORT
-    a radio. A file or a pipe waits for the daemon, and ends once all is answered; otherwise
-    it says how much was not, with status 1.
+    or udp://HOST:PORT a radio. A file or a pipe waits for the daemon, and ends once all is answered;
+    otherwise it says how much was not, with status 1.
 
     \b
       pfdemod feed pass.wav

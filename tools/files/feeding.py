@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon.client import Publisher
 from pfdemod.daemon.delivery import UnansweredError
-from pfdemod.daemon.sources.opening import is_radio, open_source
+from pfdemod.daemon.endpoints import is_radio
+from pfdemod.daemon.sources.opening import open_source
 from pfdemod.protocols import messages
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.protocols.recordings.recording import Block, Recording
+from pfdemod.protocols.timeline import Timeline
 from pfdemod.tools.files.relay import relay
 from pfdemod.tools.files.stamping import stamped
 
@@ -55,11 +57,18 @@ def _publish(recording: Recording, publisher: Publisher, stream: str, *, paced: 
         publisher.wait_for_subscriber(topic=topic)
 
     def send(blocks: Iterable[tuple[Block, int | None]]) -> None:
-        index = 0
+        index, timeline = 0, Timeline(rate, recording.marks)
         for block, time_ns in blocks:
             index += block.lost
+            _, recorded_ns, frequency = timeline.at(index)
             publisher.send(
-                stream, block.samples, block.labels, index=index, time_ns=time_ns, sample_rate=rate
+                stream,
+                block.samples,
+                block.labels,
+                index=index,
+                time_ns=recorded_ns or time_ns,
+                sample_rate=rate,
+                frequency=frequency,
             )
             index += len(block.samples)
         log.info("Sent %s samples", f"{index:,}")

@@ -12,11 +12,15 @@ from typing import Any
 import numpy as np
 
 from pfdemod.core.errors import SettingsError
-from pfdemod.protocols.framings.display import frame_text
-from pfdemod.receiver.output import Frame, Reception
+from pfdemod.daemon.records import Record
+from pfdemod.receiver.output import Reception
+from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.tools.files.outputs import STANDARD_OUTPUT, ArrayOutput, Format, Output
+from pfdemod.tools.files.summary import shown, summary
 
 log = logging.getLogger(__name__)
+
+KISS_SUFFIXES = ".kss", ".kiss"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,39 +33,48 @@ class Wanted:
     frame_starts: Path | None = None
     plot: Path | None = None
     as_json: bool = False
+    kiss_out: Path | None = None
     kiss_port: int | None = None
 
 
 class Results:
-    """With framing, `out` takes frames. Without, it takes bits, and JSON stats go to standard output."""
+    """`out` takes frames, if any are sought. Otherwise it takes bits, and JSON stats go to standard output.
 
-    def __init__(self, wanted: Wanted, framing: bool, closing: ExitStack) -> None:
-        self._as_json, self.gives_frames = wanted.as_json, framing
-        out = wanted.out or STANDARD_OUTPUT
-        self._lines = Output(out if framing else STANDARD_OUTPUT)
-        wants_bits = not framing and (
-            wanted.out or not (wanted.as_json or STANDARD_OUTPUT in (wanted.llr, wanted.frame_starts))
-        )
-        self._bits = ArrayOutput(out, wanted.form) if wants_bits else None
+    `files` is their number in an archive, and None for one source that was named alone.
+    """
+
+    def __init__(self, wanted: Wanted, files: int | None, closing: ExitStack) -> None:
+        self.plot, self.shows_bar = wanted.plot, True
+        self.gives_frames: bool | None = None  # until `expect`
+        self.done = self.frames = 0
+        self._wanted, self._files, self._closing = wanted, files, closing
+        self._lines: Output | None = None
+        self._kiss_files: list[Output] = []
+        self._bits: ArrayOutput | None = None
         self._llr = ArrayOutput(wanted.llr) if wanted.llr else None
         self._starts = ArrayOutput(wanted.frame_starts) if wanted.frame_starts else None
-        outputs = [self._lines if framing or wanted.as_json else None, self._bits, self._llr, self._starts]
-        if len({each.path.resolve() for each in outputs if each}) < sum(map(bool, outputs)):
-            raise SettingsError("two kinds of result would be mixed in one place. Give each a file.")
+        self._forward: Callable[[bytes], None] | None = None
         self._hangups = select.poll()
-        for output in filter(None, outputs):
-            closing.callback(output.close)
-            if output.path == STANDARD_OUTPUT:
-                self._hangups.register(1, 0)  # standard output, for errors alone
         self._symbols = self._undecided = 0
-        self.plot = wanted.plot
-        self.forward: Callable[[bytes], None] | None = None  # takes each frame too
 
-    @property
-    def per_symbol(self) -> bool:
-        return bool(self._bits or self._llr or self._starts)
+    def expect(self, settings: ReceiverSettings) -> None:
+        """The first call chooses the outputs."""
+        self._check_fit(settings)
+        if self.gives_frames is None:
+            self._choose_outputs(settings.finds_frames)
+        elif self.gives_frames != settings.finds_frames:
+            raise SettingsError("one source holds symbols and another a radio's signal. Decode them apart.")
 
-    def add(self, source: str, reception: Reception) -> None:
+    def serve_kiss(self, port: int, wait: bool) -> None:
+        from pfdemod.daemon.kiss_server import serve_in_background
+
+        server = self._closing.enter_context(serve_in_background(port))
+        self._forward = server.send
+        if wait:
+            log.info("Waiting for a KISS client, since a file is over in a moment")
+            server.wait_for_client()
+
+    def add_symbols(self, reception: Reception) -> None:
         if self._bits:
             self._bits.append(reception.bits)
             self._undecided += int(np.count_nonzero(reception.llr == 0))
@@ -70,14 +83,16 @@ class Results:
         self._symbols += len(reception.bits)
         if self._llr:
             self._llr.append(reception.llr)
-        self.add_frames(source, reception.frames)
 
-    def add_frames(self, source: str, frames: list[Frame]) -> None:
-        if self.gives_frames:
-            self._lines.write("".join(self._line(source, frame) + "\n" for frame in frames).encode())
-        if self.forward:
-            for frame in frames:
-                self.forward(frame.data)
+    def add_frames(self, source: str, records: list[Record]) -> None:
+        self.frames += len(records)
+        if self.gives_frames and self._lines:
+            self._lines.write(b"".join(self._line(source, record) for record in records))
+        for file in self._kiss_files:
+            file.write(b"".join(record.kiss_entry() for record in records))
+        if self._forward:
+            for record in records:
+                self._forward(record.frame.data)
 
     def check_readers(self) -> None:
         """Without this, only the next result would show that a pipe's reader has gone."""
@@ -85,68 +100,63 @@ class Results:
             raise BrokenPipeError
 
     def summarise(self, source: str, stats: dict[str, Any]) -> None:
-        frames = stats.get("frames")
-        if "signals" in stats:
-            found = "".join(f"\n  {_found(each)}" for each in stats["signals"]) or ", and no signal was found"
-            log.info("%s: %s%s", source, _counted(frames), found)
-            return
-        parts = [f"{stats['symbols']:,} symbols", _accuracy(stats)]
-        parts.insert(0, _counted(frames) if self.gives_frames else stats["state"])
-        if stats.get("invalid"):
-            parts.append(f"{stats['invalid']:,} not finite")
-        if self._undecided:
-            parts.append(f"{self._undecided:,} undecided and written as 0")
-        log.info("%s: %s", source, ", ".join(parts + _signal(stats)))
-        if self._as_json and not self.gives_frames:
+        progress = f"[{self.done}/{self._files}] " if self._files else ""
+        log.info("%s%s: %s", progress, shown(source), summary(stats, self._undecided))
+        if self._lines and not self.gives_frames:
             # JSON has no infinity, and a dead channel's level is one.
             strict = json.loads(json.dumps(stats), parse_constant=lambda _: None)
             self._lines.write(json.dumps({"file": source, **strict}).encode() + b"\n")
 
-    def _line(self, source: str, frame: Frame) -> str:
-        text = frame_text(frame.framing, frame.data)
-        if not self._as_json:
-            # Programs that read NMEA take nothing after the checksum.
-            return text + " [repaired]" * (frame.repaired and frame.framing != "ais")
-        time = None if frame.time is None else round(frame.time, 6)
-        return json.dumps(
-            {"file": source, "time": time, "frame": frame.data.hex(), **frame.facts(), "text": text}
-        )
+    def _check_fit(self, settings: ReceiverSettings) -> None:
+        wanted = self._wanted
+        if not settings.finds_frames and (
+            wanted.kiss_port is not None or wanted.kiss_out or _is_kiss(wanted.out)
+        ):
+            raise SettingsError("KISS carries frames, so it needs --framing or --satellite")
+        if wanted.frame_starts and not settings.sync:
+            raise SettingsError("--frame-starts tells where the sync word is, so it needs --sync and --frame")
+        if wanted.llr and settings.searches:
+            raise SettingsError("a search gives only frames. For --llr give --modulation and --baud.")
+        if wanted.form and settings.finds_frames:
+            raise SettingsError("--format is for bits. Frames come as monitor lines, or with --json.")
+        if wanted.as_json and _is_kiss(wanted.out):
+            raise SettingsError(f"{wanted.out} would be KISS. For that and --json together, give --kiss-out.")
+
+    def _choose_outputs(self, frames: bool) -> None:
+        wanted, out = self._wanted, self._wanted.out or STANDARD_OUTPUT
+        lines = bits = None
+        kiss_files = [Output(path) for path in (wanted.kiss_out, out if _is_kiss(out) else None) if path]
+        is_taken = STANDARD_OUTPUT in (wanted.llr, wanted.frame_starts)
+        if (
+            frames
+            and not _is_kiss(out)
+            and (wanted.out or wanted.as_json or wanted.kiss_out != STANDARD_OUTPUT)
+        ):
+            lines = Output(out)
+        elif not frames:
+            lines = Output(STANDARD_OUTPUT) if wanted.as_json else None
+            bits = ArrayOutput(out, wanted.form) if wanted.out or not (wanted.as_json or is_taken) else None
+        if (self._files or 0) > 1 and (bits or self._llr or self._starts):
+            raise SettingsError(
+                "bits and llr values go with one file. For several, give --framing or --json."
+            )
+        outputs = [each for each in (lines, bits, self._llr, self._starts, *kiss_files) if each]
+        if len({each.path.resolve() for each in outputs}) < len(outputs):
+            raise SettingsError("two kinds of result would be mixed in one place. Give each a file.")
+        for output in outputs:
+            self._closing.callback(output.close)
+            if output.path == STANDARD_OUTPUT:
+                self._hangups.register(1, 0)  # standard output, for errors alone
+        self.gives_frames, self._lines, self._bits, self._kiss_files = frames, lines, bits, kiss_files
+
+    def _line(self, source: str, record: Record) -> bytes:
+        if self._wanted.as_json:
+            return record.json_line(file=source)
+        # Programs that read NMEA take nothing after the checksum.
+        text = record.text + " [repaired]" * (record.frame.repaired and record.frame.framing != "ais")
+        name = f"{shown(source)}: " if self._files else ""
+        return "".join(f"{name}{line}\n" for line in text.split("\n")).encode()
 
 
-def _counted(frames: int | None) -> str:
-    return f"{frames:,} frame{'s' * (frames != 1)}"
-
-
-def _found(signal: dict[str, Any]) -> str:
-    carrier, flags = signal["carrier"], signal["flags"]
-    place = "" if carrier is None else f" at {carrier:z,.0f} Hz"
-    word = f", where {signal['word']} keeps recurring" if signal["word"] else ""
-    content = (
-        f"{_counted(signal['frames'])} of {signal['framing']}" if signal["frames"] else "an unknown framing"
-    )
-    heard = f"{signal['modulation']} {signal['baud']:.0f} baud{place}, SNR {signal['snr_db']:z.1f} dB"
-    return f"{heard}: {content}{word} ({flags})"
-
-
-def _signal(stats: dict[str, Any]) -> list[str]:
-    parts = []
-    if stats.get("baud"):
-        carrier = "" if stats["carrier"] is None else f" at {stats['carrier']:z.0f} Hz"
-        parts.append(f"last heard {stats['baud']:.0f} baud{carrier} with an SNR of {stats['snr_db']:.1f} dB")
-    if cleaned := stats.get("cleaned_seconds"):
-        parts.append(
-            "removed " + " and ".join(f"{kind} for {seconds:.1f} s" for kind, seconds in cleaned.items())
-        )
-    if stats.get("uncovered"):
-        parts.append(f"{stats['uncovered']:,} found beneath other frames")
-    return parts
-
-
-def _accuracy(stats: dict[str, Any]) -> str:
-    if stats["p_star"] is None:
-        last = stats["p_star_last"]
-        return "no known symbols to measure P* on" if last is None else f"P* {last:.4f} while it was heard"
-    interval = ""
-    if stats.get("p_star_low") is not None:
-        interval = f" ({stats['p_star_low']:.4f} to {stats['p_star_high']:.4f})"
-    return f"P* {stats['p_star']:.4f}{interval} on the last {stats['p_star_n']:,} known"
+def _is_kiss(path: Path | None) -> bool:
+    return path is not None and path.suffix.lower() in KISS_SUFFIXES

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 from pfdemod.protocols.recordings.recording import Block
+from pfdemod.protocols.timeline import Timeline
 from pfdemod.tools.files.relay import TICK_SECONDS, Arrivals
 
 # The longest that a block waits for its stamp, to within a tick. A full pipe empties in far less.
@@ -30,11 +31,9 @@ def stamped(arrivals: Arrivals, rate: float) -> Iterator[Timed]:
 
 
 def _dated(burst: Sequence[Timed], rate: float) -> Iterator[Timed]:
-    """No sample arrives before it is taken, so the block that was delayed least dates the others."""
-    starts, origins, position = [], [], 0
+    timeline, starts, stop = Timeline(rate), [], 0
     for block, arrived_ns in burst:
-        starts.append(round(1e9 * (position + block.lost) / rate))
-        position += block.lost + len(block.samples)
-        origins.append(arrived_ns - round(1e9 * position / rate))
-    origin = min(origins)
-    return ((block, origin + start) for (block, _), start in zip(burst, starts, strict=True))
+        starts.append(stop + block.lost)
+        stop = starts[-1] + len(block.samples)
+        timeline.add_arrival(starts[-1], stop, arrived_ns)
+    return ((block, timeline.at(start).time_ns or 0) for (block, _), start in zip(burst, starts, strict=True))

@@ -1,0 +1,163 @@
+"""An input that reads a radio itself, and opens it again whenever it fails."""
+
+import asyncio
+import os
+import shutil
+import time
+from contextlib import ExitStack
+from typing import NoReturn
+
+import numpy as np
+
+from pfdemod.core.errors import DataError, SettingsError
+from pfdemod.daemon.service import background
+from pfdemod.daemon.service.input import MESSAGE_OVERHEAD_BYTES, AnyInput
+from pfdemod.daemon.service.logs import events
+from pfdemod.daemon.service.settings import MIB, InputSettings, Limits
+from pfdemod.daemon.service.stream import STALL_SECONDS
+from pfdemod.daemon.service.table import StreamTable
+from pfdemod.daemon.settings import RadioInputSettings
+from pfdemod.daemon.sources.opening import open_tap
+from pfdemod.daemon.sources.radio import SILENCE_SECONDS, Tap
+from pfdemod.daemon.sources.shortfall import Shortfall
+from pfdemod.protocols.messages import Samples
+from pfdemod.protocols.recordings.raw import plain
+
+GATHER_SECONDS = 0.02  # of input in one item, however small the radio's own pieces are
+FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 0.25, 4.0
+
+
+class RadioInput(AnyInput):
+    """Its stream is there from the start, so that a radio that never answers shows as stalled."""
+
+    def __init__(self, settings: RadioInputSettings, limits: Limits, streams: StreamTable[Samples]) -> None:
+        super().__init__(settings, limits)
+        self._radio = radio = settings.radio
+        if radio.command:
+            program = radio.command[0]
+            if not shutil.which(radio.folder / program if radio.folder and os.sep in program else program):
+                raise SettingsError(f"there is no program {program!r}. Install it, or give its whole path.")
+        self._stream = streams.get(settings.stream)
+        self._open = ExitStack()
+        self._bytes = bytearray()  # read, and not yet queued
+        self._index = 0
+        self._heard: float | None = None
+        self._shortfall: Shortfall | None = None  # of this connection, once it has given samples
+        self._is_shedding = False
+
+    async def run(self) -> None:
+        stream, pause = self._stream, FIRST_RETRY_SECONDS
+        stream.owner, stream.is_reserved = self, True
+        while True:
+            began = time.monotonic()
+            cause = await self._connect_and_read()
+            stream.stall_cause = f"{self.settings.endpoint}: {cause}"
+            events.warning("stream %r: %s; trying again", stream.name, stream.stall_cause.rstrip("."))
+            await background.run(self._open.pop_all().close)
+            if time.monotonic() - began > SILENCE_SECONDS:
+                pause = FIRST_RETRY_SECONDS
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, LAST_RETRY_SECONDS)
+
+    def become(self, settings: InputSettings, limits: Limits) -> None:
+        self.backlog.resize(limits.max_queue_mib * MIB)
+
+    def close(self) -> None:
+        self._open.close()
+        if self._stream.owner is self:
+            self._stream.sender_gone()
+            self._stream.owner, self._stream.is_reserved, self._stream.stall_cause = None, False, None
+
+    async def _connect_and_read(self) -> str:
+        """Returns why it ended."""
+        try:
+            tap = await self._connect()
+        except DataError as error:
+            return str(error)
+        try:
+            await self._read(tap)
+        except DataError as error:
+            self._stream.sender_gone()
+            return str(error) + await background.run(tap.explain)
+
+    async def _connect(self) -> Tap:
+        self._open.close()
+        self._bytes, self._shortfall, opened = bytearray(), None, ExitStack()
+        opening = background.start(lambda: open_tap(self._radio, opened))
+        try:
+            tap = await asyncio.wrap_future(opening)
+        except BaseException:
+            opening.add_done_callback(lambda _: opened.close())  # if cancelled, the thread is still at it
+            raise
+        self._open = opened
+        return tap
+
+    async def _read(self, tap: Tap) -> NoReturn:
+        loop, failures = asyncio.get_running_loop(), list[DataError]()
+        last = began = time.monotonic()
+
+        def take() -> None:
+            nonlocal last
+            try:
+                self._bytes += (data := tap.read())
+                last = time.monotonic() if data else last
+            except DataError as error:
+                failures.append(error)
+                loop.remove_reader(tap.descriptor)
+
+        with ExitStack() as reading:
+            loop.add_reader(tap.descriptor, take)
+            reading.callback(loop.remove_reader, tap.descriptor)
+            self._open.callback(reading.close)  # before the descriptor is closed, and its number reused
+            while not failures:
+                await asyncio.sleep(GATHER_SECONDS)
+                self._queue(last)
+                silence = time.monotonic() - last
+                if silence > SILENCE_SECONDS and not tap.may_pause:
+                    raise DataError(f"it has sent nothing for {SILENCE_SECONDS} s")
+                if silence > STALL_SECONDS / 2 and not self._stream.stall_cause:
+                    since = "has come yet" if last == began else "is coming"
+                    self._stream.stall_cause = f"{self.settings.endpoint}: nothing {since}"
+        raise failures[0]
+
+    def _queue(self, arrived: float) -> None:
+        radio, stream = self._radio, self._stream
+        if not (count := len(self._bytes) // radio.sample_bytes):
+            return
+        size = count * radio.sample_bytes
+        data, self._bytes = self._bytes[:size], self._bytes[size:]
+        self._count_losses(count, arrived)
+        samples = plain(np.frombuffer(data, radio.dtype))
+        item = Samples(
+            self._index,
+            count,
+            samples.dtype,
+            radio.channels,
+            samples.view(np.uint8).data,
+            session=id(self),
+            sample_rate=radio.sample_rate,
+            frequency=radio.frequency,
+            arrived_ns=time.time_ns() - round(1e9 * (time.monotonic() - arrived)),
+        )
+        self._index += count
+        stream.stall_cause = None
+        # One long gap costs fewer frames than many short ones.
+        self._is_shedding = self.backlog.bytes > self.backlog.limit / (2 if self._is_shedding else 1)
+        try:
+            if self._is_shedding:
+                stream.drop(item)
+            else:
+                stream.accept(item, size + MESSAGE_OVERHEAD_BYTES, self.backlog)
+        except DataError as error:
+            stream.reject(error)
+
+    def _count_losses(self, count: int, arrived: float) -> None:
+        """Between connections the gap's place is known. Within one, only its length is."""
+        rate = self._radio.sample_rate
+        if self._shortfall is None:
+            self._shortfall = Shortfall(rate)
+            if self._heard is not None:
+                self._index += max(1, round((arrived - self._heard) * rate) - count)
+        if missing := self._shortfall.see(count, arrived):
+            self._stream.count_missing(missing)
+        self._heard = arrived

@@ -1,0 +1,125 @@
+"""What `decode` does with any one source, here or in a worker."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Protocol, Self
+
+from pfdemod.core.errors import DataError, SettingsError
+from pfdemod.daemon.records import Record
+from pfdemod.daemon.sources.opening import open_source
+from pfdemod.protocols.recordings.options import ReadOptions
+from pfdemod.protocols.recordings.recording import Block, Recording
+from pfdemod.receiver.output import Reception
+from pfdemod.receiver.settings import ReceiverSettings
+from pfdemod.tools.files.outputs import WriteError
+from pfdemod.tools.files.relay import Arrivals
+from pfdemod.tools.files.summary import shown
+
+log = logging.getLogger(__name__)
+
+Pump = Callable[[Iterable[Block], Callable[[Arrivals], None]], None]
+
+
+class Sink(Protocol):
+    """Takes one source's results."""
+
+    plot: Path | None
+    shows_bar: bool
+
+    def expect(self, settings: ReceiverSettings) -> None:
+        """Raise `SettingsError` if what a receiver with these settings gives is of no use."""
+
+    def add_symbols(self, reception: Reception) -> None: ...
+    def add_frames(self, source: str, records: list[Record]) -> None: ...
+    def summarise(self, source: str, stats: dict[str, Any]) -> None: ...
+    def check_readers(self) -> None: ...
+
+
+@dataclass
+class Outcome:
+    status: int = 0
+
+
+@contextmanager
+def costing_only_itself(source: str) -> Iterator[Outcome]:
+    """A bad source is named, and sets the status. A failed output ends everything."""
+    outcome = Outcome()
+    try:
+        yield outcome
+    except (BrokenPipeError, WriteError):
+        raise
+    except Exception as error:
+        outcome.status = 2 if isinstance(error, SettingsError) else 1
+        cause = str(error) if isinstance(error, DataError | SettingsError) else f"internal error: {error!r}"
+        if isinstance(error, OSError):
+            source, cause = str(error.filename or source), error.strerror or str(error)
+        log.error("Error: %s: %s", shown(source), cause)
+
+
+@dataclass(frozen=True)
+class Job:
+    settings: ReceiverSettings
+    reading: ReadOptions
+
+    @classmethod
+    def of(cls, given: dict[str, Any], reading: ReadOptions) -> Self:
+        """`given` holds the receiver's settings that the user named."""
+        settings = ReceiverSettings(**given)
+        is_taught = reading.labels or settings.sync or settings.blind
+        # Raw samples with a framing and no rate can only be symbols. Of anything else, the source tells.
+        are_symbols = is_taught or (settings.framing and reading.dtype and not settings.sample_rate)
+        is_signal = settings.takes_signal or not are_symbols
+        reading = replace(
+            reading,
+            channels=given.get("channels"),
+            sample_rate=settings.sample_rate,
+            symbols=not is_signal,
+            bpsk_baud=next((mode.baud for mode in settings.modes if mode.modulation == "bpsk"), None),
+            real_channels=1 if is_signal else settings.channels,
+        )
+        return cls(settings, reading)
+
+    @property
+    def knows_its_results(self) -> bool:
+        """Whether they are frames or bits. Otherwise that depends on the source."""
+        return self.settings.finds_frames or self.settings.takes_signal or self.reading.symbols
+
+    def run(self, source: str, sink: Sink, pump: Pump, path: str | None = None) -> int:
+        """`path` is where the source is, if that is not its name. Returns the exit status."""
+        from pfdemod.tools.files.listening import Listening  # and numba, which a parent of workers is spared
+
+        with costing_only_itself(source) as outcome, open_source(path or source, self.reading) as recording:
+            sink.expect(settings := self._fitted_to(recording))
+            for mode in settings.wanted_modes:
+                if mode not in settings.modes:
+                    log.warning(
+                        "%s: its sample rate cannot carry the transmitter at %g baud",
+                        shown(source),
+                        mode.baud,
+                    )
+            listening = Listening(source, recording, settings, sink)
+            try:
+                pump(listening.blocks(), listening.take)
+            except (KeyboardInterrupt, SystemExit):
+                listening.summarise()
+                raise
+            listening.summarise()
+        return outcome.status
+
+    def _fitted_to(self, recording: Recording) -> ReceiverSettings:
+        settings = replace(self.settings, channels=recording.channels, sample_rate=recording.sample_rate)
+        settings = settings if recording.labelled else settings.searching_if_untaught()
+        if settings.takes_signal:
+            if recording.sample_rate is None:
+                raise SettingsError("it does not state its sample rate: give --sample-rate")
+            if recording.labelled:
+                raise SettingsError("labels belong to symbols, and --modulation is for oversampled signal")
+        elif not (recording.labelled or settings.sync or settings.blind or settings.framing):
+            raise SettingsError(
+                "there is nothing to learn from. For symbols give --labels, --sync with --frame, or --blind; "
+                "for a radio's signal, --sample-rate."
+            )
+        return settings

@@ -1,0 +1,63 @@
+"""What `decode` says of a source once it is done."""
+
+from typing import Any
+
+
+def summary(stats: dict[str, Any], undecided: int) -> str:
+    """`undecided` counts the symbols that were written as 0 for want of a decision."""
+    frames = counted(stats["frames"], "frame") if "frames" in stats else stats["state"]
+    if "signals" in stats:
+        found = "".join(f"\n  {_found(each)}" for each in stats["signals"])
+        return frames + (found or ", and no signal was found")
+    parts = [frames, f"{stats['symbols']:,} symbols", _accuracy(stats)]
+    if stats.get("invalid"):
+        parts.append(f"{stats['invalid']:,} not finite")
+    if undecided:
+        parts.append(f"{undecided:,} undecided and written as 0")
+    return ", ".join(parts + _signal(stats))
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def shown(name: str) -> str:
+    """A file's name may hold anything, such as a line end or bytes that are no text."""
+    return name if name.isprintable() else repr(name)
+
+
+def _found(signal: dict[str, Any]) -> str:
+    carrier, flags = signal["carrier"], signal["flags"]
+    place = "" if carrier is None else f" at {carrier:z,.0f} Hz"
+    word = f", where {signal['word']} keeps recurring" if signal["word"] else ""
+    content = (
+        f"{counted(signal['frames'], 'frame')} of {signal['framing']}"
+        if signal["frames"]
+        else "an unknown framing"
+    )
+    heard = f"{signal['modulation']} {signal['baud']:.0f} baud{place}, SNR {signal['snr_db']:z.1f} dB"
+    return f"{heard}: {content}{word} ({flags})"
+
+
+def _signal(stats: dict[str, Any]) -> list[str]:
+    parts = []
+    if stats.get("baud"):
+        carrier = "" if stats["carrier"] is None else f" at {stats['carrier']:z.0f} Hz"
+        parts.append(f"last heard {stats['baud']:.0f} baud{carrier} with an SNR of {stats['snr_db']:.1f} dB")
+    if cleaned := stats.get("cleaned_seconds"):
+        parts.append(
+            "removed " + " and ".join(f"{kind} for {seconds:.1f} s" for kind, seconds in cleaned.items())
+        )
+    if stats.get("uncovered"):
+        parts.append(f"{stats['uncovered']:,} found beneath other frames")
+    return parts
+
+
+def _accuracy(stats: dict[str, Any]) -> str:
+    if stats["p_star"] is None:
+        last = stats["p_star_last"]
+        return "no known symbols to measure P* on" if last is None else f"P* {last:.4f} while it was heard"
+    interval = ""
+    if stats.get("p_star_low") is not None:
+        interval = f" ({stats['p_star_low']:.4f} to {stats['p_star_high']:.4f})"
+    return f"P* {stats['p_star']:.4f}{interval} on the last {stats['p_star_n']:,} known"

@@ -1,0 +1,40 @@
+"""The daemon, with its dashboard on the same event loop if one is asked for."""
+
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from typing import cast
+
+import zmq
+
+from pfdemod.daemon.demodulator import DemodulatorService
+from pfdemod.daemon.keys import ClientKeys
+from pfdemod.tools.station.config import StationSettings
+
+
+class Station(DemodulatorService):
+    """The dashboard is a subscriber like any other. Where there are keys, it gets a pair for this run."""
+
+    fixed_settings = (*DemodulatorService.fixed_settings, "dashboard_port", "dashboard_host", "min_p_star")
+
+    def __init__(self, load_settings: Callable[[], StationSettings]) -> None:
+        self._own_keys = public, _ = zmq.curve_keypair()
+
+        def load() -> StationSettings:
+            settings = load_settings()
+            keys = settings.keys and replace(settings.keys, allowed=settings.keys.allowed | {public})
+            return replace(settings, keys=keys)
+
+        super().__init__(load)
+
+    async def open(self, closing: AsyncExitStack) -> None:
+        await super().open(closing)
+        settings = cast(StationSettings, self.settings)
+        if settings.dashboard_port is None:
+            return
+        from pfdemod.tools.dashboard.server import serve
+
+        keys = ClientKeys(*self._own_keys, zmq.curve_public(settings.keys.secret)) if settings.keys else None
+        output = self.outlet.endpoint.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
+        host, port = settings.dashboard_host, settings.dashboard_port
+        self.spawn(serve([output], host, port, keys, settings.insecure, settings.min_p_star))
