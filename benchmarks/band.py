@@ -16,7 +16,7 @@ from pfdemod.tools.generator.bursts import burst_bits
 from pfdemod.tools.generator.frames import ui_frame
 
 SECONDS, BLOCK = 4, 1 << 16
-MINUTES, LONG_RATE = 12, 240_000
+MINUTES, LONG_RATE = 9, 240_000
 STATIONS = [  # each has its frequency as a share of the sample rate
     (-0.36, {"modulation": "fsk", "baud": 9600, "deviation_hz": 2400, "snr_db": 18, "drift_hz_per_s": -150}),
     (-0.27, {"modulation": "bpsk", "baud": 1200, "snr_db": 13, "drift_hz_per_s": 100}),

@@ -1,10 +1,12 @@
 """Spreading independent work over the cores. Kernels and FFTs free the GIL, so threads suffice."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from multiprocessing import current_process
 from typing import TypeVar
+
+from numba import config
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -15,18 +17,16 @@ def map_on_cores(
 ) -> list[Result]:
     """The results in the tasks' order. `work` must not call this itself."""
     if worth_it and len(tasks) > 1 and cores() > 1:
-        return list(_pool().map(work, tasks))
+        return list(_pool(current_process().pid).map(work, tasks))
     return [work(task) for task in tasks]
 
 
 def cores() -> int:
-    """Those that this process may use, which `taskset` and systemd's `CPUAffinity` limit."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that this process may use, unless the variable `NUMBA_NUM_THREADS` says otherwise."""
+    return int(config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
 
 
 @cache
-def _pool() -> ThreadPoolExecutor:
+def _pool(process: int | None) -> ThreadPoolExecutor:
+    """One for each process, since a forked child has none of its parent's threads."""
     return ThreadPoolExecutor(cores(), "pfdemod")
-
-
-os.register_at_fork(after_in_child=_pool.cache_clear)  # a child has none of the threads

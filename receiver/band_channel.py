@@ -19,6 +19,7 @@ from pfdemod.receiver.settings import ReceiverSettings
 
 # A signal is at least 0.8 of its baud wide, and mostly more. So the decoder gets about five samples a symbol.
 SAMPLES_PER_WIDTH, FEWEST_PER_WIDTH = 4.5, 3
+LEAST_WIDTH = 0.7  # bauds, of a signal that is believed without a frame
 SIZES = (320, 480, 640, 960, 1280, 1920, 2560)  # bins: 24 k to 192 k samples a second
 GUARD, LEAST_GUARD_HZ = 1.75, 10_000  # from the signal's body to the filter's stop band, in widths
 TOWARDS_NEIGHBOUR = 0.7  # of the gap, which is the guard where it is less
@@ -113,6 +114,8 @@ class Channel:
         """Their ages are as of row 0, and so negative: they then stay true after the channel has closed."""
         signals = []
         for each in counted(self.decoder.signals(), self._counts):
+            if not each.frames and each.baud * LEAST_WIDTH > self.emitter.width * self._bin_hz:
+                continue  # a modem has opened an eye on something else, such as a voice
             carrier = self._carrier(each.carrier, self._given - each.heard_age * self._narrow_rate)
             age = each.heard_age - self.row * self._hop / self._rate
             signals.append(replace(each, carrier=carrier, heard_age=age))

@@ -17,10 +17,11 @@ FEWEST_ROWS = 3  # a stream's last step may be little but padding, whose spectru
 WIDEST_HZ = 100_000  # 38,400 baud with a deviation of 25 kHz, by Carson's rule
 WIDEST_SHIFT_HZ = 55_000
 NEAREST = 3 * EDGE  # bins. Like parts with less between them are one signal, such as FM's sidebands
-ALIKE = 10  # in level, for the parts of one signal
+ALIKE = 10  # in level or in power, for the parts of one signal
 FAINT, FAINT_GAP_HZ = 1.5, 6000  # a level, and the gap that joins parts below it: tones 3 kHz off the carrier
 RUN = 6  # samples of an envelope that are judged together for fast keying; for slow keying, a row's
 SURE = 4  # deviations
+FLOOR_ERROR = 0.15  # a level that may be there or not
 IMAGE_REJECTION = 10  # the least that a radio has
 
 
@@ -99,14 +100,17 @@ class Detector:
         return bool(explained > (np.vdot(here, here).real - here.size) / 2)
 
     def _joined(self, extents: list[Extent], mean: Doubles) -> list[Extent]:
-        """The strongest first, each takes in the parts that belong to it."""
-        waiting, joined = sorted(extents, key=lambda extent: -extent.level * extent.width), []
+        """The clearest first, each takes in the parts that belong to it."""
+        waiting, joined = sorted(extents, key=lambda extent: -extent.level * extent.width**0.5), []
         while waiting:
             whole = first = waiting.pop(0)
             near = [part for part in waiting if _gap(part, first) * self._bin_hz < WIDEST_SHIFT_HZ]
-            alike = [part for part in near if first.level / ALIKE < part.level < ALIKE * first.level]
-            for part in sorted(alike, key=lambda part: _gap(part, first)):
-                if self._adjoins(part, whole) or self._alternate(first, part):
+            for part in sorted(near, key=lambda part: _gap(part, first)):
+                levels, widths = part.level / first.level, part.width / first.width
+                is_alike = 1 / ALIKE < levels < ALIKE
+                if (is_alike and self._adjoins(part, whole)) or (
+                    (is_alike or 1 / ALIKE < levels * widths < ALIKE) and self._alternate(first, part)
+                ):
                     whole = _both(whole, part)
             gone = {part for part in near if _gap(part, whole) < 0 or _is_sidelobe(part, whole, mean)}
             waiting = [part for part in waiting if part not in gone]
@@ -160,7 +164,7 @@ def _is_sidelobe(part: Extent, whole: Extent, mean: Doubles) -> bool:
     if not is_near and (part.level > FAINT or whole.level < HARMFUL):
         return False
     mirrored = mean.take(whole.low + whole.high - 1 - np.arange(part.low, part.high), mode="clip").mean() - 1
-    return bool((is_near and part.width < FINEST) or part.level / 3 < mirrored < 3 * part.level)
+    return bool((is_near and part.width < FINEST) or part.level / 3 - FLOOR_ERROR < mirrored < 3 * part.level)
 
 
 def _both(one: Extent, other: Extent) -> Extent:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pfdemod.core.arrays import Doubles, Indices
+from pfdemod.core.dsp.smoothing import TINY
 from pfdemod.core.jit import kernel
 from pfdemod.core.survey.floor import BINS_PER_LOOK
 
@@ -51,7 +52,8 @@ def find_extents(power: Doubles, rows: int, known: list[Extent]) -> list[Extent]
         ratios = power[low:high] / background[low:high]
         if ratios.max() >= -height:  # or else a stronger one has claimed some of it since
             start, stop = _body(ratios, looks**-0.5)
-            found.append(Extent(low + start, low + stop, float(power[low + start : low + stop].mean()) - 1))
+            level = max(float(power[low + start : low + stop].mean()) - 1, TINY)
+            found.append(Extent(low + start, low + stop, level))
             _claim(power, background, low + start, low + stop)
         search(low, high)
     return found

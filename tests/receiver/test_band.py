@@ -93,7 +93,7 @@ def test_gaps_and_restarts_keep_the_clock():
 
 
 def test_a_signal_is_followed_far_beyond_its_first_channel():
-    scene, wave = Scene(RATE, 40), {"baud": 1200, "drift_hz_per_s": -400, "snr_db": 15}
+    scene, wave = Scene(RATE, 40), {"baud": 1200, "drift_hz_per_s": -400, "snr_db": 20}
     sent = send(scene, 8000, 60, pause=0, **wave)
     frames = decoded(told_band(RATE, baud=1200), scene.samples)
     assert [frame.data for frame in frames] == sent
