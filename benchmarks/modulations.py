@@ -13,7 +13,7 @@ from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
-from scipy.signal import lfilter
+from scipy.signal import butter, lfilter
 
 from pfdemod.core.classifiers.estimators import ESTIMATORS, NetworkClassifier
 from pfdemod.core.errors import SettingsError
@@ -22,7 +22,7 @@ from pfdemod.core.survey import guess, weights
 from pfdemod.core.survey.views import look
 
 RATE, LENGTH = 48_000, 65_536
-TRAINING, TESTING = 2400, 600
+TRAINING, TESTING = 3000, 1000
 PREAMBLES = [0, 1], [0] * 7 + [1], [0, 0, 1, 1]
 
 
@@ -47,8 +47,21 @@ def waveform(rng):
     return Waveform(modulation=str(modulation), baud=baud, sample_rate=RATE, **settings)
 
 
+def no_data(length, channels, rng):
+    """A voice or a keyed tone; in I/Q, on an FM carrier."""
+    band = butter(2, sorted(rng.uniform(200, 3500, 2) + np.array([0, 1])), "band", fs=RATE)
+    voice = lfilter(*band, rng.standard_normal(length))
+    keyed = (
+        np.cos(rng.uniform(0.05, 0.3) * np.arange(length)) * rng.integers(0, 2, length).repeat(3000)[:length]
+    )
+    sound = voice / voice.std() if rng.random() < 0.8 else keyed + 1e-3 * voice
+    if channels == 1:
+        return sound[:, None]
+    return np.exp(2j * np.pi * rng.uniform(300, 3000) / RATE * sound.cumsum())[:, None].view(float)
+
+
 def example(rng):
-    """Samples, and the waveform in them; or None, if there is only noise."""
+    """Samples, and the waveform in them; or None, if they hold no data."""
     wave = None
     while wave is None:
         with suppress(SettingsError):
@@ -58,6 +71,8 @@ def example(rng):
     lead = int(len(bits) * rng.choice([0, 0.1, 0.5]))
     bits[:lead] = np.resize(PREAMBLES[rng.integers(3)], lead)
     signal = modulate(wave, bits)[:LENGTH]
+    is_there = rng.random() < 0.75
+    signal = signal if is_there else no_data(len(signal), wave.channels, rng)
     signal *= 1 / np.sqrt(np.mean(signal**2) * wave.channels)
     samples = rng.standard_normal((LENGTH, wave.channels))
     if wave.channels == 1 and rng.random() < 0.5:
@@ -67,8 +82,7 @@ def example(rng):
     between = rng.choice([1, 4]) if wave.channels == 1 else 1
     noise, samples = samples[burst].copy(), samples * between
     snr_db = rng.choice([rng.uniform(0, 12), rng.uniform(8, 35)])
-    is_there = rng.random() < 0.9
-    samples[burst] = noise + is_there * signal * 10 ** (snr_db / 20) * np.sqrt(2 / wave.samples_per_symbol)
+    samples[burst] = noise + signal * 10 ** (snr_db / 20) * np.sqrt(2 / wave.samples_per_symbol)
     samples = samples.astype(np.float32)
     return (samples if wave.channels == 1 else samples.view(np.complex64))[:, 0], wave if is_there else None
 
@@ -103,7 +117,7 @@ def main():
     seen = [each for each in testing if (each[1] < 3).any()]
     print(f"The baud is among the candidates for {len(seen)} of {len(testing)} signals. Of those:\n")
     print("| Classifier | Right at the first try | Within three |\n|---|--:|--:|")
-    estimators = {name: kind() for name, kind in ESTIMATORS.items()} | {"network": NetworkClassifier(16, 1.0)}
+    estimators = {name: kind() for name, kind in ESTIMATORS.items()} | {"network": NetworkClassifier(16, 5.0)}
     for name, estimator in estimators.items():
         estimator.fit(rows, classes)
         ranks = []

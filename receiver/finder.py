@@ -189,6 +189,8 @@ class Finder:
             if (trial.link.recognised_at or 0) > start:
                 self._keep([each for each in self._trials if each is trial or each not in opened])
                 break
+            if not (guess.chance > LIKELY or trial.link.heard_at or self._scout.has_recurred(guess)):
+                self._trials.remove(trial)
         newest_last = sorted(self._trials, key=lambda each: (each.is_proven, each.wanted_until))
         self._keep(newest_last[-MOST_TRIALS:])
 

@@ -1,5 +1,6 @@
 """Which modes to try on a stretch of signal, and how many can be afforded."""
 
+from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,26 +15,28 @@ from pfdemod.receiver.mode import Mode
 from pfdemod.receiver.settings import BAUD_TOLERANCE, ReceiverSettings
 
 LIKELY, POSSIBLE = 0.5, 0.004  # chances
-# A jittery clock or a faint burst shows no line, so the commonest modes are tried on anything new.
+# A jittery clock or a faint burst shows no line, so the commonest modes are tried on anything new in audio.
 COMMONEST = Guess(0.01, "afsk", 1200), Guess(0.01, "fsk", 9600)
 HEAD_START = 0.5  # of a mode that has worked
 MOST_AT_ONCE = 5
 # Trials that come to nothing are rationed, or speech would cost as much as many signals.
 MOST_SAVED, KEPT_FOR_THE_LIKELY, EARNED = 24.0, 10.0, 0.1
+PRICE_IN_IQ = 5  # where sequence detection labours over a wrong guess
 ROUTINE = 16  # stretches, after which it looks although nothing is new
 
 
 class Scout:
     def __init__(self, settings: ReceiverSettings, rate: float) -> None:
         self._settings, self._rate = settings, rate
-        self._novelty = Novelty()
+        self._novelty, self._price = Novelty(), 1 if settings.channels == 1 else PRICE_IN_IQ
         self._new: list[Floats] = []
         self._saved, self._spared = MOST_SAVED, 0
+        self._tried: deque[Guess] = deque(maxlen=2 * MOST_AT_ONCE)
         self._worked: list[Guess] = []
 
     def look(self, samples: NDArray[Any], unexplained: NDArray[np.bool_]) -> list[Guess]:
         """The likeliest first. `unexplained` has an item for each of `Novelty`'s slices."""
-        self._saved = min(self._saved + EARNED, MOST_SAVED)
+        self._saved = min(self._saved + EARNED * self._price, MOST_SAVED)
         self._new, self._spared = self._novelty.unknown(samples, unexplained), self._spared + 1
         if not (self._new or (self._spared >= ROUTINE and unexplained.all())):
             return []
@@ -51,18 +54,22 @@ class Scout:
     def affordable(self, found: list[Guess]) -> Iterator[tuple[Guess, Mode]]:
         """Each is paid for as it is taken."""
         for guess in found[:MOST_AT_ONCE]:
-            if self._saved >= (
-                1 if guess.chance > LIKELY or self._has_worked(guess) else KEPT_FOR_THE_LIKELY
-            ):
-                self._saved -= 1
+            is_likely = guess.chance > LIKELY or self._has_worked(guess)
+            if self._saved >= (0 if is_likely else KEPT_FOR_THE_LIKELY) + self._price:
+                self._saved -= self._price
                 yield guess, self._mode(guess)
+                self._tried.append(guess)
+
+    def has_recurred(self, guess: Guess) -> bool:
+        """Whether it was tried before. False lines seldom come twice."""
+        return any(is_mode(guess, each.modulation, each.baud) for each in self._tried)
 
     def dismiss(self) -> None:
         """What was new in the last look needs no further trial."""
         self._novelty.learn(self._new)
 
     def reward(self, mode: Mode) -> None:
-        self._saved = min(self._saved + MOST_AT_ONCE, MOST_SAVED)
+        self._saved = min(self._saved + MOST_AT_ONCE * self._price, MOST_SAVED)
         guess = Guess(LIKELY, mode.modulation, mode.baud)
         self._worked = [guess, *(each for each in self._worked if each != guess)][:MOST_AT_ONCE]
 
@@ -72,7 +79,8 @@ class Scout:
     def _blind_guesses(self) -> list[Guess]:
         if baud := self._settings.baud:
             return [Guess(LIKELY, modulation, baud) for modulation in ("fsk", "bpsk", "afsk")]
-        return [each._replace(chance=COMMONEST[0].chance) for each in self._worked or COMMONEST]
+        commonest = COMMONEST if self._settings.channels == 1 else ()
+        return [each._replace(chance=COMMONEST[0].chance) for each in self._worked or commonest]
 
     def _is_allowed(self, guess: Guess) -> bool:
         given = self._settings
