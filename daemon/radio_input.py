@@ -118,6 +118,8 @@ class RadioInput(AnyInput):
                 if silence > STALL_SECONDS / 2 and not self._stream.stall_cause:
                     since = "has come yet" if last == began else "is coming"
                     self._stream.stall_cause = f"{self.settings.endpoint}: nothing {since}"
+                    if tap.may_pause:
+                        self._stream.sender_gone()
         raise failures[0]
 
     def _queue(self, arrived: float) -> None:

@@ -41,7 +41,12 @@ def test_config_files_load(tmp_path, commented_out):
     generate(tmp_path / "clients/monitor")
     example = (ROOT / "systemd/example.toml").read_text()
     example = example if commented_out else re.sub(r"(?m)^# (?=\[|\S+ = )", "", example)
-    for text in example, *blocks("configuration.md", "toml"), *blocks("gnuradio.md", "toml"):
+    for text in (
+        example,
+        *blocks("operating.md", "toml"),
+        *blocks("configuration.md", "toml"),
+        *blocks("gnuradio.md", "toml"),
+    ):
         (tmp_path / "pfdemod.toml").write_text(text)
         with command.make_context("run", ["--config", str(tmp_path / "pfdemod.toml")]):
             assert settings_loader(station_settings)().inputs

@@ -129,3 +129,21 @@ def test_a_reload_of_the_receivers_settings_cuts_no_frame(tmp_path):
     assert sorted(packet.payload[0] for packet in packets) == frames
     for earlier, later in pairwise(each for each in decisions if each["count"] > 1):
         assert later["index"] == pytest.approx(earlier["index"] + earlier["count"], abs=2)
+
+
+def test_a_reload_of_a_search_cuts_no_frame_and_a_recording_keeps_its_own_time(tmp_path):
+    config, frames = tmp_path / "pfdemod.toml", [FRAMES[0] + bytes([number]) * 100 for number in range(20)]
+    config.write_text("")
+    with running("--modulation", "auto", "--config", config) as rig:
+        sent = 0
+        for number, part in enumerate(np.array_split(signal(frames), 10)):
+            if number == 5:
+                rig.stats("a", queued_bytes=0)
+                config.write_text("window = 5000")
+                rig.reload()
+            rig.publisher.send("a", part, sample_rate=48_000, time_ns=10**18 + round(sent * 1e9 / 48_000))
+            sent += len(part)
+        packets = [rig.next("packets", "a") for _ in frames]
+        packets += answers_until_exit(rig)[1]
+    assert sorted(packet.payload[0] for packet in packets) == frames
+    assert {packet.header["utc"][:18] for packet in packets} == {"2001-09-09T01:46:4"}

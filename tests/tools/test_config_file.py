@@ -30,6 +30,10 @@ frame = 1024
 window = 2e4
 """
 
+UDP, DONGLE, PUBLISHER = (
+    f"[[inputs]]\nendpoint = '{kind}://127.0.0.1:7001'\n" for kind in ("udp", "rtl_tcp", "tcp")
+)
+
 
 @pytest.fixture
 def load(tmp_path):
@@ -50,6 +54,26 @@ def test_inputs_and_streams_have_their_own_tables(load, tmp_path):
     assert (settings.receiver.window, settings.receiver.sync) == (500, None)
     assert (settings.streams["dish"].window, settings.streams["dish"].frame) == (20_000, 1024)
     assert (settings.limits.max_streams, settings.state) == (7, tmp_path / "training")
+
+
+def test_a_radio_searches_unless_told_and_a_publisher_does_not(load):
+    settings = load(f"{UDP}stream = 'a'\n{DONGLE}modulation = 'afsk'\nbaud = 1200\n{PUBLISHER}")
+    audio, band = settings.streams["a"], settings.streams["rtl_tcp"]
+    assert (audio.searches, audio.channels, audio.sample_rate) == (True, 1, 48_000)
+    assert (band.searches, band.channels, band.sample_rate) == (False, 2, 1_024_000)
+    assert not settings.receiver_for("other", 2, 48_000).takes_signal
+
+
+def test_a_radio_needs_no_file(load):
+    (source,) = load("", "--input", "rtl_tcp://127.0.0.1", "--frequency", "437.5e6", "--stream", "uhf").inputs
+    assert (source.stream, source.radio.frequency) == ("uhf", 437.5e6)
+
+
+def test_a_setting_at_the_top_may_be_completed_in_a_streams_table(load):
+    settings = load('sync = "1ACFFC1D"\n[streams.a]\nframe = 1024\n[streams.b]\nframe = 256')
+    assert [(each.sync, each.frame) for each in settings.receivers] == [("1ACFFC1D", 1024), ("1ACFFC1D", 256)]
+    with pytest.raises(SettingsError, match=r"needs a \[streams.NAME\] table.*sync and frame go together"):
+        settings.receiver_for("c", 2, None)
 
 
 def test_flags_win(load):
@@ -94,6 +118,18 @@ def test_a_file_from_windows_reads_the_same(load):
         ('input-format = "gnuradio"\ndtype = "flot"', "dtype = 'flot' is not one of float"),
         ('input = "tcp://127.0.0.1:5556"', "both an input and the output"),
         ("kiss-port = 8001", "needs framing"),
+        ("frame-log = 'frames.jsonl'", "needs framing"),
+        ("[[inputs]]\ncommand = 'rtl_fm -s 48000'", "a list of words"),
+        ("[[inputs]]\ncommand = ['rtl_fm', '-s', 48000]", "each in quotes"),
+        ("[[inputs]]\ncommand = ['rtl_fm']", "needs dtype and sample-rate"),
+        (UDP + "command = ['rtl_fm']", "not both"),
+        (UDP + UDP.replace("7001", "7002"), "two radios have the stream 'udp'"),
+        (UDP.replace("127.0.0.1", "0.0.0.0"), "takes --insecure"),
+        (UDP.replace("7001", "port"), "must be udp://HOST:PORT"),
+        (UDP + "[streams.udp]\nsample-rate = 8000", "Set it in the stream's [[inputs]] table"),
+        (UDP + "kiss-channel = 16", "not in the range"),
+        (DONGLE + "frequency = 5e9", "outside what rtl_tcp can be told"),
+        (PUBLISHER + "frequency = 437e6", "no setting 'frequency'"),
         ('bits-output = "tcp://*:5560"', "--insecure"),
     ],
 )
