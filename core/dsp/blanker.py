@@ -12,7 +12,10 @@ CREST = 20  # times the usual power. Noise gets there once in 10^8 samples
 
 @summing_kernel
 def blank(interleaved: Floats, block: int) -> None:
-    """In place. The usual power is that of the louder side, so that a burst's start is no spark."""
+    """In place. The usual power is that of the louder side, so that a burst's edges stay as they are.
+
+    The first and the last block have only one side, and are left alone.
+    """
     count = len(interleaved) // (2 * block)
     means, peaks = np.empty(count), np.empty(count)
     for k in range(count):
@@ -22,8 +25,8 @@ def blank(interleaved: Floats, block: int) -> None:
             total += np.float64(part[n]) ** 2
             highest = max(highest, np.int32(bits[n] & 0x7FFFFFFF))
         means[k], peaks[k] = total / block, np.int32(highest).view(np.float32)
-    for k in range(count):
-        before, after = means[k], means[k]
+    for k in range(1, count - 1):
+        before, after = np.inf, np.inf
         for n in range(1, SIDE + 1):
             before, after = min(before, means[max(k - n, 0)]), min(after, means[min(k + n, count - 1)])
         limit = CREST * max(before, after)

@@ -125,6 +125,18 @@ def test_a_narrow_input_is_cleaned_as_well_as_by_a_single_link(trouble):
     assert data_of(decoded(told_band(96_000), transmit(sample_rate=96_000, troubles=[trouble]))) == FRAMES
 
 
+def test_a_strong_neighbours_key_clicks_cost_no_frames():
+    scene = Scene(RATE, 2)
+    sent = send(scene, 55_000, 12, modulation="bpsk", snr_db=12)
+    rng = np.random.default_rng(0)
+    wobble = np.exp(
+        2j * np.pi * 3000 / RATE * np.convolve(rng.normal(size=2 * RATE), np.hanning(50) / 4).cumsum()
+    )
+    scene.add(60 * wobble * (np.arange(len(wobble)) // 9001 % 2), 30_000)
+    frames = decoded(told_band(RATE, modulation="bpsk"), scene.samples)
+    assert [(frame.data, frame.corrected) for frame in frames] == [(data, 0) for data in sent]
+
+
 def test_a_narrow_input_may_hold_several_signals():
     scene = Scene(96_000, 1)
     sent = send(scene, -12_500, snr_db=30) + send(scene, 12_500) + send(scene, 37_000, start=0.3)

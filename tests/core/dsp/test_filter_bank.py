@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import signal
 
+from pfdemod.core.dsp.blanker import blank
 from pfdemod.core.dsp.filter_bank import STEP, Downconverter, FilterBank, Passband
 
 RATE, SIZE = 240_000, 320
@@ -60,3 +61,13 @@ def test_the_stop_band_is_filled_to_the_floor():
         channel(noise, 30_000, noise=2), 24_000, nperseg=32, detrend=False, return_onesided=False
     )
     assert_allclose(density, 2 / RATE, rtol=0.15)
+
+
+def test_the_blanker_takes_sparks_and_no_part_of_a_strong_burst():
+    for start in range(1000, 1100):
+        samples = np.random.default_rng(0).normal(size=8000).astype(np.float32).view(np.complex64)
+        samples[start : start + 1500] += 1000
+        expected = samples.copy()
+        samples[[500, 501, 3333]], expected[[500, 501, 3333]] = 30, 0
+        blank(samples.view(np.float32), 100)
+        assert_allclose(samples, expected)
