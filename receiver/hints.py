@@ -2,19 +2,18 @@
 
 import math
 from enum import IntEnum, auto
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Floats
 from pfdemod.core.dsp.presence import Presence
 from pfdemod.protocols.framings.ax25.idle_flags import IdleFlags
+from pfdemod.receiver import silence
 from pfdemod.receiver.mode import Mode
+from pfdemod.receiver.output import Signal
 from pfdemod.receiver.settings import ReceiverSettings
 
 NOW = 5.0  # seconds for which a success, or a clue, stays current
-STRIDE = 31  # samples between those that are compared to notice silence
 
 
 class Clue(IntEnum):
@@ -27,6 +26,15 @@ class Clue(IntEnum):
     SYNC_WORDS = auto()
 
 
+def search_hint(signals: list[Signal], quiet: silence.Silence) -> str | None:
+    if quiet:
+        return f"{silence.HINT} {silence.CURE}"
+    now = [signal for signal in signals if signal.heard_age < NOW]
+    if now and not any(signal.frames for signal in now):
+        return f"there is a signal, but no frame: it is too weak, or its framing is unknown ({now[0].flags})."
+    return None
+
+
 class Hints:
     """Times are in seconds of signal."""
 
@@ -36,19 +44,7 @@ class Hints:
         self._scrambled = [each.scrambled for each in markers if isinstance(each, IdleFlags)]  # of its AX.25
         self._clues: dict[Clue, float] = {}  # when each was last seen
         self._now, self._success = 0.0, -math.inf
-        self._last_sample: NDArray[Any] | None = None
-        self._still = math.inf  # for how long every sample has been the same
-
-    def see_samples(self, samples: NDArray[Any], seconds: float) -> None:
-        if not len(samples):
-            return
-        last, newest_first = samples[-1].copy(), samples[::-STRIDE]
-        differs = (newest_first != last).ravel()
-        if differs.any():
-            self._still = seconds * int(differs.argmax()) / len(differs)
-        elif self._last_sample is not None:
-            self._still = seconds + (self._still if np.array_equal(last, self._last_sample) else 0)
-        self._last_sample = last
+        self.silence = silence.Silence()
 
     def see_success(self, seconds: float) -> None:
         self._success = self._now = self._now + seconds
@@ -73,10 +69,10 @@ class Hints:
     def hint(self) -> str | None:
         if not self._now or self._now - self._success < NOW:
             return None
-        silent = self._still >= NOW
+        silent = bool(self.silence)
         if not silent and (current := [clue for clue, seen in self._clues.items() if self._now - seen < NOW]):
             return f"there is {self._explained(max(current))}"
-        absence = "the input is silent: every sample is the same." if silent else self._no_signal()
+        absence = silence.HINT if silent else self._no_signal()
         if self._clues:
             return f"{absence} Earlier there was {self._explained(max(self._clues))}"
         return f"{absence} {self._checks(silent)}".rstrip()
@@ -86,7 +82,7 @@ class Hints:
 
     def _checks(self, silent: bool) -> str:
         if silent:
-            return "Check the radio's squelch and its gain."
+            return silence.CURE
         if self._success >= 0:
             return "There was one before, with these settings."
         far = f"beyond {self._reach_hz / 1000:.2g} kHz from the centre"

@@ -7,14 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pfdemod.core.decision.demodulator import Demodulator
+from pfdemod.core.decision.inputs import as_reals
 from pfdemod.core.decision.settings import require_whole
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.protocols.framings.several import any_of
 from pfdemod.receiver.framer import Framer
+from pfdemod.receiver.hints import search_hint
 from pfdemod.receiver.link import Link
 from pfdemod.receiver.links import Links
 from pfdemod.receiver.output import Frame, Reception, Signal
 from pfdemod.receiver.settings import ReceiverSettings
+from pfdemod.receiver.silence import Silence
 from pfdemod.receiver.symbol_link import SymbolLink
 
 if TYPE_CHECKING:
@@ -58,6 +61,7 @@ class Receiver:
 
     def _open(self, settings: ReceiverSettings, index: int) -> None:
         self.settings, self._frames, self._repaired = settings, 0, 0
+        self._silence = Silence()
         self._link: Link | Links | SymbolLink | Finder | Band
         self._search = _search_for(settings, index) if settings.searches else None
         if self._search:
@@ -74,6 +78,9 @@ class Receiver:
     def process(self, samples: ArrayLike, labels: ArrayLike | None = None) -> Reception:
         """Take (n, channels) samples of any real type, or complex ones with half as many columns."""
         reception = self._link.process(samples, labels)
+        if self._search:
+            reals = as_reals(samples, self.settings.channels)
+            self._silence.see(reals, len(reals) / (self.settings.sample_rate or 1))
         self._count(reception.frames)
         return reception
 
@@ -130,7 +137,8 @@ class Receiver:
         if self.settings.finds_frames:
             stats |= {"frames": self._frames, "repaired": self._repaired}
         if self.settings.searches:
-            stats["signals"] = list(map(asdict, self.signals()))
+            stats["signals"] = list(map(asdict, signals := self.signals()))
+            stats["hint"] = stats["hint"] or search_hint(signals, self._silence)
         if lead and lead.framer and stats["p_star_last"] is None:
             stats |= lead.framer.accuracy()
         return stats

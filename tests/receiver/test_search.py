@@ -133,6 +133,13 @@ def test_an_unknown_framing_is_reported_with_its_word():
     (signal,) = receiver.signals()
     assert (frames, signal.framing, signal.word) == ([], None, "C59D3B71")
     assert signal.flags == "--modulation fsk --baud 2400"
+    assert signal.flags in receiver.stats()["hint"]
+
+
+@pytest.mark.parametrize("channels", [1, 2])
+def test_a_dead_input_is_named(channels):
+    _, receiver = search(noise(1, channels), np.zeros((6 * RATE, channels)))
+    assert (receiver.state, "silent" in receiver.stats()["hint"]) == ("no-signal", True)
 
 
 def test_noise_and_morse_give_nothing_and_few_trials(monkeypatch):
