@@ -81,9 +81,13 @@ class Demodulator:
             )
         self._learner: Learner
         self._memory: Memory | None = None
+        self._in_preamble: AdaptiveLearner | None = None  # the learner, while every symbol has been known
         if self.settings.is_adaptive:
             self._learner = AdaptiveLearner(self.settings, self._score, self._tape)
             self._memory = Memory(self._learner, self._tape) if memory else None
+            if not (blind or sync):
+                self._in_preamble = self._learner
+                self._learner.expect_preamble()
         else:
             self._learner = LiteralLearner(self.settings)
         self._delay, self._totals = Delay(self.settings), Totals()
@@ -110,6 +114,7 @@ class Demodulator:
         reals = as_reals(samples, self.settings.channels).astype(np.float64, order="C")
         labels = as_labels(bits, len(reals))
         known = (labels >= 0) & usable(reals)
+        self._end_preamble()
         # The literal rules go by the exact order of known symbols, and a memory by their places.
         if self.settings.method != "field" or (self._memory and self._memory.is_recording):
             self._review()
@@ -189,8 +194,12 @@ class Demodulator:
         ahead = self.settings.lookahead
         count = max(len(reals) - ahead, 0)
         llr, starts, done = np.empty(count, np.float32), [], 0
+        preamble = min(self._preamble_in(given), count) if self._in_preamble else 0
         while done < count:
-            end, position = min(done + self._symbols_left, count), self._tape.position
+            if self._in_preamble and done >= preamble:
+                self._end_preamble()
+            end = min(done + self._symbols_left, preamble if self._in_preamble else count)
+            position = self._tape.position
             labels = None if given is None else given[done:end]
             used = self._decide(reals[done : end + ahead], labels, llr[done:end])
             if self.settings.sync:
@@ -199,6 +208,20 @@ class Demodulator:
             if not (self._symbols_left and self._known_left) or self._score.alarmed:
                 self._review()
         return Decisions((llr > 0).view(np.uint8), llr, np.concatenate(starts) if starts else NO_ROWS)
+
+    def _preamble_in(self, given: Labels | None) -> int:
+        """How many of these symbols go on with the known ones that opened the stream, up to a full window."""
+        if given is None:
+            return 0
+        known = given[: self.settings.window - self._totals.symbols] >= 0
+        return len(known) if known.all() else int(known.argmin())
+
+    def _end_preamble(self) -> None:
+        if learner := self._in_preamble:
+            self._in_preamble = None
+            self._review()
+            learner.end_preamble()
+            self._plan()
 
     def _break_off(self, lost: int) -> None:
         """Decide what is held without waiting for what follows, since this many symbols do not come."""

@@ -5,58 +5,94 @@ the loss of every calibration in a fixed list is one matrix product with their h
 """
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from pfdemod.core.arrays import Doubles, Floats, Indices
 from pfdemod.core.decision.rules.shape import MAX_LLR
+from pfdemod.core.jit import kernel, summing_kernel
 
-_PER_OCTAVE, _LOWEST, _OCTAVES = 12, -9, 13
-_SIDE = _PER_OCTAVE * _OCTAVES
-_SIZES = 2.0 ** (_LOWEST + (np.arange(_SIDE) + 0.5) / _PER_OCTAVE)
-_MARGINS = np.r_[_SIZES, -_SIZES, 0.0]
+# A float's exponent and the top four bits of its mantissa number the bins: 16 to an octave.
+_DROPPED_BITS = 19
+_FIRST, _END = (int(np.float32(size).view(np.int32)) >> _DROPPED_BITS for size in (2**-9, 2**4))
+_SIDE = _END - _FIRST
+_SIZES = ((2 * np.arange(_FIRST, _END, dtype=np.int32) + 1) << (_DROPPED_BITS - 1)).view(np.float32)
+_MARGINS = np.r_[_SIZES, -_SIZES, 0.0].astype(np.float64)
 UNANSWERED = 2 * _SIDE  # the bin of a symbol at which the potential has nothing to say
 
 # A ceiling suits wrong labels and rare impulses: errors that no margin rules out.
 _CEILINGS, _SCALES = (
     values.ravel() for values in np.meshgrid([MAX_LLR, 7, 5.5, 4.3, 3.2, 2.3], 2.0 ** np.arange(-3, 8, 1 / 7))
 )
-_LLR = np.clip(np.outer(_SCALES, _MARGINS), -_CEILINGS[:, None], _CEILINGS[:, None])
-_LOSSES = np.logaddexp(0, -_LLR).astype(np.float32)
-_PRICE_OF_A_CEILING = 2.0 * (_CEILINGS < MAX_LLR)
+_LLR = np.clip(np.outer(_MARGINS, _SCALES), -_CEILINGS, _CEILINGS).astype(np.float32)
+_LOSSES = np.log1p(np.exp(-_LLR))  # (bins, calibrations)
+_PRICE_OF_A_CEILING = 2.0
 
 
-@dataclass(frozen=True)
-class Calibration:
+class Calibration(NamedTuple):
     scale: float
     ceiling: float
     loss: float  # summed over the symbols, in nats
-    llr: Doubles  # by bin, positive when right
 
 
-def bin_margins(margins: Floats) -> Indices:
-    steps = (np.log2(np.abs(margins) + np.float32(1e-9)) - _LOWEST) * _PER_OCTAVE
-    bins: Indices = np.clip(steps, 0, _SIDE - 1).astype(np.int64)
-    return bins + _SIDE * (margins < 0)
+@kernel
+def bin_margins(margins: Floats, signs: Floats, offset: float) -> tuple[Indices, Doubles]:
+    """Each symbol's bin once ln(g_1 / g_0) has this offset, and the (2, bins) counts of zeros and of ones.
+
+    `signs` are -1 for a zero and 1 for a one. A margin of NaN is UNANSWERED.
+    """
+    shifted, bins = np.empty(len(margins), np.float32), np.empty(len(margins), np.int64)
+    for i in range(len(bins)):
+        shifted[i] = margins[i] + np.float32(offset) * signs[i]
+    patterns = shifted.view(np.int32)
+    for i in range(len(bins)):
+        size = min(max(((patterns[i] & 0x7FFFFFFF) >> _DROPPED_BITS) - _FIRST, 0), _SIDE - 1)
+        bins[i] = size + _SIDE * (shifted[i] < 0) if shifted[i] == shifted[i] else UNANSWERED
+    counts = np.zeros((2, UNANSWERED + 1))
+    for i in range(len(bins)):
+        counts[np.uint64(signs[i] > 0), np.uint64(bins[i])] += 1
+    return bins, counts
 
 
-def calibrate(bins: Indices, weights: Doubles) -> Calibration:
-    histogram = np.bincount(bins, weights, len(_MARGINS))
-    total = histogram.sum()
+def histogram_of(bins: Indices, weights: Doubles) -> Doubles:
+    return np.bincount(bins, weights, UNANSWERED + 1).astype(np.float64, copy=False)
+
+
+def calibrate(histogram: Doubles) -> Calibration:
+    """The one with the least loss."""
+    return Calibration(*_least_loss(histogram, _LOSSES))
+
+
+@summing_kernel
+def _least_loss(histogram: Doubles, table: Floats) -> tuple[float, float, float]:
+    losses, total, power = np.zeros(table.shape[1], np.float32), 0.0, 0.0
+    for row in range(len(table)):
+        weight = np.float32(histogram[row])
+        if weight > 1e-6:
+            total, power = total + weight, power + weight * _MARGINS[row] ** 2
+            for column in range(len(losses)):
+                losses[column] += weight * table[row, column]
     # Without a single error, any scale would be too small: a weak prior holds the llr to what
     # this many symbols can vouch for.
-    typical = math.sqrt(histogram @ _MARGINS**2 / max(total, 1))
-    prior = 0.5 * (_SCALES * (typical / (1 + 3 * math.log1p(total)))) ** 2
-    losses = _LOSSES @ histogram.astype(np.float32) + prior + _PRICE_OF_A_CEILING
-    best = int(np.argmin(losses))
-    return Calibration(float(_SCALES[best]), float(_CEILINGS[best]), float(losses[best]), _LLR[best])
+    prior = 0.5 * power / max(total, 1.0) / (1 + 3 * math.log1p(total)) ** 2
+    best, least = 0, np.inf
+    for column in range(len(losses)):
+        loss = losses[column] + prior * _SCALES[column] ** 2
+        loss += _PRICE_OF_A_CEILING * (_CEILINGS[column] < MAX_LLR)
+        if loss < least:
+            best, least = column, loss
+    return _SCALES[best], _CEILINGS[best], least
 
 
-def offset_step(calibration: Calibration, bins: Indices, signed_weights: Doubles) -> tuple[float, float]:
-    """Newton's step for an offset to ln(g_1 / g_0), and the loss it should save. Zeros weigh negative."""
-    doubt = (np.abs(calibration.llr) < calibration.ceiling) / (1 + np.exp(calibration.llr))
-    doubt[UNANSWERED] = 0
-    slope = np.bincount(bins, signed_weights, len(doubt)) @ doubt
-    curvature = np.bincount(bins, np.abs(signed_weights), len(doubt)) @ (doubt * (1 - doubt)) + 0.1
-    return slope / curvature / calibration.scale, slope**2 / (2 * curvature)
+@kernel
+def offset_step(scale: float, ceiling: float, histograms: Doubles) -> tuple[float, float]:
+    """Newton's step for an offset to ln(g_1 / g_0), and the loss it should save, from (2, bins) weights."""
+    slope, curvature = 0.0, 0.1
+    for row in range(UNANSWERED):
+        zeros, ones, llr = histograms[0, row], histograms[1, row], scale * _MARGINS[row]
+        if zeros + ones and abs(llr) < ceiling:
+            doubt = 1 / (1 + math.exp(llr))
+            slope += (ones - zeros) * doubt
+            curvature += (ones + zeros) * doubt * (1 - doubt)
+    return slope / curvature / scale, slope**2 / (2 * curvature)

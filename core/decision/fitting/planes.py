@@ -13,7 +13,7 @@ from pfdemod.core.decision.fitting.metrics import Scatter
 
 def candidate_planes(points: Doubles, bits: Bits, scatter: Scatter) -> list[Doubles]:
     """Each is (2, dimensions), for (dimensions, n) points."""
-    whitener = scatter.whitener()
+    whitener = scatter.whitener
     residuals = whitener @ scatter.residuals(points, bits)
     residuals /= np.sqrt(1 + np.maximum((residuals**2).mean(0) - 4, 0) / 4)  # reins in impulses
     fisher = whitener @ (scatter.means[1] - scatter.means[0])
@@ -36,7 +36,7 @@ def plane_of_clusters(points: Doubles, bits: Bits, plane: Doubles) -> Doubles | 
     differences = metrics.pair_differences(points, bits)
     weights = metrics.nearness(plane @ differences, clusters)
     moments = (differences * weights) @ differences.T / weights.sum()
-    window = clusters.whitener() @ plane
+    window = clusters.whitener @ plane
     precision = np.linalg.pinv(moments, hermitian=True) - window.T @ window / 2
     return np.linalg.eigh(precision)[1].T[-2:]
 

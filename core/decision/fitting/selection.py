@@ -10,7 +10,6 @@ import numpy as np
 
 from pfdemod.core.arrays import Doubles
 from pfdemod.core.decision.fitting import metrics
-from pfdemod.core.decision.fitting.calibration import UNANSWERED
 from pfdemod.core.decision.fitting.planes import candidate_planes, plane_of_clusters
 from pfdemod.core.decision.fitting.space import Metric, Space
 from pfdemod.core.decision.fitting.trials import Bench, Trial
@@ -102,12 +101,14 @@ def _metrics(space: Space, plane: Doubles) -> list[Metric]:
 
 def _ladder(bench: Bench, metric: Metric) -> Iterator[Trial]:
     """Halve the width until there is nothing left to gain, or too few symbols under a kernel."""
-    fewest = math.sqrt(len(bench.weights)) / 10
+    fewest, least = math.sqrt(len(bench.weights)) / 10, math.inf
     for step in range(16):
         trial = metric.trial(bench, metric.widest.width / 2**step)
         yield trial
-        too_fine = bench.neighbours(trial) < fewest or np.mean(trial.bins == UNANSWERED) > 0.4
-        if too_fine or (step == 0 and trial.loss < 1):
+        too_fine = trial.neighbours < fewest or trial.unanswered > 0.4
+        least = min(least, trial.loss)
+        past_the_best = trial.shape.width < 0.5 and trial.loss > least + 3 * _NOISE
+        if too_fine or past_the_best or (step == 0 and trial.loss < 1):
             return
 
 

@@ -57,7 +57,7 @@ class Space:
 
     def metric(self, name: str, scatter: metrics.Scatter, plane: Doubles) -> Metric:
         """`scatter` is measured in `plane`."""
-        whitener = scatter.whitener()
+        whitener = scatter.whitener
         points = whitener @ plane @ self.points
         # Along the cloud's own axes, the grid that covers it is smallest.
         turn = np.linalg.eigh(points @ points.T)[1].T[::-1]

@@ -26,12 +26,23 @@ class Trial:
     area: float  # of the kernel, in units that all metrics of one plane share
     potentials: Floats  # g_0 + g_1 at each symbol
     bins: Indices  # each symbol's margin
+    histogram: Doubles  # of those, by weight
     calibration: Calibration
     price: float  # of the offset, if there is one
 
     @property
     def loss(self) -> float:
         return self.calibration.loss + self.price
+
+    @property
+    def neighbours(self) -> float:
+        """How many symbols a kernel holds, on average."""
+        return float(self.potentials.sum()) / 2
+
+    @property
+    def unanswered(self) -> float:
+        """The share of the symbols at which it has nothing to say."""
+        return float(self.histogram[UNANSWERED]) / len(self.bins)
 
     def calibrated(self, calibration: Calibration) -> Shape:
         return replace(self.shape, scale=calibration.scale, ceiling=calibration.ceiling)
@@ -43,36 +54,33 @@ class Bench:
     def __init__(self, known: Known) -> None:
         self.known = known
         count, ones = len(known.bits), int(np.count_nonzero(known.bits))
-        own = np.where(known.bits, ones, count - ones)
-        self.weights: Doubles = count / (2 * own)
+        self._class_weights = count / (2 * np.array([[count - ones], [ones]]))
+        self.weights: Doubles = self._class_weights.take(known.bits)
         self._signs = 2 * known.bits.astype(np.float32) - 1
-        self._signed_weights = self._signs * self.weights
-        self._point = 2 / count
+        self._members = np.array([known.bits == 0, known.bits], np.float32)
+        self._members *= (self._class_weights * 2 / count).astype(np.float32)
 
     def run(self, shape: Shape, extent: Extent, area: float) -> Trial:
         margins, potentials = Layer(shape, extent).leave_one_out(self.known)
-        unanswered = np.isnan(margins)
-        margins[unanswered] = 0
+        at_zeros, at_ones = (self._members @ potentials).tolist()
+        price = 0.0 if abs(at_ones - at_zeros) > _LOPSIDED * (at_ones + at_zeros) else _PRICE_OF_AN_OFFSET
 
-        lopsided = abs(potentials @ self._signed_weights) > _LOPSIDED * (potentials @ self.weights)
-        price = 0.0 if lopsided else _PRICE_OF_AN_OFFSET
-
-        def with_offset(offset: float) -> Trial:
-            bins = bin_margins(margins + offset * self._signs)
-            bins[unanswered] = UNANSWERED
-            calibration = calibrate(bins, self.weights)
-            shifted = replace(shape, offset=offset)
-            return Trial(shifted, area * shape.width**2, potentials, bins, calibration, price * bool(offset))
+        def with_offset(offset: float) -> tuple[Trial, Doubles]:
+            bins, counts = bin_margins(margins, self._signs, offset)
+            by_class = counts * self._class_weights
+            histogram = by_class[0] + by_class[1]
+            shifted, paid = (replace(shape, offset=offset), price) if offset else (shape, 0.0)
+            kernel_area = area * shape.width**2
+            return Trial(
+                shifted, kernel_area, potentials, bins, histogram, calibrate(histogram), paid
+            ), by_class
 
         # Smoothing widens a tight class more than a loose one, and so moves the boundary.
-        trial = plain = with_offset(0.0)
+        plain, by_class = with_offset(0.0)
+        trial = plain
         for needed in (0.2 + price / 2, 0.2, 0.2, 0.2):
-            step, saving = offset_step(trial.calibration, trial.bins, self._signed_weights)
+            step, saving = offset_step(trial.calibration.scale, trial.calibration.ceiling, by_class)
             if saving < needed:
                 break
-            trial = with_offset(trial.shape.offset + float(step))
+            trial, by_class = with_offset(trial.shape.offset + step)
         return trial if trial.loss < plain.loss else plain
-
-    def neighbours(self, trial: Trial) -> float:
-        """How many symbols a kernel holds, on average."""
-        return float(trial.potentials.mean()) / self._point

@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pfdemod.core.arrays import Indices
-from pfdemod.core.decision.fitting.calibration import Calibration, calibrate
+from pfdemod.core.arrays import Doubles, Floats, Indices
+from pfdemod.core.decision.fitting.calibration import Calibration, calibrate, histogram_of
 from pfdemod.core.decision.fitting.trials import Bench, Trial
 from pfdemod.core.decision.rules.grid import CELLS_PER_WIDTH
 from pfdemod.core.decision.rules.layer import MAX_CELLS
 from pfdemod.core.decision.rules.shape import Shape
 
 _SHARES = 0.01, 0.025, 0.05, 0.075, 0.1, 0.13, 0.17, 0.21, 0.25, 0.3, 0.36, 0.45
+_FIRST_SHARES = 0.025, 0.1
 _SURVEYED = 2000
 _WIDEST_FINE = 2.0  # under a wider kernel the potential is too flat to mark out a core
 _PRICE_OF_A_LAYER = 4.0  # nats; a search this wide finds a little by luck
@@ -32,16 +33,21 @@ def two_layers(bench: Bench, single: Trial, trials: list[Trial]) -> list[Shape] 
     """The best pair that a search finds, if it is clearly better than `single`."""
 
     @cache
+    def ranked(fine: Trial) -> Floats:
+        return np.sort(fine.potentials)
+
+    @cache
     def inner(fine: Trial, share: float) -> tuple[float, Indices, Calibration]:
-        rank = int(share * len(fine.potentials))
-        least = float(np.partition(fine.potentials, rank)[rank])
-        dense = fine.potentials > least
-        return least, np.flatnonzero(~dense), calibrate(fine.bins, bench.weights * dense)
+        least = ranked(fine)[int(share * len(fine.potentials))]
+        sparse = (fine.potentials <= least).nonzero()[0]
+        return float(least), sparse, calibrate(fine.histogram - among(sparse, fine))
 
     @cache
     def outer(split: Split) -> Calibration:
-        sparse = inner(split.fine, split.share)[1]
-        return calibrate(split.coarse.bins[sparse], bench.weights[sparse])
+        return calibrate(among(inner(split.fine, split.share)[1], split.coarse))
+
+    def among(rows: Indices, trial: Trial) -> Doubles:
+        return histogram_of(trial.bins[rows], bench.weights[rows])
 
     def loss(split: Split) -> float:
         return inner(split.fine, split.share)[2].loss + outer(split).loss + split.fine.price
@@ -49,12 +55,12 @@ def two_layers(bench: Bench, single: Trial, trials: list[Trial]) -> list[Shape] 
     @cache
     def cells(fine: Trial, share: float) -> float:
         dense = fine.potentials[:_SURVEYED] > inner(fine, share)[0]
-        points = fine.shape.project(bench.known.samples[:_SURVEYED][dense])
+        points = fine.shape.project(bench.known.samples[:_SURVEYED].compress(dense, 0))
         spans = np.ptp(points, 1) if dense.any() else np.zeros(2)
         return min(float(np.prod(spans * CELLS_PER_WIDTH / fine.shape.width)), MAX_CELLS)
 
-    def cost(split: Split) -> float:
-        if split.coarse.area <= split.fine.area:
+    def cost(split: Split, to_beat: float = math.inf) -> float:
+        if split.coarse.area <= split.fine.area or loss(split) >= to_beat:
             return math.inf
         # Sparse symbols are few, so a narrow kernel can win among them by luck: a nat for each halving.
         narrowness = max(-math.log2(split.coarse.shape.width / _WIDEST_FINE), 0)
@@ -62,9 +68,21 @@ def two_layers(bench: Bench, single: Trial, trials: list[Trial]) -> list[Shape] 
 
     narrow = [trial for trial in trials if trial.shape.width <= _WIDEST_FINE]
     choices: dict[str, Sequence[Any]] = {"fine": narrow, "share": _SHARES, "coarse": trials}
-    best = Split(min(narrow or trials, key=lambda trial: trial.loss), 0.1, single)
-    for part in ("coarse", "share", "fine", "coarse", "share", "fine"):
-        best = min([best, *(best._replace(**{part: value}) for value in choices[part])], key=cost)
+
+    def descend(best: Split, *parts: str) -> Split:
+        """Coordinate descent."""
+        lowest = cost(best)
+        for part in parts:
+            for value in choices[part]:
+                split = best._replace(**{part: value})
+                if (asked := cost(split, lowest)) < lowest:
+                    best, lowest = split, asked
+        return best
+
+    # From a share that takes in some of the core, the kernel that suits the outliers is never found.
+    first = min(narrow or trials, key=lambda trial: trial.loss)
+    starts = [descend(Split(first, share, single), "coarse", "share") for share in _FIRST_SHARES]
+    best = descend(min(starts, key=cost), "fine", "coarse", "share", "fine")
 
     if cost(best) + _PRICE_OF_A_LAYER > single.loss * (1 + _PRICE_PER_CELL * cells(single, 0.0)):
         return None

@@ -44,9 +44,22 @@ class AdaptiveLearner(Learner):
     def quota(self) -> int:
         if self._watch and self._watch.awaited:
             return self._watch.awaited
-        if self._schedule.drifting:
+        if self._schedule.drifting or self.in_preamble:
             return max(len(self.window) // 2, 1)
         return super().quota if self.skilled else min(super().quota, _QUOTA_IN_NOISE)
+
+    @property
+    def in_preamble(self) -> bool:
+        return self._schedule.in_preamble
+
+    def expect_preamble(self) -> None:
+        self._schedule.in_preamble = True
+
+    def end_preamble(self) -> None:
+        """Make up for the fits that were put off."""
+        self._schedule.in_preamble = False
+        if self.window.minority and self._is_due():
+            self._fit()
 
     def learn(self, known: Known, symbols: int = 0) -> None:
         self._schedule.count(symbols, len(known.bits))
@@ -59,11 +72,10 @@ class AdaptiveLearner(Learner):
         if verdict and not self._heed(verdict):
             verdict = None
 
-        undecided = self._watch and self._watch.awaited
         if not self.window.minority:
             if verdict:
                 self._untrain()
-        elif self.plane is None or (self._schedule.due(self.window) and not undecided):
+        elif self._is_due():
             self._fit()
         elif verdict or not self.shapes:
             self._lay()
@@ -88,6 +100,10 @@ class AdaptiveLearner(Learner):
         self._former: Former | None = None
         self.skilled = False
         self._schedule.changed()
+
+    def _is_due(self) -> bool:
+        undecided = self._watch and self._watch.awaited
+        return self.plane is None or (self._schedule.due(self.window) and not undecided)
 
     def _admit(self, known: Known) -> Known:
         """All of them, unless they are a run of one bit that would push the other out of the window."""

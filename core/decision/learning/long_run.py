@@ -51,7 +51,7 @@ class LongRun:
         # Does the past come round again? The known symbols among the recent ones have no say in that.
         older = len(self.window) - int(np.count_nonzero(labels >= 0))
         recent = samples[:: len(samples) // _COMPARED + 1]
-        recent = recent[usable(recent)]
+        recent = recent.compress(usable(recent), 0)
         if min(older, len(recent)) < _FEWEST:
             return False
         some = slice(0, older, older // _COMPARED + 1)
@@ -64,7 +64,7 @@ class LongRun:
 def _has_moved(plane: Shape, old: Known, new: Known) -> bool:
     """Whether the signal itself has turned or flipped, which hardly shows without labels."""
     before, after = (
-        metrics.pooled(np.nan_to_num(plane.project(samples)).clip(-_FAR, _FAR), bits)
+        metrics.pooled(np.fmax(np.fmin(plane.project(samples), _FAR), -_FAR), bits)
         for samples, bits in (old, new)
     )
     shifts = before.squared_lengths((after.means - before.means).T).sum()

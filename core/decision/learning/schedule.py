@@ -7,11 +7,13 @@ _MOST_SAVED, _KEPT_FOR_CHANGES = 40.0, 6.0
 _SYMBOLS_PER_FIT, _KNOWN_PER_FIT = 8192, 2048
 # Under drift the channel keeps its shape, so the same kernel serves for long.
 _SYMBOLS_IN_DRIFT, _KNOWN_IN_DRIFT = 1 << 17, 8192
+# In a preamble only P* rests on the decisions, so it gets a fit at these sizes alone, while fits are cheap.
+_SIZES_IN_PREAMBLE, _LONGEST_PREAMBLE = (8, 24, 90, 400), 10_000
 
 
 class FitSchedule:
     def __init__(self) -> None:
-        self.drifting = False
+        self.drifting = self.in_preamble = False
         self._saved = _MOST_SAVED
         self._minority = self._size = 0  # of the window at the last fit
         self._symbols = self._known = 0  # since then
@@ -30,6 +32,8 @@ class FitSchedule:
         size = len(window)
         if 0.7 * window.capacity < size < window.capacity:
             return False  # one on the full window is near
+        if self.in_preamble and size <= _LONGEST_PREAMBLE:
+            return any(self._size < mark <= size for mark in _SIZES_IN_PREAMBLE)
         filled = size == window.capacity > 1.1 * self._size
         return filled or window.minority >= (2 if size > 64 else 1.4) * self._minority
 

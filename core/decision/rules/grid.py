@@ -167,41 +167,61 @@ def unanswered_rows(llr: Floats, count: int) -> Indices:
 @inline_kernel
 def _own_share(position: float) -> float:
     """What interpolation reads, along one axis, of the Gaussian that a symbol there left itself."""
-    first, (a, b, c) = _spline(position)
-    t = abs(position - (first + 1))
-    if position < first + 1:
-        a, c = c, a
+    half = np.float32(0.5)
+    t = abs(position - np.floor(position + half))
+    a, b, c = half * (half - t) * (half - t), np.float32(0.75) - t * t, half * (half + t) * (half + t)
     at_nearest: float = b * TAPS[0] + (a + c) * TAPS[1]
     at_next: float = c * TAPS[0] + b * TAPS[1] + a * TAPS[2]
     return at_nearest + t * (at_next - at_nearest)
 
 
 @kernel
-def read_back(sums: Floats, columns: int, chart: Doubles, samples: Doubles, bits: Bits) -> Floats:
-    """(3, n): at each stamped symbol, its own part of its class's sum, that sum, and the other class's."""
+def leave_one_out(
+    table: Floats,
+    sums: Floats,
+    columns: int,
+    chart: Doubles,
+    samples: Doubles,
+    bits: Bits,
+    floor: float,
+    least: float,
+) -> Floats:
+    """(3, n): at each stamped symbol, the table's ln(g_own / g_other), or NaN; the factor by which those
+    odds fall without the symbol; and g_0 + g_1 without it.
+
+    That sum is the least of the four around the symbol, since `look_up` answers only where all four do.
+    """
     u, v = locate(samples, chart)
-    flat, cells = sums.reshape(-1), sums.shape[1]
-    rows = cells // columns
-    found = np.zeros((3, len(bits)), np.float32)
-    for i in range(len(bits)):
+    count, ones, rows = len(bits), 0, len(table) // columns
+    for i in range(count):
+        ones += bits[i]
+    per_zero, per_one = np.float32(1 / (count - ones)), np.float32(1 / ones)
+    of_zeros, of_ones = sums[0], sums[1]
+    found = np.zeros((3, count), np.float32)
+    margins, factors, potentials = found[0], found[1], found[2]
+    at_zeros, at_ones = np.zeros(count, np.float32), np.zeros(count, np.float32)
+    for i in range(count):
         if _inside(u[i], v[i], columns, rows):
             column, row = np.floor(u[i]), np.floor(v[i])
-            cell, s, t = int(row) * columns + int(column), u[i] - column, v[i] - row
-            found[1, i] = _bilinear(flat, columns, np.uint64(cell + bits[i] * cells), s, t)
-            found[2, i] = _bilinear(flat, columns, np.uint64(cell + (1 - bits[i]) * cells), s, t)
-    for i in range(len(bits)):
-        found[0, i] = _own_share(u[i]) * _own_share(v[i]) if found[1, i] else 0.0
+            cell, s, t = np.uint64(int(row) * columns + int(column)), u[i] - column, v[i] - row
+            above, lowest = cell + np.uint64(columns), np.float32(np.inf)
+            for corner in (cell, cell + ONE, above, above + ONE):
+                both = per_zero * of_zeros[corner] + per_one * of_ones[corner]
+                lowest = both if both < lowest else lowest
+            zero, one = _bilinear(of_zeros, columns, cell, s, t), _bilinear(of_ones, columns, cell, s, t)
+            margins[i] = _bilinear(table, columns, cell, s, t)
+            at_zeros[i], at_ones[i], potentials[i] = zero, one, lowest
+    nothing, single = np.float32(0), np.float32(1)
+    for i in range(count):
+        share = _own_share(u[i]) * _own_share(v[i])
+        u[i] = share if at_zeros[i] + at_ones[i] else nothing
+    for i in range(count):
+        is_one, zero, one, margin = bits[i] > 0, at_zeros[i], at_ones[i], margins[i]
+        whole, other = (one, per_zero * zero) if is_one else (zero, per_one * one)
+        own = np.float32(ones if is_one else count - ones)
+        rest = max(whole - u[i], nothing) / max(own - single, single)
+        margin = margin if is_one else -margin
+        margins[i] = margin if rest + other >= np.float32(least) else np.float32(np.nan)
+        factors[i] = (rest + np.float32(floor)) / (whole / own + np.float32(floor))
+        potentials[i] -= u[i] / own
     return found
-
-
-@kernel
-def lowest_corner(table: Floats, columns: int, chart: Doubles, samples: Doubles) -> Floats:
-    """The least of the four values around each sample: `look_up` answers only where all four do."""
-    u, v = locate(samples, chart)
-    rows, lowest = len(table) // columns, np.zeros(len(u), np.float32)
-    for i in range(len(u)):
-        if _inside(u[i], v[i], columns, rows):
-            cell = np.uint64(int(v[i]) * columns + int(u[i]))
-            above = cell + np.uint64(columns)
-            lowest[i] = min(table[cell], table[cell + ONE], table[above], table[above + ONE])
-    return lowest

@@ -38,12 +38,16 @@ class Extent:
 
     def box(self, cell: float) -> tuple[list[float], int, int]:
         """The middle, columns and rows of the fullest grid that is worth its cost."""
-        sizes = [
-            [math.ceil(min(span / cell, MAX_CELLS)) + 2 * _BORDER for span in spans] for spans in self._spans
-        ]
+
+        def size(box: int) -> tuple[int, int]:
+            across, up = self._spans[box]
+            columns, rows = math.ceil(min(across / cell, MAX_CELLS)), math.ceil(min(up / cell, MAX_CELLS))
+            return columns + 2 * _BORDER, rows + 2 * _BORDER
+
         # A few strays do not justify a grid several times as large.
-        limit = min(MAX_CELLS, max(_CHEAP_CELLS, min(2 * math.prod(sizes[2]), 6 * math.prod(sizes[4]))))
-        for middle, (columns, rows) in zip(self._middles, sizes, strict=True):
+        limit = min(MAX_CELLS, max(_CHEAP_CELLS, min(2 * math.prod(size(2)), 6 * math.prod(size(4)))))
+        for box, middle in enumerate(self._middles):
+            columns, rows = size(box)
             if columns * rows <= limit:
                 return middle, columns, rows
         columns = min(columns, max(math.isqrt(MAX_CELLS), MAX_CELLS // rows))
@@ -90,16 +94,8 @@ class Layer:
         count, ones = len(known.bits), int(np.count_nonzero(known.bits))
         self.stamp(*known)
         self.refresh(count - ones, ones)
-        margins = np.empty(count, np.float32)
-        self.look_up(known.samples, margins)
-        margins *= 2 * known.bits.astype(np.float32) - 1
-
-        itself, whole, other = grid.read_back(self._sums, self._columns, self._chart, *known)
-        own, point = np.float32(count - ones) + np.float32(2 * ones - count) * known.bits, 2 / count
-        rest = np.maximum(whole - itself, 0) / np.maximum(own - 1, 1)
-        margins += np.log((rest + FLOOR * point) / (whole / own + FLOOR * point))
-        margins[rest + other / (count - own) < LEAST * point] = np.nan
-        potentials = self._sums[0] / (count - ones) + self._sums[1] / ones
-        return margins, grid.lowest_corner(
-            potentials, self._columns, self._chart, known.samples
-        ) - itself / own
+        point = 2 / count
+        margins, factors, potentials = grid.leave_one_out(
+            self._table, self._sums, self._columns, self._chart, *known, FLOOR * point, LEAST * point
+        )
+        return margins + np.log(factors), potentials
