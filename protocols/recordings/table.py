@@ -1,8 +1,8 @@
 """Symbol tables in text, `y1,y2[,label]`, as scripts and spreadsheets save them."""
 
+from codecs import getincrementaldecoder
 from collections.abc import Iterator
-from contextlib import suppress
-from io import BufferedReader
+from io import BufferedReader, IncrementalNewlineDecoder
 from itertools import chain
 
 import numpy as np
@@ -24,41 +24,55 @@ from pfdemod.protocols.recordings.table_layout import (
 
 MAX_LINE_BYTES = 1 << 16
 OPENING_LINES = 200  # the layout is taken from these
+_LABEL_WORDS = {"": -1, "NA": -1, "TRUE": 1, "FALSE": 0, "True": 1, "False": 0}
 
 
 def read_table(stream: BufferedReader, channels: int | None) -> Recording:
     batches = _batches_of_lines(stream)
-    opening: list[str] = []
-    while len(opening) < OPENING_LINES and (more := next(batches, None)) is not None:
+    opening = ""
+    while opening.count("\n") < OPENING_LINES and (more := next(batches, None)) is not None:
         opening += more
-    layout = find_layout(opening[:OPENING_LINES], channels)
-    blocks = _blocks(chain([opening[layout.header_lines :]], batches), layout)
+    lines = opening.removesuffix("\n").split("\n", OPENING_LINES)
+    layout = find_layout(lines[:OPENING_LINES], channels)
+    blocks = _blocks(chain(["\n".join(lines[layout.header_lines :]) + "\n"], batches), layout)
     return Recording(blocks, len(layout.channels), labelled=layout.label is not None)
 
 
-def _batches_of_lines(stream: BufferedReader) -> Iterator[list[str]]:
-    rest = b""
+def _batches_of_lines(stream: BufferedReader) -> Iterator[str]:
+    """Whole lines, each of which ends in a line feed."""
+    decoder = IncrementalNewlineDecoder(getincrementaldecoder("utf-8-sig")("replace"), translate=True)
+    rest = ""
     for chunk in raw.read_chunks(stream):
         if b"\0" in chunk:
             raise DataError("it is not UTF-8 text. Save the table as UTF-8; for raw samples, give --dtype.")
-        data = rest + chunk
-        end = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1
-        rest = data[end:]
-        lines = data[:end].decode("utf-8-sig", "replace").splitlines()
-        if max(len(rest), max(map(len, lines), default=0)) > MAX_LINE_BYTES:
+        text = rest + decoder.decode(chunk).replace("\ufeff", "")  # joined files have a mark at each join
+        _refuse_long_lines(text)
+        end = text.rfind("\n") + 1
+        rest = text[end:]
+        if end:
+            yield text[:end]
+    if rest := rest + decoder.decode(b"", final=True):
+        yield rest.removesuffix("\n") + "\n"
+
+
+def _refuse_long_lines(text: str) -> None:
+    start = 0
+    while len(text) - start > MAX_LINE_BYTES:
+        start = text.rfind("\n", start, start + MAX_LINE_BYTES + 1) + 1
+        if not start:
             raise DataError(f"it has a line of over {MAX_LINE_BYTES:,} bytes. Write one symbol to a line.")
-        yield lines
-    yield rest.decode("utf-8-sig", "replace").splitlines()
 
 
-def _blocks(batches: Iterator[list[str]], layout: Layout) -> Iterator[Block]:
+def _blocks(batches: Iterator[str], layout: Layout) -> Iterator[Block]:
     line_number = layout.header_lines + 1
-    for lines in batches:
-        values = _parse_at_once(lines, layout)
-        fault = None
+    for text in batches:
+        lines = _for_numpy(text, layout).split("\n")
+        # In a column that numpy passes over, it would miss the mark of a comment.
+        has_comment = "#" in text and "\n#" in f"\n{text}"
+        values, fault = None if has_comment or text.isspace() else _parse_at_once(lines, layout), None
         if values is None:
-            values, fault = _parse_line_by_line(lines, layout, line_number)
-        line_number += len(lines)
+            values, fault = _parse_line_by_line(text.split("\n"), layout, line_number)
+        line_number += len(lines) - 1
         if len(values):
             samples = np.ascontiguousarray(values[:, : len(layout.channels)])
             yield Block(samples, None if layout.label is None else as_labels(values[:, -1]))
@@ -66,24 +80,34 @@ def _blocks(batches: Iterator[list[str]], layout: Layout) -> Iterator[Block]:
             raise fault
 
 
-def _parse_at_once(lines: list[str], layout: Layout) -> Doubles | None:
-    """numpy's parser, for a batch with nothing odd in it but empty labels and decimal commas."""
+def _for_numpy(text: str, layout: Layout) -> str:
+    """With decimal points, and numbers for the usual words and gaps in a last column of labels."""
     separator = layout.separator
-    if not any(line.strip() for line in lines):
-        return None
     if separator != ",":
-        lines = [line.replace(",", ".") for line in lines]
-    if layout.label == layout.width - 1:
-        lines = [line + "-1" if line[-1:] == separator != " " else line for line in lines]
-    with suppress(ValueError):
-        values = np.loadtxt(
-            lines, delimiter=separator.strip(" ") or None, comments=None, quotechar='"', ndmin=2
-        )
-        if values.shape[1] != layout.width:
-            return None
-        if layout.label is None or np.isin(values[:, layout.label], (-1, 0, 1)).all():
-            return values[:, layout.used]
-    return None
+        text = text.replace(",", ".")
+    if layout.label == layout.width - 1 and separator != " ":
+        for word, label in _LABEL_WORDS.items():
+            if word[:1] in text:  # one letter is found much faster than a word
+                text = text.replace(f"{separator}{word}\n", f"{separator}{label}\n")
+    return text
+
+
+def _parse_at_once(lines: list[str], layout: Layout) -> Doubles | None:
+    """numpy's parser. None if any line needs a closer look."""
+    # Columns that are not used may hold any text; as fields of no size, they still count toward the width.
+    fields = [(str(column), "f8" if column in layout.used else "U0") for column in range(layout.width)]
+    delimiter = layout.separator.strip(" ") or None
+    try:
+        rows = np.loadtxt(lines, fields, comments=None, delimiter=delimiter, quotechar='"', ndmin=1)
+    except ValueError:
+        return None
+    if len(rows) < len(lines) - 1 and len(rows) < len(lines) - lines.count(
+        ""
+    ):  # an open quote swallowed lines
+        return None
+    values: Doubles = np.stack([rows[str(column)] for column in layout.used], 1)
+    labels = values[:, len(layout.channels) :]
+    return values if np.all((labels == 0) | (np.abs(labels) == 1) | np.isnan(labels)) else None
 
 
 def _parse_line_by_line(

@@ -47,6 +47,9 @@ def read(tmp_path):
         ',y1,y2,label\n0,1.5,-2,1.0\n1,0.25,3,NaN\n2,-4,"0,001",0.0\n',
         "time,I,Q,bit\n12:00,1.5,-2,TRUE\n12:01,0.25,3,NA\n12:02,-4,.001,FALSE\n",
         "Sample,Time (s),t_us,I,Q,bit\n0,0.0,0,1.5,-2,1\n1,0.1,5,0.25,3,\n2,0.2,9,-4,.001,0\n",
+        "time,I,Q,bit\n12:00,1.5,-2,1\n#12:01,7,7,1\n12:02,0.25,3,\n12:03,-4,.001,0\n",
+        'y1,y2,label,note\n1.5,-2,1,"open\n0.25,3,-1,b\n-4,0.001,0,c\n',
+        CLEAN.replace("\n0.25", "\n\ufeffy1,y2,label\n0.25"),
         'Label,Y2,Y1,note\n1,-2,1.5,"a, b"\n,3,0.25,c\n0,0.001,-4,d\n',
     ],
 )
