@@ -9,8 +9,6 @@ import json
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
-from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -20,7 +18,6 @@ import yaml
 
 from benchmarks.decoders import seconds
 from benchmarks.frames import receive
-from benchmarks.timing import Row, show
 from pfdemod.protocols import satyaml
 
 LOWEST_DB = -1
@@ -85,24 +82,27 @@ def margins(folder: Path, entries: list[dict], seeds: int, scratch: Path) -> Non
     print(f"| the median | | {np.median(decibels):.1f} | {sum(false)} in all |\n")
 
 
-def speeds(folder: Path, entries: list[dict], scratch: Path) -> Iterator[Row]:
-    """On the first recording of each modulation at each of the common bauds, repeated."""
+def speeds(folder: Path, entries: list[dict], scratch: Path) -> None:
+    """Processor time on the first recording of each modulation at each of the common bauds, repeated."""
     firsts: dict[tuple[str, int], dict] = {}
     for entry in entries:
         if (baud := entry["transmitter"]["baudrate"]) in TIMED_BAUDS:
             firsts.setdefault((entry["transmitter"]["modulation"], baud), entry)
+    print("| Link | gr-satellites, s | pfdemod, s | Share | pfdemod told nothing, s | Share |")
+    print("|---|--:|--:|--:|--:|--:|")
     for entry in firsts.values():
         samples, rate = soundfile.read(folder / entry["file"], dtype="int16")
         samples = np.tile(samples, round(MINUTES * 60 * rate / len(samples)))
         soundfile.write(path := scratch / "long.wav", samples, rate)
-        satellite = described(entry, scratch)
-        ours = [sys.executable, "-m", "pfdemod", "decode", str(path), "--satellite", str(satellite)]
-        row = Row(link_of(entry), len(samples) / seconds(ours, scratch), "samples/s")
+        satellite, theirs = str(described(entry, scratch)), None
         if program := shutil.which("gr_satellites"):
-            peer = ["/usr/bin/python3", "-c", WITH_OLD_NAMES, program, str(satellite), "--wavfile", str(path)]
-            peer += ["--hexdump", *entry["gr_satellites_args"].split()]
-            row = replace(row, peer="gr_satellites", theirs=len(samples) / seconds(peer, scratch))
-        yield row
+            peer = ["/usr/bin/python3", "-c", WITH_OLD_NAMES, program, satellite, "--wavfile", str(path)]
+            theirs = seconds([*peer, "--hexdump", *entry["gr_satellites_args"].split()], scratch)
+        cells = [link_of(entry), f"{theirs:.2f}" if theirs else ""]
+        for told in ["--satellite", satellite], []:
+            ours = seconds([sys.executable, "-m", "pfdemod", "decode", str(path), *told], scratch)
+            cells += [f"{ours:.2f}", f"{ours / theirs:.2f}" if theirs else ""]
+        print("|", " | ".join(cells), "|", flush=True)
 
 
 def link_of(entry: dict) -> str:
@@ -113,7 +113,7 @@ def main(folder: Path, seeds: int = 4) -> None:
     entries = [each for each in json.loads((folder / "manifest.json").read_text()) if each["hard_noise_rms"]]
     with tempfile.TemporaryDirectory() as scratch:
         margins(folder, entries, seeds, Path(scratch))
-        show(speeds(folder, entries, Path(scratch)))
+        speeds(folder, entries, Path(scratch))
 
 
 if __name__ == "__main__":

@@ -72,7 +72,7 @@ class Link:
         reals = as_reals(samples, self._settings.channels)
         if labels is not None and (as_labels(labels, len(reals)) >= 0).any():
             raise DataError("labels belong to symbols, but with a modulation the input is samples")
-        self._hints.see_samples(reals, len(reals) / self._rate)
+        self._hints.silence.see(reals, len(reals) / self._rate)
         self._input_index += len(reals)
         for band in self._tuner.push(reals):
             self._decide(self._joiner.push(band))
@@ -84,7 +84,7 @@ class Link:
         if self.framer and self._early.looked_to < self._input_index:
             twin = deepcopy(self)
             early = self._early.offer(twin.flush().frames, self._input_index)
-            self.recognised_at = twin.recognised_at
+            self.heard_at, self.recognised_at = twin.heard_at, twin.recognised_at
             if early:
                 self._present = True
                 self._hints.see_success(0)
@@ -119,6 +119,7 @@ class Link:
 
     def stats(self) -> dict[str, Any]:
         return self._gauges.stats() | {
+            **self._decision.stats(),
             "uncovered": self._uncovered,
             "invalid": self._tuner.invalid,
             "hint": self._hints.hint(),

@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Doubles, Floats
-from pfdemod.core.cleaning.backoff import Backoff
 from pfdemod.core.cleaning.clutter import ClutterMap
-from pfdemod.core.cleaning.screen import Scope, screen
-from pfdemod.core.cleaning.search import CHANCE, Proof, Search, Trial, improves
+from pfdemod.core.cleaning.screen import Scope, Signs, screen
+from pfdemod.core.cleaning.search import CHANCE, CONVINCING, Proof, Search, Trial
 from pfdemod.core.cleaning.versions import Trouble, Version
 from pfdemod.core.dsp.quality import slicer_llr
 from pfdemod.core.dsp.verdict import BLOCK, judge
@@ -21,7 +20,8 @@ from pfdemod.receiver.tuner import SEARCH_HZ
 FAR_OFF = 0.02  # the worth of a signal beyond the band that is searched, which is read only if it is alone
 LITTLE_HARM = 0.6  # of the merit, that is left
 LEAST_HEARD = 0.1  # a guess is still better than none
-HARMLESS = 1.01  # the most that cleaning may add to the merit
+HARMLESS = 1.01  # the most that cleaning may add to the merit, and not be used
+WORTHWHILE = 1.25  # a gain in merit that is worth a search even if no frame shows for it
 LUCK = 1.0  # times the root of a small merit: what taking out a weak signal's own preamble may add
 
 
@@ -33,22 +33,19 @@ class Reading(NamedTuple):
 
 class Reader:
     def __init__(self, modem: Modem, channels: int, framing: Framing | None) -> None:
-        self._modem, self._framing, self._clutter = modem, framing, ClutterMap()
-        self._backoff = Backoff()
+        self._modem, self._framing = modem, framing
+        self._clutter = ClutterMap(is_coded=bool(framing and framing.is_coded))
         self._scope = Scope(neighbours=channels > 1 or modem.is_linear, envelopes=modem.is_linear)
 
     def read(self, samples: NDArray[Any], scale: float) -> Reading:
         """`samples` is (antennas, n), real or complex, divided by `scale` to a level of about 1."""
         raw = self._try(Version(samples))
-        if not self._clutter.is_news(raw.signs, scale) or self._backoff.spares(raw, scale):
+        if self._clutter.spares(raw.signs, scale, raw.verdict.has_a_signal):
             return Reading(raw.symbols, samples)
         best = Search(raw, self._try, self._modem.period).run()
-        self._backoff.learn(raw, best, scale)
+        self._learn(raw, best, scale)
         if CHANCE < best.merit < max(HARMLESS * raw.merit, raw.merit + LUCK * raw.merit**0.5):
-            self._clutter.learn(raw.signs, scale, _signal_power(raw))
             return Reading(raw.symbols, samples)
-        if improves(best, raw):
-            self._clutter.forget()
         symbols, (cleaned, removed, doubt, _) = best.symbols, best.version
         if doubt is not None:
             symbols = symbols._replace(sureness=_sureness(symbols.times, doubt, self._modem.period))
@@ -57,6 +54,20 @@ class Reader:
 
     def read_as_it_is(self, samples: NDArray[Any], scale: float) -> Reading:
         return Reading(demodulate(self._modem, samples), samples)
+
+    def _learn(self, raw: Trial, best: Trial, scale: float) -> None:
+        """A gain that is too small to be sure of teaches nothing either way."""
+        gain = best.merit - max(WORTHWHILE * raw.merit, raw.merit + LUCK * raw.merit**0.5)
+        if gain > CONVINCING or (best.merit > CONVINCING and sum(best.proof) > sum(raw.proof)):
+            self._clutter.forget()
+        elif gain <= 0 or best.merit <= CHANCE:
+            if best.merit > CHANCE:
+                # A trouble can pass for a faint signal, which so vouches only for lines weaker than itself.
+                borne = (
+                    raw.signs if best.merit > CONVINCING else Signs(raw.signs.lines, doubt=raw.signs.doubt)
+                )
+                self._clutter.learn(borne, scale, _signal_power(raw))
+            self._clutter.back_off(raw.signs, scale)
 
     def _prove(self, soft: Floats) -> Proof:
         if not self._framing:
@@ -71,7 +82,8 @@ class Reader:
         verdict = judge(symbols.soft)
         signs = screen(version.samples, self._modem.period, symbols.times, verdict, self._scope)
         if abs(symbols.carrier[len(symbols.carrier) // 2]) * self._modem.baud > SEARCH_HZ:
-            return Trial(version, symbols, verdict, signs._replace(neighbours=True), self._prove, FAR_OFF)
+            whole = float(np.vdot(version.samples, version.samples).real) / version.samples.size
+            return Trial(version, symbols, verdict, signs._replace(neighbours=whole), self._prove, FAR_OFF)
         return Trial(version, symbols, verdict, signs, self._prove)
 
 

@@ -1,7 +1,10 @@
-"""A clutter map, as in radar: the lines that cleaning has tried in vain, so that it need not try each time.
+"""A clutter map, as in radar: the signs that cleaning has followed in vain, and need not follow each time.
 
-They are mostly the signal's own: a preamble, an idle tone, or the carrier of its FM.
+Many are the signal's own: a preamble, an idle tone, or the carrier of its FM. Others are the clicks and faint
+whistles that real recordings hold throughout, which cost far more to remove than to bear.
 """
+
+from collections.abc import Hashable
 
 import numpy as np
 
@@ -9,34 +12,67 @@ from pfdemod.core.arrays import Doubles
 from pfdemod.core.cleaning.screen import Signs
 from pfdemod.core.dsp.smoothing import running_max
 
-LIFETIME = 64  # segments
 DRIFT = 2  # bins
-MARGIN = 4  # by which a line may grow
+MARGIN = 4  # by which a power may grow
+DOUBT_MARGIN = 2
 OWN = 2  # times the signal's power: no line of its own is stronger
+# The searches spared after each that was in vain. One costs as much as 10 to 50 calm segments.
+RESTS = (0, 4, 16, 64, 256)
+IN_DOUBT = 8  # what one counts for, if a symbol may be wrong and no code would mend it
+LIFETIME = 32  # segments without a signal: the next may be a weaker one
 
 
 class ClutterMap:
     """Powers are kept in the input's units, since each segment has its own `scale`."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_coded: bool = False) -> None:
+        self._in_doubt = 1 if is_coded else IN_DOUBT
         self.forget()
 
     def forget(self) -> None:
-        self._harmless: dict[tuple[int, bool], Doubles] = {}
-        self._age = 0
+        self._harmless: dict[Hashable, Doubles | float] = {}
+        self._in_vain = self._rest = self._unheard = 0
 
-    def is_news(self, signs: Signs, scale: float) -> bool:
-        """Call it once for each segment."""
-        self._age += bool(self._harmless)
-        if self._age > LIFETIME:
+    def spares(self, signs: Signs, scale: float, is_heard: bool) -> bool:
+        """Whether a segment needs no search. Call it once for each."""
+        self._unheard = 0 if is_heard else self._unheard + 1
+        if self._unheard > LIFETIME:
             self.forget()
-        if signs.impulses or signs.neighbours or signs.envelope:
+        if not signs:
             return True
-        return any(
-            (lines > self._harmless.get(key, 0) / scale**2).any() for key, lines in signs.lines.items()
-        )
+        if self._rest <= 0 or self._is_news(signs, scale):
+            return False
+        self._rest -= self._in_doubt if signs.doubt else 1
+        return True
 
     def learn(self, signs: Signs, scale: float, signal_power: float) -> None:
-        for key, lines in signs.lines.items():
-            allowed = np.minimum(MARGIN * running_max(lines, DRIFT), OWN * signal_power).astype(np.float64)
-            self._harmless[key] = np.maximum(allowed * scale**2, self._harmless.get(key, 0))
+        """A signal was read as well with these as without."""
+        lines = {
+            key: np.minimum(MARGIN * running_max(each, DRIFT), OWN * signal_power).astype(np.float64)
+            for key, each in signs.lines.items()
+        }
+        allowed = Signs(
+            lines,
+            MARGIN * signs.impulses,
+            MARGIN * signs.neighbours,
+            MARGIN * signs.envelope,
+            DOUBT_MARGIN * signs.doubt,
+        )
+        for key, size in _sizes(allowed, scale).items():
+            self._harmless[key] = np.maximum(size, self._harmless.get(key, 0))
+
+    def back_off(self, signs: Signs, scale: float) -> None:
+        """A search was in vain. That counts only if a signal has borne its signs: they may hide one."""
+        if not self._is_news(signs, scale):
+            self._rest = RESTS[min(self._in_vain, len(RESTS) - 1)]
+            self._in_vain += 1
+
+    def _is_news(self, signs: Signs, scale: float) -> bool:
+        return any(np.any(size > self._harmless.get(key, 0)) for key, size in _sizes(signs, scale).items())
+
+
+def _sizes(signs: Signs, scale: float) -> dict[Hashable, Doubles | float]:
+    powers = {"impulses": signs.impulses, "neighbours": signs.neighbours, "envelope": signs.envelope}
+    sizes: dict[Hashable, Doubles | float] = {key: power * scale**2 for key, power in powers.items()}
+    sizes |= {key: lines.astype(np.float64) * scale**2 for key, lines in signs.lines.items()}
+    return sizes | {"doubt": signs.doubt}

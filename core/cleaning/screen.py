@@ -32,10 +32,13 @@ class Scope(NamedTuple):
 
 
 class Signs(NamedTuple):
+    """Each trouble is given as a power, which is 0 if it was not seen."""
+
     lines: dict[tuple[int, bool], Floats]  # by frame length, and whether in a burst: their power in each bin
-    impulses: bool = False
-    neighbours: bool = False
-    envelope: bool = False
+    impulses: float = 0  # of their peaks, for each frame
+    neighbours: float = 0  # of all that is in the samples
+    envelope: float = 0  # likewise
+    doubt: float = 0  # the share of the signal that may hold an error. By itself it is no trouble.
 
     def __bool__(self) -> bool:
         return bool(self.lines or self.impulses or self.neighbours or self.envelope)
@@ -46,14 +49,16 @@ def screen(samples: NDArray[Any], period: float, times: Doubles, verdict: Verdic
 
     So the lines and the steady envelope of a signal that reads well are seldom taken for trouble.
     """
-    quiet, doubts, beside_idle = _blocks_to_look_at(verdict)
+    damaged = verdict.doubtful.copy()
+    damaged[1:-1] |= ~verdict.heard[1:-1] & verdict.clear[:-2] & verdict.clear[2:]
+    quiet, doubts, beside_idle = _blocks_to_look_at(verdict, damaged)
     length = PIECES * even_length(min(FRAME * period, samples.shape[1]) / PIECES)
     middles = times[np.concatenate((quiet, doubts, beside_idle)) * BLOCK] + BLOCK * period / 2
     starts = (middles - length / 2).astype(np.intp).clip(0, samples.shape[1] - length)
     if not len(starts):
         return Signs({})
     frames = np.stack([samples[:, start : start + length] for start in starts.tolist()], axis=1)
-    crest, kurtosis = _extremes(frames.reshape(-1, PIECES, length // PIECES))
+    impulses, kurtosis = _extremes(frames.reshape(-1, PIECES, length // PIECES), CREST[samples.dtype.kind])
     long, short = power_of(frames), power_of(frames[..., : length // PIECES])
     lines = {}
     for power, symbols, least in (long, FRAME, LINE), (short, FRAME // PIECES, SWEEP):
@@ -65,19 +70,20 @@ def screen(samples: NDArray[Any], period: float, times: Doubles, verdict: Verdic
             if (standing := heights[rows].sum(0) > least + 2 * len(heights[rows])).any():
                 lines[power.shape[1], in_a_burst] = power[rows].max(0) * standing / power.shape[1]
     steady = scope.envelopes and kurtosis < STEADY_KURTOSIS[samples.dtype.kind]
-    impulses = crest > CREST[samples.dtype.kind]
     neighbours_matter = scope.neighbours or impulses or bool(lines) or not verdict.heard.any()
-    return Signs(lines, impulses, neighbours_matter and _has_two_humps(long), steady)
+    crowded = neighbours_matter and _has_two_humps(long)
+    whole = float(np.vdot(frames, frames).real) / frames.size
+    doubt = np.count_nonzero(damaged) / max(np.count_nonzero(verdict.heard), 1)
+    return Signs(lines, impulses, whole if crowded else 0, whole if steady else 0, float(doubt))
 
 
-def _blocks_to_look_at(verdict: Verdict) -> tuple[Indices, Indices, Indices]:
+def _blocks_to_look_at(verdict: Verdict, damaged: NDArray[np.bool_]) -> tuple[Indices, Indices, Indices]:
     """Some that are well away from clear symbols; and some doubts or holes inside bursts.
 
     Those beside clear idle bytes come apart, since the lines in them are the signal's own.
     """
     clear = verdict.clear
-    damaged, beside_idle = verdict.doubtful.copy(), _near(verdict.idle & clear)
-    damaged[1:-1] |= ~verdict.heard[1:-1] & clear[:-2] & clear[2:]
+    beside_idle = _near(verdict.idle & clear)
     quiet = np.flatnonzero(~_near(clear))
     return (
         _some(quiet[::2]),
@@ -102,10 +108,10 @@ def _has_two_humps(power: Floats) -> bool:
 
 
 @summing_kernel
-def _extremes(frames: NDArray[Any]) -> tuple[float, float]:
-    """The highest crest of any piece, beside its loudest neighbour, and the lowest kurtosis of any frame."""
+def _extremes(frames: NDArray[Any], crest: float) -> tuple[float, float]:
+    """The power of the peaks that are `crest` times the mean nearby, and the lowest kurtosis of any frame."""
     count, pieces, length = frames.shape
-    crest, kurtosis = 0.0, np.inf
+    impulses, kurtosis = 0.0, np.inf
     means, peaks = np.empty(pieces, np.float32), np.empty(pieces, np.float32)
     steps = np.empty(length - 1, np.float32)
     for frame in range(count):
@@ -120,6 +126,7 @@ def _extremes(frames: NDArray[Any]) -> tuple[float, float]:
                 peak = max(peak, bits)
             means[piece], peaks[piece] = total / (length - 1), np.int32(peak).view(np.float32)
         for piece in range(1, pieces - 1):
-            crest = max(crest, peaks[piece] / max(means[piece - 1], means[piece], means[piece + 1]))
+            if peaks[piece] > crest * max(means[piece - 1], means[piece], means[piece + 1]):
+                impulses += peaks[piece] ** 2 / count
         kurtosis = min(kurtosis, fourth / second / second * pieces * (length - 1))
-    return crest, kurtosis
+    return impulses, kurtosis

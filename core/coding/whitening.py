@@ -1,6 +1,6 @@
 """Sequences that are added to a frame's bits, each from a shift register that opens with all ones."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -15,8 +15,9 @@ _TAPS = {
 }
 
 
+@lru_cache(maxsize=64)
 def sequence(name: str, count: int) -> Bits:
-    """Its first `count` bits. That of "none" is all zeros."""
+    """Its first `count` bits, which are shared and must not be changed. That of "none" is all zeros."""
     return np.zeros(count, np.uint8) if name == "none" else np.resize(_cycle(name), count)
 
 

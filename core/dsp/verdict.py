@@ -36,6 +36,11 @@ class Verdict(NamedTuple):
     idle: NDArray[np.bool_]  # the signal repeats a byte, and so has lines of its own
 
     @property
+    def has_a_signal(self) -> bool:
+        """Noise is heard now and then, but seldom in three blocks running."""
+        return bool(self.clear.any() or (self.heard[:-2] & self.heard[1:-1] & self.heard[2:]).any())
+
+    @property
     def is_mostly_clear(self) -> bool:
         return bool(2 * np.count_nonzero(self.clear) > np.count_nonzero(self.heard))
 

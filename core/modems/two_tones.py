@@ -10,7 +10,7 @@ from pfdemod.core.dsp.equaliser import equalise
 from pfdemod.core.dsp.eye import Eye, find_eye, heard_times
 from pfdemod.core.dsp.levels import LEVEL_SPAN, two_levels
 from pfdemod.core.dsp.lines import turn_back
-from pfdemod.core.dsp.quality import EYE_SPAN, SIGNAL_CLOSURE, clarity, closure, trust
+from pfdemod.core.dsp.quality import EYE_SPAN, SIGNAL_CLOSURE, Quality, clarity, closure, trust
 from pfdemod.core.dsp.smoothing import level, local_power, smooth
 from pfdemod.core.dsp.spectrum import OVERSAMPLING, Spectrum
 from pfdemod.core.dsp.verdict import judge, merit
@@ -27,44 +27,59 @@ WORTH_A_TRY = 0.04  # how much less closed one tone's eye must be
 def recover(spectrum: Spectrum, zero: float, one: float) -> Symbols:
     """Gives one tone against the other for each symbol: judged with its neighbours, and what they changed."""
     if abs(one - zero) > NEARLY_MSK:
-        return _by_envelopes(spectrum, zero, one)
+        return _Envelopes(spectrum, zero, one).read()
     middle = (zero + one) / 2
     times, higher, phases = msk.recover(spectrum, middle)
     soft = higher if one > zero else -higher
     coherent = symbols_of(times * spectrum.samples_per_symbol, [soft, np.zeros_like(soft)], middle)
     # Tones that were only roughly found may put a sideband of idle flags in the place of a line.
-    if abs(one - zero) == 0.5 and judge(soft).is_mostly_clear:
+    is_exact = abs(one - zero) == 0.5
+    if is_exact and judge(soft).is_mostly_clear:
         return coherent
-    other = _by_envelopes(spectrum, zero, one)
+    envelopes = _Envelopes(spectrum, zero, one)
+    if is_exact and envelopes.are_empty:
+        return coherent
+    other = envelopes.read()
     if judge(other.soft).is_mostly_clear:
         return max(other, coherent, key=lambda symbols: merit(symbols.soft))
     return other if clarity(other.soft) > clarity(phases) else coherent
 
 
-def _by_envelopes(spectrum: Spectrum, zero: float, one: float) -> Symbols:
-    middle, apart = (zero + one) / 2, math.copysign(max(abs(one - zero), LEAST_APART), one - zero)
-    centres = [spectrum.nearest(middle + side * apart / 2) for side in (-1, 1)]
-    bands = np.stack([spectrum.band(centre, 0, TONE_WIDTH) for centre in centres])
-    bands *= 1 / _loudness(bands)  # with which an envelope's midpoint would rise and fall
-    space, mark = np.abs(bands)
+class _Envelopes:
+    def __init__(self, spectrum: Spectrum, zero: float, one: float) -> None:
+        self._spectrum, self._middle = spectrum, (zero + one) / 2
+        apart = math.copysign(max(abs(one - zero), LEAST_APART), one - zero)
+        self._centres = [spectrum.nearest(self._middle + side * apart / 2) for side in (-1, 1)]
+        self._bands = np.stack([spectrum.band(centre, 0, TONE_WIDTH) for centre in self._centres])
+        self._bands *= 1 / _loudness(self._bands)  # with which an envelope's midpoint would rise and fall
+        self._space, self._mark = np.abs(self._bands)
+        self._both = _slice(self._mark - self._space, spectrum.true_baud)
 
-    def refined(eye: Eye) -> Symbols:
+    @property
+    def are_empty(self) -> bool:
+        """Their difference shows not even a faint signal."""
+        soft = self._both.middles
+        return not (judge(soft).has_a_signal or Quality(soft).faint.any())
+
+    def read(self) -> Symbols:
+        best = self._refined(self._both)
+        if judge(best.soft).is_beyond_doubt:
+            return best
+        # Steep emphasis or a harmonic can leave one tone useless, so each is also tried alone.
+        for envelope in self._mark, -self._space:
+            alone = _slice(envelope, self._spectrum.true_baud)
+            if _clearer_somewhere(alone.middles, self._both.middles):
+                best = max(best, self._refined(alone), key=_clear_data)
+        return best
+
+    def _refined(self, eye: Eye) -> Symbols:
         tones = [
-            turn_back(sample_at(z, eye.times), -f * eye.times) for z, f in zip(bands, centres, strict=True)
+            turn_back(sample_at(band, eye.times), -centre * eye.times)
+            for band, centre in zip(self._bands, self._centres, strict=True)
         ]
         values = _refine(np.stack(tones), eye.middles)
-        return symbols_of(heard_times(eye, values[0]) * spectrum.samples_per_symbol, values, middle)
-
-    both = _slice(mark - space, spectrum.true_baud)
-    best = refined(both)
-    if judge(best.soft).is_beyond_doubt:
-        return best
-    # Steep emphasis or a harmonic can leave one tone useless, so each is also tried alone.
-    for envelope in mark, -space:
-        alone = _slice(envelope, spectrum.true_baud)
-        if _clearer_somewhere(alone.middles, both.middles):
-            best = max(best, refined(alone), key=_clear_data)
-    return best
+        times = heard_times(eye, values[0]) * self._spectrum.samples_per_symbol
+        return symbols_of(times, values, self._middle)
 
 
 def _loudness(bands: IQ) -> Floats:

@@ -46,6 +46,10 @@ class Ao40(Synced):
         return SyncSearch((word_of(first_row),), len(first_row), LAX / 4, self.line, stride=rows)
 
     @property
+    def is_coded(self) -> bool:
+        return True
+
+    @property
     def longest(self) -> int:
         return self._layout[0] * self._layout[1]
 

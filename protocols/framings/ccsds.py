@@ -58,6 +58,10 @@ class Ccsds(Synced):
         return SyncSearch((word_of(SYNC),), len(SYNC), LAX, self.line)
 
     @property
+    def is_coded(self) -> bool:
+        return True
+
+    @property
     def longest(self) -> int:
         depth = DEPTHS[-1] if self.depth == AUTO else self.depth
         size = MOST_DATA * depth if self.frame_size == AUTO else self.frame_size

@@ -107,6 +107,11 @@ class Framing(ABC):
         return self
 
     @property
+    def is_coded(self) -> bool:
+        """Whether a code mends a stray error in any of its frames."""
+        return False
+
+    @property
     @abstractmethod
     def longest(self) -> int:
         """The most symbols from a frame's start until it is given."""

@@ -5,7 +5,6 @@ import numpy as np
 from pfdemod.core.arrays import Bits, Floats
 from pfdemod.core.coding import whitening
 from pfdemod.core.coding.bits import signs, surprise
-from pfdemod.core.coding.reed_solomon import FULL
 from pfdemod.protocols.framings.blocks import Block
 
 # Values that are tried. A bare byte is often far from its likeliest reading, and a Golay word seldom.
@@ -21,10 +20,10 @@ def likely_values(costs: Floats, most: int) -> list[int]:
     return values
 
 
-def is_the_length(block: Block, bits: Bits, llr: Floats, field_costs: Floats) -> bool:
+def is_the_length(block: Block, bits: Bits, llr: Floats, field_costs: Floats, field: int) -> bool:
     """A codeword is still one when zeros are put on its end, or taken off. So weigh those lengths too.
 
-    `llr` goes on for a byte after the block. `field_costs[FULL + n]` is the field's cost for n bytes more.
+    `llr` goes on for a byte after the block. `field_costs[field + n]` is the field's cost for n bytes more.
     """
     plain = block.plain(bits)
     zeros = len(plain) - len(plain.rstrip(b"\0"))
@@ -32,7 +31,8 @@ def is_the_length(block: Block, bits: Bits, llr: Floats, field_costs: Floats) ->
         return False
     mask = whitening.sequence(block.scrambler, block.whitened_before + len(llr))[block.whitened_before :]
     as_zeros = (llr * signs(mask))[8 * (len(plain) - zeros) :]
-    costs = [
-        float(field_costs[FULL + kept - zeros]) + surprise(as_zeros[: 8 * kept]) for kept in range(zeros + 2)
-    ]
-    return costs.pop(zeros) + CERTAIN < min(costs)
+    costs = {
+        value: float(field_costs[value]) + surprise(as_zeros[: 8 * (value - field + zeros)])
+        for value in range(max(field - zeros, 0), min(field + 2, len(field_costs)))
+    }
+    return costs.pop(field) + CERTAIN < min(costs.values(), default=np.inf)

@@ -101,6 +101,10 @@ class Packet(Synced):
         return SyncSearch(words, length, STRICT if length > 24 else LAX, self.line, most_errors=most)
 
     @property
+    def is_coded(self) -> bool:
+        return self.reed_solomon != "none"
+
+    @property
     def longest(self) -> int:
         size = MAX_SIZE if self.frame_size == AUTO else self.frame_size or FULL + self.length_offset
         return 4 * len(self.sync) + 8 * (size + 8) * (1 if self.fec == "none" else 2)
@@ -172,8 +176,7 @@ class Packet(Synced):
             bits = block.decode(llr[: 8 * size], body, body.causes(start, start + 8 * size))
             if bits is None:
                 continue
-            rivals = np.pad(costs, FULL, constant_values=np.inf)[sum(field) :]
-            if start and not is_the_length(block, bits, llr[: 8 * size + 8], rivals):
+            if start and not is_the_length(block, bits, llr[: 8 * size + 8], costs, sum(field)):
                 continue
             if frame := self._checked(field, block.data(bits)):
                 return Read(frame, np.concatenate((self._field_bits(field), bits)))

@@ -40,6 +40,10 @@ class U482c(Synced):
         return SyncSearch((0xC3AA6655,), 32, LAX, self.line)
 
     @property
+    def is_coded(self) -> bool:
+        return True
+
+    @property
     def longest(self) -> int:
         return 32 + HEADER + 8 * (FULL + 1)
 
@@ -59,8 +63,7 @@ class U482c(Synced):
             count = block.bit_count
             llr = _through_inner_code(heard[: 2 * (count + 8)]) if step == 2 else heard[: count + 8]
             bits = block.decode(llr[:count], body, None if step == 2 else body.causes(HEADER, HEADER + count))
-            rivals = np.pad(costs, step * FULL, constant_values=np.inf)[word::step]
-            if bits is not None and is_the_length(block, bits, llr, rivals):
+            if bits is not None and is_the_length(block, bits, llr, costs[word % step :: step], word // step):
                 return Read(block.data(bits), _sent(word, bits))
         return None
 

@@ -30,6 +30,10 @@ class Usp(Synced):
         return SyncSearch((0x5072F64B2D90B1F5,), WORD, LAX / 20, self.line)
 
     @property
+    def is_coded(self) -> bool:
+        return True
+
+    @property
     def longest(self) -> int:
         return 2 * WORD + 2 * BLOCKS[max(BLOCKS)].bit_count
 

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from scipy.special import ndtr
 
-from pfdemod.core.cleaning.clutter import ClutterMap
 from pfdemod.core.cleaning.search import Search
 from pfdemod.core.modems.modem import concatenated
 from pfdemod.core.modems.registry import MODEMS
@@ -81,7 +80,6 @@ def test_cleaning_leaves_a_weak_signals_preamble():
 def test_cleaning_backs_off_from_a_harmless_tone_and_returns_for_a_harmful_one(monkeypatch):
     searches, run = [], Search.run
     monkeypatch.setattr(Search, "run", lambda search: searches.append(1) or run(search))
-    monkeypatch.setattr(ClutterMap, "is_news", lambda *_: True)
     wave, bits = Waveform(**FSK, snr_db=18), data(200_000)
     samples = modulate(wave, bits)
     n = np.arange(len(samples))

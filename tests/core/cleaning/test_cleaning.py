@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import signal
 
 from pfdemod.core.cleaning import keying, versions
-from pfdemod.core.cleaning.clutter import LIFETIME, ClutterMap
+from pfdemod.core.cleaning.clutter import IN_DOUBT, LIFETIME, RESTS, ClutterMap
 from pfdemod.core.cleaning.impulses import remove_impulses
 from pfdemod.core.cleaning.potential import Potential
 from pfdemod.core.cleaning.screen import Signs, _extremes
@@ -141,20 +141,51 @@ def test_crest_and_kurtosis_match_numpy(kind):
     frames = as_kind(noise(count=3 * 8 * 50), kind).reshape(3, 8, 50)
     steps, powers = np.abs(np.diff(frames)), np.abs(frames[..., :-1]) ** 2
     means = steps.mean(2)
-    crests = steps.max(2)[:, 1:-1] / np.maximum.reduce([means[:, :-2], means[:, 1:-1], means[:, 2:]])
+    peaks = steps.max(2)[:, 1:-1]
+    crests = peaks / np.maximum.reduce([means[:, :-2], means[:, 1:-1], means[:, 2:]])
     kurtoses = (powers**2).mean((1, 2)) / powers.mean((1, 2)) ** 2
-    assert_allclose(_extremes(frames), (crests.max(), kurtoses.min()), rtol=1e-4)
+    least = np.sort(crests, None)[8:10].mean()
+    assert_allclose(
+        _extremes(frames, least), ((peaks[crests > least] ** 2).sum() / 3, kurtoses.min()), rtol=1e-4
+    )
 
 
 def line(bin, power, in_a_burst=False):
     return Signs({(50, in_a_burst): np.float32(power) * (np.arange(50) == bin)})
 
 
-def test_the_clutter_map_hides_only_what_was_harmless_and_not_for_ever():
-    clutter = ClutterMap()
-    clutter.learn(line(20, 1), scale=3, signal_power=1)
-    clutter.learn(line(40, 100), scale=3, signal_power=1)
-    assert not clutter.is_news(line(21, 4), scale=1.5)
-    for news in line(30, 1), line(20, 5), line(20, 1, True), line(40, 100), Signs({}, impulses=True):
-        assert clutter.is_news(news, scale=3)
-    assert any(clutter.is_news(line(20, 1), scale=3) for _ in range(LIFETIME))
+def having_borne(*harmless, is_coded=False):
+    clutter = ClutterMap(is_coded)
+    for signs in harmless * len(RESTS):
+        clutter.learn(signs, scale=3, signal_power=1)
+        clutter.back_off(signs, scale=3)
+    return clutter
+
+
+def searches_spared(clutter, signs, is_heard=True):
+    return next(k for k in range(1000) if not clutter.spares(signs, 3, is_heard))
+
+
+def test_the_clutter_map_hides_only_what_was_harmless():
+    clutter = having_borne(line(20, 1), line(40, 100), Signs({}, impulses=1, doubt=0.1))
+    for known in line(21, 4), Signs({}, impulses=15, doubt=0.2):
+        assert clutter.spares(known, scale=1.5, is_heard=True)
+    lines = line(30, 1), line(20, 5), line(20, 1, True), line(40, 100)
+    others = {"impulses": 5}, {"neighbours": 0.1}, {"envelope": 0.1}, {"impulses": 1, "doubt": 0.3}
+    for news in *lines, *(Signs({}, **each) for each in others):
+        assert not clutter.spares(news, scale=3, is_heard=True)
+
+
+def test_the_clutter_map_looks_again_and_sooner_where_a_frame_could_be_lost():
+    signs, doubtful = Signs({}, impulses=1), Signs({}, impulses=1, doubt=0.1)
+    assert searches_spared(having_borne(doubtful), signs) == RESTS[-1]
+    assert searches_spared(having_borne(doubtful), signs, is_heard=False) == LIFETIME
+    assert searches_spared(having_borne(doubtful), doubtful) == RESTS[-1] // IN_DOUBT
+    assert searches_spared(having_borne(doubtful, is_coded=True), doubtful) == RESTS[-1]
+
+
+def test_trouble_that_no_signal_has_borne_is_always_searched():
+    clutter = having_borne(line(20, 1))
+    for _ in RESTS:
+        clutter.back_off(line(30, 1), scale=3)
+    assert searches_spared(clutter, line(30, 1)) == 0
