@@ -34,11 +34,11 @@ class Scout:
         self._tried: deque[Guess] = deque(maxlen=2 * MOST_AT_ONCE)
         self._worked: list[Guess] = []
 
-    def look(self, samples: NDArray[Any], unexplained: NDArray[np.bool_]) -> list[Guess]:
+    def look(self, samples: NDArray[Any], unexplained: NDArray[np.bool_], insist: bool) -> list[Guess]:
         """The likeliest first. `unexplained` has an item for each of `Novelty`'s slices."""
         self._saved = min(self._saved + EARNED * self._price, MOST_SAVED)
         self._new, self._spared = self._novelty.unknown(samples, unexplained), self._spared + 1
-        if not (self._new or (self._spared >= ROUTINE and unexplained.all())):
+        if not (insist or self._new or (self._spared >= ROUTINE and unexplained.all())):
             return []
         self._spared = 0
         if not unexplained.all():
@@ -47,14 +47,14 @@ class Scout:
         found += self._blind_guesses() if self._new else []
         return sorted(
             filter(self._is_allowed, found),
-            key=lambda each: (each.chance + self._has_worked(each) * HEAD_START, each),
+            key=lambda each: (each.chance + self.has_worked(each) * HEAD_START, each),
             reverse=True,
         )
 
     def affordable(self, found: list[Guess]) -> Iterator[tuple[Guess, Mode]]:
         """Each is paid for as it is taken."""
         for guess in found[:MOST_AT_ONCE]:
-            is_likely = guess.chance > LIKELY or self._has_worked(guess)
+            is_likely = guess.chance > LIKELY or self.has_worked(guess)
             if self._saved >= (0 if is_likely else KEPT_FOR_THE_LIKELY) + self._price:
                 self._saved -= self._price
                 yield guess, self._mode(guess)
@@ -73,7 +73,7 @@ class Scout:
         guess = Guess(LIKELY, mode.modulation, mode.baud)
         self._worked = [guess, *(each for each in self._worked if each != guess)][:MOST_AT_ONCE]
 
-    def _has_worked(self, guess: Guess) -> bool:
+    def has_worked(self, guess: Guess) -> bool:
         return any(is_mode(guess, each.modulation, each.baud) for each in self._worked)
 
     def _blind_guesses(self) -> list[Guess]:

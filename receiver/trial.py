@@ -50,6 +50,13 @@ class Trial:
     def is_proven(self) -> bool:
         return bool(self.frames)
 
+    def recognises(self, since: int) -> bool:
+        """Whether a framing has known the signal, by a frame, a sync word or idle flags."""
+        return (self.link.recognised_at or 0) > since
+
+    def hears_a_stranger(self, since: int) -> bool:
+        return (self.link.heard_at or 0) > max(since, self.link.recognised_at or 0)
+
     def process(self, samples: NDArray[Any]) -> list[Frame]:
         return self._took(self.link.process(samples, None))
 

@@ -1,0 +1,32 @@
+"""The frames that were given lately, so that none is given twice."""
+
+from collections import deque
+
+from pfdemod.receiver.output import Frame
+
+REPEAT_SECONDS = 60  # longer than any decoder keeps a frame back
+
+
+class FrameLog:
+    """Links, and a band's images, aliases and overlapping channels, may all give the same frame."""
+
+    def __init__(self, sample_rate: float) -> None:
+        self._memory = REPEAT_SECONDS * sample_rate
+        self._order: deque[Frame] = deque()
+        self._by_data: dict[bytes, list[Frame]] = {}
+
+    def fresh(self, frames: list[Frame]) -> list[Frame]:
+        """Those that it has not met."""
+        return [frame for frame in frames if self._add(frame)]
+
+    def _add(self, frame: Frame) -> bool:
+        while self._order and self._order[0].input_stop < frame.input_index - self._memory:
+            same = self._by_data[old := self._order.popleft().data]
+            del same[0]
+            if not same:
+                del self._by_data[old]
+        if any(map(frame.repeats, self._by_data.get(frame.data, ()))):
+            return False
+        self._order.append(frame)
+        self._by_data.setdefault(frame.data, []).append(frame)
+        return True
