@@ -85,7 +85,7 @@ class Band:
         ignored = self._channels.ignored
         hint = f"{ignored} of the band's signals wait their turn, since {MAX_SIGNALS} are decoded at once."
         return {
-            "active_signals": len(self._channels.running),
+            "active_signals": self._channels.active,
             "ignored_signals": ignored,
             "ignored_seconds": round(self._channels.ignored_seconds, 2),
             "invalid": self._input.invalid,

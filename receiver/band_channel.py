@@ -19,7 +19,7 @@ from pfdemod.receiver.settings import ReceiverSettings
 
 # A signal is at least 0.8 of its baud wide, and mostly more. So the decoder gets about five samples a symbol.
 SAMPLES_PER_WIDTH, FEWEST_PER_WIDTH = 4.5, 3
-LEAST_WIDTH = 0.7  # bauds, of a signal that is believed without a frame
+LEAST_WIDTH = 0.85  # bauds, of a signal that is believed without a frame
 SIZES = (320, 480, 640, 960, 1280, 1920, 2560)  # bins: 24 k to 192 k samples a second
 GUARD, LEAST_GUARD_HZ = 1.75, 10_000  # from the signal's body to the filter's stop band, in widths
 TOWARDS_NEIGHBOUR = 0.7  # of the gap, which is the guard where it is less
@@ -28,6 +28,7 @@ LEAD = STEP  # rows before a signal was seen, since a burst's first step may hol
 HANG_SYMBOLS, LONGEST_HANG_SECONDS = 1500, 3  # after it was seen: a coded frame outlives a fade
 SLACK = 1 / 10  # of the channel, by which a signal may stray before the tuning glides after it
 GLIDE_SECONDS = 4  # the time constant of that; slow, so that the decoder's carrier loop hardly notices
+PEEKED_SECONDS = 5  # of a signal, after which one that has never given a frame is not worth early looks
 PATH_STEPS = 256  # for which the tuning is remembered: longer than any frame waits
 
 
@@ -75,7 +76,7 @@ class Channel:
         self._anchor = 0, 0  # the decoder's index and the input's, where it last began to run
         self._path = deque([(0, self._tuner.centre)], PATH_STEPS)  # the decoder's index, and the tuning there
         self._counts: Counts = Counter()
-        self._is_shared = False
+        self._is_shared = self._is_spared = False  # only in a copy
 
     @property
     def is_outgrown(self) -> bool:
@@ -88,6 +89,8 @@ class Channel:
 
     def run(self, view: View) -> list[Frame]:
         """Decodes what is new of its signal."""
+        if self._is_spared:
+            return []
         if not self.running:
             self._start(view)
         start, stop = self.row, min(self.wanted_until(), view.steps[-1].stop)
@@ -104,7 +107,7 @@ class Channel:
         return self._placed(self._own().flush().frames)
 
     def peek(self) -> list[Frame]:
-        return self._placed(self._own().peek()) if self.running else []
+        return self._placed(self._own().peek()) if self.running and not self._is_spared else []
 
     def count(self, frame: Frame) -> None:
         """No other channel gave it first."""
@@ -126,6 +129,8 @@ class Channel:
         twin = copy(self)
         twin.emitter, twin._tuner = deepcopy(self.emitter, memo), copy(self._tuner)
         twin._path, twin._counts, twin._is_shared = self._path.copy(), Counter(), True
+        is_barren = not self._counts and self.fruitless * self._hop > PEEKED_SECONDS * self._rate
+        twin._is_spared = is_barren and self.emitter.width < self._wide
         return twin
 
     def _own(self) -> Decoder:

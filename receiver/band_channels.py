@@ -42,6 +42,7 @@ class Channels:
         self._origin = 0
         self.log = FrameLog(rate)
         self.power = np.zeros(bank.size)  # of the newest step
+        self.active = 0  # signals that are being decoded
         self.ignored, self.ignored_seconds = 0, 0.0  # signals past the limit now, and the sum of their waits
 
     @property
@@ -83,6 +84,7 @@ class Channels:
         lately = [each for each in self._follower.emitters if each.stop > self._steps[0].start]
         frames = self._close_unfit()
         chosen = self._choose(self._candidates(lately, step), step, is_last)
+        self.active = max(len(chosen) - len(self._whole), int(bool(self._whole and lately)))
         edges = np.array([(each.low, each.high) for each in lately], float).reshape(-1, 2)
         view = View(list(self._steps), self._origin, self._detector.floor, edges)
         leaving = [channel for channel in self.running if channel not in chosen]

@@ -20,6 +20,7 @@ NEAREST = 3 * EDGE  # bins. Like parts with less between them are one signal, su
 ALIKE = 10  # in level or in power, for the parts of one signal
 FAINT, FAINT_GAP_HZ = 1.5, 6000  # a level, and the gap that joins parts below it: tones 3 kHz off the carrier
 RUN = 6  # samples of an envelope that are judged together for fast keying; for slow keying, a row's
+DEPTH = 0.03  # of the product of two envelopes: tones cancel most of it, and neighbours' ripples far less
 SURE = 4  # deviations
 FLOOR_ERROR = 0.15  # a level that may be there or not
 IMAGE_REJECTION = 10  # the least that a radio has
@@ -125,20 +126,23 @@ class Detector:
 
     def _alternate(self, one: Extent, other: Extent) -> bool:
         """Whether each is loud just when the other is quiet, symbol by symbol, as FSK's tones are."""
-        length = 8 * int(fft.next_fast_len(-(-max(one.width, other.width) // 8)))
-        envelopes = [
-            np.abs(
-                fft.ifft(self._bins(part.low, part.high), length)[:, length // 8 : -length // 8], dtype=float
-            )
-            for part in (one, other)
-        ]
-        for run in RUN, length * 3 // 4:
+        width = max(one.width, other.width)
+        envelopes = [self._envelope(part, width) for part in (one, other)]
+        for run in RUN, envelopes[0].shape[1]:
             a, b = (each.reshape(-1, run) for each in envelopes)
-            covariances = (a * b).mean(1) - a.mean(1) * b.mean(1)
+            usual = a.mean(1) * b.mean(1)
+            covariances = (a * b).mean(1) - usual
             # Against their own spread, so that the few runs with a burst's edge in them cannot decide.
-            if covariances.sum() < -SURE * np.linalg.norm(covariances):
+            if -covariances.sum() > max(SURE * np.linalg.norm(covariances), DEPTH * usual.sum()):
                 return True
         return False
+
+    def _envelope(self, part: Extent, width: int) -> Doubles:
+        """Its power in each row, too slow to hold the ripple at the baud, which like stations share."""
+        samples = fft.ifft(self._bins(part.low, part.high), fft.next_fast_len(2 * width))
+        eighth = -(-width // 12)
+        slow: Doubles = fft.irfft(fft.rfft(np.abs(samples, dtype=float) ** 2), 8 * eighth)
+        return slow[:, eighth:-eighth]
 
     def _timed(self, extent: Extent) -> Sighting:
         """A step is left out only if the signal is surely missing from it."""

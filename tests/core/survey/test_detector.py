@@ -79,6 +79,14 @@ def test_like_stations_that_start_together_are_not_one():
     assert centres(scene.samples) == pytest.approx([50_000, 62_500], abs=500)
 
 
+@pytest.mark.parametrize("modulation", ["fsk", "bpsk"])
+def test_nor_are_those_whose_clocks_are_in_step(modulation):
+    scene, places = Scene(RATE, 1), range(-200_000, 200_001, 25_000)
+    for k, hertz in enumerate(places):
+        send(scene, hertz, count=12, start=k * 0.003, modulation=modulation, snr_db=25)
+    assert centres(scene.samples) == pytest.approx(places, abs=500)
+
+
 def test_sidelobes_are_no_signals_but_weak_neighbours_on_both_sides_are():
     scene = Scene(RATE, 1)
     scene.add(5 * np.random.default_rng(0).choice([-1, 1], 1200).repeat(400), 100_000)
