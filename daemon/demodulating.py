@@ -17,6 +17,7 @@ from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon.answers import Answers, Outputs
 from pfdemod.daemon.handover import Handover
 from pfdemod.daemon.lane import Lane
+from pfdemod.daemon.peeking import rest_after
 from pfdemod.daemon.service import compiling
 from pfdemod.daemon.service.logs import events
 from pfdemod.daemon.service.stream import Handler
@@ -171,7 +172,9 @@ class Demodulating(Handler[Samples]):
         receiver.skip(lost)
 
     def _peek(self, receiver: Receiver) -> None:
+        began = time.monotonic()
         self._send_frames(receiver, self._handover.peek() + receiver.peek())
+        self.peek_seconds = rest_after(time.monotonic() - began, receiver.settings.searches)
         self._note_stats(receiver)
 
     def _flush(self, receiver: Receiver) -> None:

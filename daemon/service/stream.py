@@ -8,14 +8,13 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, Protocol, TypeVar
 
 from pfdemod.core.errors import DataError, SettingsError
+from pfdemod.daemon.peeking import PEEK_SECONDS
 from pfdemod.daemon.service.ledger import Ledger
 from pfdemod.daemon.service.logs import events, rejections
 from pfdemod.daemon.service.turnstile import Cost, Turnstile
 from pfdemod.protocols.receipts import Ticket
 
 STALL_SECONDS = 2.0
-PEEK_SECONDS = 0.1  # after input came, so that a frame is out within 0.3 s
-PEEK_REST = 4  # times as long as the last peek took, at least: a search's is costly
 # Messages that wait together are handled together, up to this size.
 RUN_BYTES = 320 * 1024
 RATE_TICKS = 4
@@ -39,6 +38,8 @@ Item = TypeVar("Item", bound=Numbered)
 
 class Handler(ABC, Generic[Item]):
     """A service's own work for one stream. Only `process` and `stats` must be given."""
+
+    peek_seconds = PEEK_SECONDS  # from when input came until `peek`
 
     @property
     def holds_input(self) -> bool:
@@ -126,7 +127,7 @@ class Stream(Generic[Item]):
         self._steps: deque[_Step[Item]] = deque()
         self._costly_steps, self._peeks, self._cost = costly_steps, peeks, Cost()
         self._peek_timer: asyncio.Task[None] | None = None
-        self._peek_due, self._peek_seconds = False, 0.0
+        self._peek_due = False
         self._answered_any = False
         self._rejection: tuple[float, str] | None = None  # when and why, if nothing was answered since
         self._arrived = asyncio.Event()
@@ -256,9 +257,9 @@ class Stream(Generic[Item]):
             step = await self._next_step()
             if self._looks_costly(step):
                 await self._costly_steps.wait()
-            began = time.monotonic()
             if isinstance(step, _Run):
                 step.restart |= failed  # the handler may have lost its place
+                began = time.monotonic()
                 cause = await self._attempt(step)
                 self._cost.add(time.monotonic() - began, step.size)
                 failed = cause is not None
@@ -267,8 +268,6 @@ class Stream(Generic[Item]):
                 self._release(step)
             else:
                 failed |= await self._attempt(step) is not None
-                if step == "peek":
-                    self._peek_seconds = time.monotonic() - began
             self._handler_stats = None
             if self._steps:
                 await asyncio.sleep(0)
@@ -320,7 +319,7 @@ class Stream(Generic[Item]):
 
     async def _ask_for_peek(self) -> None:
         """Input goes on being answered meanwhile, so under load it is the peeks that grow rare."""
-        await asyncio.sleep(min(max(PEEK_SECONDS, PEEK_REST * self._peek_seconds), STALL_SECONDS))
+        await asyncio.sleep(self.handler.peek_seconds)
         await self._peeks.wait()
         self._peek_due = True
         self._arrived.set()

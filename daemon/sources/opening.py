@@ -1,6 +1,8 @@
 """From what the user named to its samples, whether that is a radio or a recording."""
 
+import logging
 import select
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack
 
@@ -8,10 +10,13 @@ from pfdemod.core.errors import DataError
 from pfdemod.daemon.endpoints import is_radio
 from pfdemod.daemon.sources import command, rtl_tcp, udp
 from pfdemod.daemon.sources.radio import SILENCE_SECONDS, Radio, Tap
+from pfdemod.daemon.sources.shortfall import Shortfall
 from pfdemod.protocols.recordings import raw
 from pfdemod.protocols.recordings.options import ReadOptions
-from pfdemod.protocols.recordings.recording import Recording
+from pfdemod.protocols.recordings.recording import Block, Recording
 from pfdemod.protocols.recordings.sources import open_recording
+
+log = logging.getLogger(__name__)
 
 
 def open_source(source: str, options: ReadOptions) -> AbstractContextManager[Recording]:
@@ -36,7 +41,19 @@ def is_udp(address: str) -> bool:
 def _read_radio(address: str, options: ReadOptions, closing: ExitStack) -> Recording:
     radio = radio_at(address, options)
     blocks = raw.to_blocks(_chunks(open_tap(radio, closing)), radio.dtype, radio.channels)
-    return Recording(blocks, radio.channels, radio.sample_rate, live=True)
+    return Recording(_watched(blocks, radio), radio.channels, radio.sample_rate, live=True)
+
+
+def _watched(blocks: Iterator[Block], radio: Radio) -> Iterator[Block]:
+    shortfall, missing, told = Shortfall(radio.sample_rate), 0.0, 0.0
+    for block in blocks:
+        missing += shortfall.see(len(block.samples), time.monotonic()) / radio.sample_rate
+        if missing > 2 * told:
+            told = missing
+            log.warning(
+                "%s: %.1f s of samples are lost or late, going by its sample rate", radio.address, told
+            )
+        yield block
 
 
 def _chunks(tap: Tap) -> Iterator[bytes]:

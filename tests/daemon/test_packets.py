@@ -135,15 +135,15 @@ def test_a_reload_of_a_search_cuts_no_frame_and_a_recording_keeps_its_own_time(t
     config, frames = tmp_path / "pfdemod.toml", [FRAMES[0] + bytes([number]) * 100 for number in range(20)]
     config.write_text("")
     with running("--modulation", "auto", "--config", config) as rig:
-        sent = 0
+        sent, packets = 0, []
         for number, part in enumerate(np.array_split(signal(frames), 10)):
             if number == 5:
-                rig.stats("a", queued_bytes=0)
+                packets.append(rig.next("packets", "a"))
                 config.write_text("window = 5000")
                 rig.reload()
             rig.publisher.send("a", part, sample_rate=48_000, time_ns=10**18 + round(sent * 1e9 / 48_000))
             sent += len(part)
-        packets = [rig.next("packets", "a") for _ in frames]
+        packets += [rig.next("packets", "a") for _ in frames[1:]]
         packets += answers_until_exit(rig)[1]
     assert sorted(packet.payload[0] for packet in packets) == frames
     assert {packet.header["utc"][:18] for packet in packets} == {"2001-09-09T01:46:4"}

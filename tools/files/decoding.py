@@ -73,7 +73,7 @@ def _is_live(source: str) -> bool:
     """Or at least not to be opened by another process."""
     path = Path(source)
     return (
-        source == "-"
+        source in ("-", "/dev/stdin")
         or is_radio(source)
         or path.parent == Path("/dev/fd")
         or (path.exists() and not path.is_file())

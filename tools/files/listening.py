@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import click
 
+from pfdemod.daemon.peeking import rest_after
 from pfdemod.daemon.records import Record
 from pfdemod.protocols.recordings.recording import Block, Recording
 from pfdemod.protocols.timeline import Timeline
@@ -19,8 +20,6 @@ from pfdemod.tools.files.relay import Arrivals
 
 log = logging.getLogger(__name__)
 
-PEEK_SECONDS = 0.1
-PEEK_REST = 4  # times as long as the last peek took, at least
 HINT_SECONDS = 10  # a live source has no end at which to say why nothing decodes
 
 
@@ -95,7 +94,7 @@ class Listening:
         if (began := time.monotonic()) > self._peek_due:
             self._add_frames(self._receiver.peek())
             now = time.monotonic()
-            self._peek_due = now + min(max(PEEK_SECONDS, PEEK_REST * (now - began)), 1)
+            self._peek_due = now + rest_after(now - began, self._receiver.settings.searches)
         if time.monotonic() > self._hint_due:
             self._show_hint()
             self._hint_due = time.monotonic() + HINT_SECONDS
