@@ -71,7 +71,9 @@ def rows() -> Iterator[Row]:
         yield beside(f"Channel `{channel}`", steady(*stream(channel)[:2]), *peer)
     yield beside("Every symbol known", steady(samples, every), *peer)
     yield beside("256 symbols a call", steady(samples, labels, 256), *peer)
-    yield beside("20,000 symbols from a new start", from_start(samples[:20_000], labels[:20_000]), *peer)
+    for channel in ("gaussian", "tone", "impulses"):
+        opening = (each[:20_000] for each in stream(channel)[:2])
+        yield beside(f"20,000 symbols of `{channel}` from a new start", from_start(*opening), *peer, 10)
     for what, ours in _bad_channels():
         yield beside(what, ours, *peer)
     for what, ours in _other_settings(samples, labels, bits):

@@ -16,7 +16,6 @@ from pfdemod.core.decision.rules.layer import MAX_CELLS
 from pfdemod.core.decision.rules.shape import Shape
 
 _SHARES = 0.01, 0.025, 0.05, 0.075, 0.1, 0.13, 0.17, 0.21, 0.25, 0.3, 0.36, 0.45
-_FIRST_SHARES = 0.025, 0.1
 _SURVEYED = 2000
 _WIDEST_FINE = 2.0  # under a wider kernel the potential is too flat to mark out a core
 _PRICE_OF_A_LAYER = 4.0  # nats; a search this wide finds a little by luck
@@ -64,7 +63,8 @@ def two_layers(bench: Bench, single: Trial, trials: list[Trial]) -> list[Shape] 
             return math.inf
         # Sparse symbols are few, so a narrow kernel can win among them by luck: a nat for each halving.
         narrowness = max(-math.log2(split.coarse.shape.width / _WIDEST_FINE), 0)
-        return loss(split) * (1 + _PRICE_PER_CELL * cells(split.fine, split.share)) + narrowness
+        tables = cells(split.fine, split.share) + cells(split.coarse, 0.0)
+        return loss(split) * (1 + _PRICE_PER_CELL * tables) + narrowness
 
     narrow = [trial for trial in trials if trial.shape.width <= _WIDEST_FINE]
     choices: dict[str, Sequence[Any]] = {"fine": narrow, "share": _SHARES, "coarse": trials}
@@ -79,9 +79,15 @@ def two_layers(bench: Bench, single: Trial, trials: list[Trial]) -> list[Shape] 
                     best, lowest = split, asked
         return best
 
-    # From a share that takes in some of the core, the kernel that suits the outliers is never found.
-    first = min(narrow or trials, key=lambda trial: trial.loss)
-    starts = [descend(Split(first, share, single), "coarse", "share") for share in _FIRST_SHARES]
+    # Either start alone can stick: the best single kernel, or the pair that a core among outliers suggests.
+    for_all = min(narrow or trials, key=lambda trial: trial.loss)
+    for_core = min(
+        [each for each in narrow if each.shape.width >= 0.5] or trials, key=lambda trial: trial.area
+    )
+    starts = (
+        descend(Split(for_all, 0.1, single), "coarse", "share"),
+        descend(Split(for_core, 0.1, max(trials, key=lambda trial: trial.area)), "share", "coarse"),
+    )
     best = descend(min(starts, key=cost), "fine", "coarse", "share", "fine")
 
     if cost(best) + _PRICE_OF_A_LAYER > single.loss * (1 + _PRICE_PER_CELL * cells(single, 0.0)):

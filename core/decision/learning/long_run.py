@@ -50,13 +50,15 @@ class LongRun:
             samples, labels = samples[since[0] :], labels[since[0] :]
         # Does the past come round again? The known symbols among the recent ones have no say in that.
         older = len(self.window) - int(np.count_nonzero(labels >= 0))
-        recent = samples[:: len(samples) // _COMPARED + 1]
-        recent = recent.compress(usable(recent), 0)
-        if min(older, len(recent)) < _FEWEST:
+        if older < _FEWEST:
             return False
         some = slice(0, older, older // _COMPARED + 1)
         known = Known(self.window.samples[some].copy(), self.window.bits[some].copy())
         if _has_moved(plane, known, self.window.newest(_NEWEST)):
+            return False
+        recent = samples[:: len(samples) // _COMPARED + 1]
+        recent = recent.compress(usable(recent), 0)
+        if len(recent) < _FEWEST:
             return False
         return Fingerprint(plane, known).distance_unlabelled(recent, known.bits.mean()) < _ALIKE
 
