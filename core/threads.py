@@ -23,7 +23,7 @@ def map_on_cores(
 
 def cores() -> int:
     """Those that this process may use, unless the variable `NUMBA_NUM_THREADS` says otherwise."""
-    return int(config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    return int(config.NUMBA_NUM_THREADS)
 
 
 @cache
