@@ -22,6 +22,7 @@ LITTLE_HARM = 0.6  # of the merit, that is left
 LEAST_HEARD = 0.1  # a guess is still better than none
 HARMLESS = 1.01  # the most that cleaning may add to the merit, and not be used
 WORTHWHILE = 1.25  # a gain in merit that is worth a search even if no frame shows for it
+ENDS = 2  # blocks at each end of a segment, from which a frame may reach beyond it
 LUCK = 1.0  # times the root of a small merit: what taking out a weak signal's own preamble may add
 
 
@@ -40,7 +41,7 @@ class Reader:
     def read(self, samples: NDArray[Any], scale: float) -> Reading:
         """`samples` is (antennas, n), real or complex, divided by `scale` to a level of about 1."""
         raw = self._try(Version(samples))
-        if self._clutter.spares(raw.signs, scale, raw.verdict.has_a_signal):
+        if self._clutter.spares(raw.signs, scale, raw.verdict.has_a_signal) and not self._lost_a_burst(raw):
             return Reading(raw.symbols, samples)
         best = Search(raw, self._try, self._modem.period).run()
         self._learn(raw, best, scale)
@@ -55,11 +56,17 @@ class Reader:
     def read_as_it_is(self, samples: NDArray[Any], scale: float) -> Reading:
         return Reading(demodulate(self._modem, samples), samples)
 
+    def _lost_a_burst(self, raw: Trial) -> bool:
+        """Beside some trouble, a clear signal began and ended within the segment, and proved nothing."""
+        clear = raw.verdict.clear
+        is_whole = np.count_nonzero(clear) > 1 and not (clear[:ENDS].any() or clear[-ENDS:].any())
+        return bool(self._framing and raw.signs and is_whole and not sum(raw.proof))
+
     def _learn(self, raw: Trial, best: Trial, scale: float) -> None:
         """A gain that is too small to be sure of teaches nothing either way."""
         gain = best.merit - max(WORTHWHILE * raw.merit, raw.merit + LUCK * raw.merit**0.5)
         if gain > CONVINCING or (best.merit > CONVINCING and sum(best.proof) > sum(raw.proof)):
-            self._clutter.forget()
+            self._clutter.alarm()
         elif gain <= 0 or best.merit <= CHANCE:
             if best.merit > CHANCE:
                 # A trouble can pass for a faint signal, which so vouches only for lines weaker than itself.
@@ -94,8 +101,10 @@ def demodulate(modem: Modem, samples: NDArray[Any]) -> Symbols:
 
 
 def _signal_power(trial: Trial) -> float:
-    times = trial.symbols.times
-    heard = np.flatnonzero(trial.verdict.heard.repeat(BLOCK)[: len(times)])
+    times, verdict = trial.symbols.times, trial.verdict
+    heard = np.flatnonzero(
+        (verdict.clear if verdict.clear.any() else verdict.heard).repeat(BLOCK)[: len(times)]
+    )
     samples = trial.version.samples.take(times[heard].astype(np.intp), axis=1, mode="clip")
     return float(np.vdot(samples, samples).real) / max(len(heard), 1)
 

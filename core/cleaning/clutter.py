@@ -16,6 +16,7 @@ DRIFT = 2  # bins
 MARGIN = 4  # by which a power may grow
 DOUBT_MARGIN = 2
 OWN = 2  # times the signal's power: no line of its own is stronger
+MASKING = 1 / 8  # of the signal's power: under any less it would still be heard
 # The searches spared after each that was in vain. One costs as much as 10 to 50 calm segments.
 RESTS = (0, 4, 16, 64, 256)
 IN_DOUBT = 8  # what one counts for, if a symbol may be wrong and no code would mend it
@@ -27,26 +28,24 @@ class ClutterMap:
 
     def __init__(self, is_coded: bool = False) -> None:
         self._in_doubt = 1 if is_coded else IN_DOUBT
-        self.forget()
-
-    def forget(self) -> None:
-        self._harmless: dict[Hashable, Doubles | float] = {}
-        self._in_vain = self._rest = self._unheard = 0
+        self._was_harmed = False
+        self._forget()
 
     def spares(self, signs: Signs, scale: float, is_heard: bool) -> bool:
         """Whether a segment needs no search. Call it once for each."""
         self._unheard = 0 if is_heard else self._unheard + 1
         if self._unheard > LIFETIME:
-            self.forget()
+            self._forget()
         if not signs:
             return True
-        if self._rest <= 0 or self._is_news(signs, scale):
+        if self._rest <= 0 or self._is_news(signs, scale) or (not is_heard and self._may_mask(signs, scale)):
             return False
         self._rest -= self._in_doubt if signs.doubt else 1
         return True
 
     def learn(self, signs: Signs, scale: float, signal_power: float) -> None:
         """A signal was read as well with these as without."""
+        self._signal_power = min(self._signal_power, signal_power * scale**2)
         lines = {
             key: np.minimum(MARGIN * running_max(each, DRIFT), OWN * signal_power).astype(np.float64)
             for key, each in signs.lines.items()
@@ -66,6 +65,25 @@ class ClutterMap:
         if not self._is_news(signs, scale):
             self._rest = RESTS[min(self._in_vain, len(RESTS) - 1)]
             self._in_vain += 1
+
+    def alarm(self) -> None:
+        """A search gained something."""
+        self._was_harmed = True
+        self._forget()
+
+    def _forget(self) -> None:
+        self._harmless: dict[Hashable, Doubles | float] = {}
+        self._in_vain = self._rest = self._unheard = 0
+        self._signal_power = np.inf
+
+    def _may_mask(self, signs: Signs, scale: float) -> bool:
+        """What was beside the signal when it did no harm may now be on top of it.
+
+        Strong lines between bursts are mostly the sender's own, until the channel has shown otherwise.
+        """
+        lines = [each.max() for each in signs.lines.values()] if self._was_harmed else []
+        strongest = max(signs.neighbours, signs.envelope, *lines)
+        return bool(strongest * scale**2 > MASKING * self._signal_power)
 
     def _is_news(self, signs: Signs, scale: float) -> bool:
         return any(np.any(size > self._harmless.get(key, 0)) for key, size in _sizes(signs, scale).items())

@@ -154,8 +154,10 @@ def line(bin, power, in_a_burst=False):
     return Signs({(50, in_a_burst): np.float32(power) * (np.arange(50) == bin)})
 
 
-def having_borne(*harmless, is_coded=False):
+def having_borne(*harmless, is_coded=False, was_harmed=False):
     clutter = ClutterMap(is_coded)
+    if was_harmed:
+        clutter.alarm()
     for signs in harmless * len(RESTS):
         clutter.learn(signs, scale=3, signal_power=1)
         clutter.back_off(signs, scale=3)
@@ -182,6 +184,13 @@ def test_the_clutter_map_looks_again_and_sooner_where_a_frame_could_be_lost():
     assert searches_spared(having_borne(doubtful), signs, is_heard=False) == LIFETIME
     assert searches_spared(having_borne(doubtful), doubtful) == RESTS[-1] // IN_DOUBT
     assert searches_spared(having_borne(doubtful, is_coded=True), doubtful) == RESTS[-1]
+
+
+def test_what_could_hide_a_signal_is_searched_where_none_is_heard():
+    for power, spared in (0.05, LIFETIME), (0.5, 0):
+        for signs in line(20, power), Signs({}, neighbours=power):
+            assert searches_spared(having_borne(signs, was_harmed=True), signs, is_heard=False) == spared
+    assert searches_spared(having_borne(line(20, 0.5)), line(20, 0.5), is_heard=False) == LIFETIME
 
 
 def test_trouble_that_no_signal_has_borne_is_always_searched():
