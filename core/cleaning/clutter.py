@@ -31,6 +31,11 @@ class ClutterMap:
         self._was_harmed = False
         self._forget()
 
+    def _forget(self) -> None:
+        self._harmless: dict[Hashable, Doubles | float] = {}
+        self._in_vain = self._rest = self._unheard = 0
+        self._signal_power = np.inf
+
     def spares(self, signs: Signs, scale: float, is_heard: bool) -> bool:
         """Whether a segment needs no search. Call it once for each."""
         self._unheard = 0 if is_heard else self._unheard + 1
@@ -47,7 +52,7 @@ class ClutterMap:
         """A signal was read as well with these as without."""
         self._signal_power = min(self._signal_power, signal_power * scale**2)
         lines = {
-            key: np.minimum(MARGIN * running_max(each, DRIFT), OWN * signal_power).astype(np.float64)
+            key: np.minimum(MARGIN * running_max(each, DRIFT), OWN * signal_power)
             for key, each in signs.lines.items()
         }
         allowed = Signs(
@@ -70,11 +75,6 @@ class ClutterMap:
         """A search gained something."""
         self._was_harmed = True
         self._forget()
-
-    def _forget(self) -> None:
-        self._harmless: dict[Hashable, Doubles | float] = {}
-        self._in_vain = self._rest = self._unheard = 0
-        self._signal_power = np.inf
 
     def _may_mask(self, signs: Signs, scale: float) -> bool:
         """What was beside the signal when it did no harm may now be on top of it.

@@ -73,8 +73,8 @@ def screen(samples: NDArray[Any], period: float, times: Doubles, verdict: Verdic
     neighbours_matter = scope.neighbours or impulses or bool(lines) or not verdict.heard.any()
     crowded = neighbours_matter and _has_two_humps(long)
     whole = float(np.vdot(frames, frames).real) / frames.size
-    doubt = np.count_nonzero(damaged) / max(np.count_nonzero(verdict.heard), 1)
-    return Signs(lines, impulses, whole if crowded else 0, whole if steady else 0, float(doubt))
+    doubt = int(damaged.sum()) / max(int(verdict.heard.sum()), 1)
+    return Signs(lines, impulses, whole if crowded else 0, whole if steady else 0, doubt)
 
 
 def _blocks_to_look_at(verdict: Verdict, damaged: NDArray[np.bool_]) -> tuple[Indices, Indices, Indices]:
