@@ -5,7 +5,7 @@ from importlib import import_module
 
 from benchmarks.timing import show
 
-TOPICS = "library", "sockets", "files", "decoders", "cleaning", "gdv"
+TOPICS = "library", "sockets", "files", "decoders", "cleaning", "band", "gdv"
 
 if unknown := set(sys.argv[1:]) - set(TOPICS):
     sys.exit(f"no such benchmark: {', '.join(sorted(unknown))}; choose from {', '.join(TOPICS)}")

@@ -16,8 +16,8 @@ from pfdemod.core.survey.detector import Detector
 from pfdemod.core.survey.extents import Extent
 from pfdemod.receiver.band_channel import MakeDecoder
 from pfdemod.receiver.band_channels import MAX_SIGNALS, Channels
-from pfdemod.receiver.band_log import FrameLog
 from pfdemod.receiver.finder import Finder
+from pfdemod.receiver.frame_log import FrameLog
 from pfdemod.receiver.output import Frame, Reception, Signal, nothing
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.receiver.tuner import Tuner

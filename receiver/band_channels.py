@@ -13,7 +13,8 @@ from pfdemod.core.survey.detector import WINDOW, Detector
 from pfdemod.core.survey.following import Emitter, Follower
 from pfdemod.core.threads import map_on_cores
 from pfdemod.receiver.band_channel import Channel, MakeDecoder, View
-from pfdemod.receiver.band_log import FrameLog, merged
+from pfdemod.receiver.band_log import merged
+from pfdemod.receiver.frame_log import FrameLog
 from pfdemod.receiver.output import Frame, Signal
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.receiver.tuner import SEARCH_HZ

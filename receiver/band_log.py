@@ -1,40 +1,14 @@
-"""What a band has given: each frame once, and each signal once, though several channels may have heard it."""
+"""What a band has given: each signal once, though several channels may have heard it."""
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
 from pfdemod.core.survey.following import FARTHEST_HZ
-from pfdemod.receiver.output import Frame, Signal
+from pfdemod.receiver.output import Signal
 
-REPEAT_SECONDS = 60  # longer than any decoder keeps a frame back
 MOST_SIGNALS = 256  # that are remembered after their channels have closed
 SAME_BAUD = 0.02
-
-
-class FrameLog:
-    """Images, aliases and channels that overlap all give the same bytes at the same time."""
-
-    def __init__(self, sample_rate: float) -> None:
-        self._memory = REPEAT_SECONDS * sample_rate
-        self._order: deque[Frame] = deque()
-        self._by_data: dict[bytes, list[Frame]] = {}
-
-    def fresh(self, frames: list[Frame]) -> list[Frame]:
-        """Those that it has not met."""
-        return [frame for frame in frames if self._add(frame)]
-
-    def _add(self, frame: Frame) -> bool:
-        while self._order and self._order[0].input_stop < frame.input_index - self._memory:
-            same = self._by_data[old := self._order.popleft().data]
-            del same[0]
-            if not same:
-                del self._by_data[old]
-        if any(map(frame.repeats, self._by_data.get(frame.data, ()))):
-            return False
-        self._order.append(frame)
-        self._by_data.setdefault(frame.data, []).append(frame)
-        return True
 
 
 Counts = Counter[tuple[str | None, float]]  # frames, by their modulation and baud

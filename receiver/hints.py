@@ -86,7 +86,11 @@ class Hints:
         if self._success >= 0:
             return "There was one before, with these settings."
         far = f"beyond {self._reach_hz / 1000:.2g} kHz from the centre"
-        more = f" and, {far}, --carrier" if self._settings.channels > 1 else " and --channels"
+        more = (
+            f" and, {far}, --carrier; or give no --modulation, to search the band"
+            if self._settings.channels > 1
+            else " and --channels"
+        )
         told = "--satellite" if self._settings.satellite else "--modulation, --baud"
         return f"If there is one, check {told}, --sample-rate{more}."
 

@@ -1,24 +1,22 @@
 """Several links on the same samples, such as a satellite's transmitters. Each frame comes once."""
 
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from numpy.typing import ArrayLike
 
+from pfdemod.receiver.frame_log import FrameLog
 from pfdemod.receiver.link import Link
 from pfdemod.receiver.output import Frame, Reception
-
-RECENT_FRAMES = 256  # more than one link can be ahead of another
 
 
 class Links:
     """The bits are the first link's. State and stats are those of the link that last gave a frame."""
 
-    def __init__(self, links: Sequence[Link]) -> None:
+    def __init__(self, links: Sequence[Link], sample_rate: float) -> None:
         self._links, self.lead = links, links[0]
-        self._given: deque[Frame] = deque(maxlen=RECENT_FRAMES)
+        self._rate, self._given = sample_rate, FrameLog(sample_rate)
 
     def process(self, samples: ArrayLike, labels: ArrayLike | None) -> Reception:
         return self._merged([link.process(samples, labels) for link in self._links])
@@ -36,7 +34,7 @@ class Links:
     def restart(self, index: int) -> None:
         for link in self._links:
             link.restart(index)
-        self._given.clear()
+        self._given = FrameLog(self._rate)
 
     @property
     def state(self) -> str:
@@ -52,8 +50,7 @@ class Links:
         heard = [(frame, link) for frames, link in zip(by_link, self._links, strict=True) for frame in frames]
         fresh = []
         for frame, link in sorted(heard, key=lambda pair: pair[0].input_stop):
-            if not any(map(frame.repeats, self._given)):
-                self._given.append(frame)
+            if self._given.fresh([frame]):
                 fresh.append(frame)
                 self.lead = link
         return fresh

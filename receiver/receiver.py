@@ -67,7 +67,7 @@ class Receiver:
         if self._search:
             self._link = self._search
         elif links := [Link(settings, mode, index) for mode in settings.modes]:
-            self._link = links[0] if len(links) == 1 else Links(links)
+            self._link = links[0] if len(links) == 1 else Links(links, settings.sample_rate or 1)
         else:
             framer = Framer(any_of(settings.framings)) if settings.framing else None
             demodulator = Demodulator(**vars(settings.for_decision(settings.channels)))
