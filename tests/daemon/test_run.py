@@ -143,6 +143,8 @@ def test_with_a_lookahead_every_symbol_comes_with_its_own_index_and_time():
             rig.publisher.send("late", SAMPLES[rows], LABELS[rows], index=start, time_ns=time_ns)
         stamps = {}
         while len(stamps) < 3503:
+            if len(stamps) == 3503 - 12:
+                rig.publisher.close()  # the last ones are held until more comes, or the sender leaves
             header = rig.next("decisions", "late").header
             stamps |= dict.fromkeys(
                 range(header["index"], header["index"] + header["count"]), header["time_ns"]

@@ -41,7 +41,7 @@ def order():
 async def streams(order):
     streams = table.StreamTable(lambda name: Recorder(name, order), Limits(max_streams=30, retire_seconds=60))
     yield streams
-    streams.close()
+    await streams.close()
 
 
 def give(streams, name, index=0):
@@ -71,7 +71,7 @@ async def test_rejections_show_only_when_nothing_else_comes(streams):
     assert a.stats()["state"] == "locked"
     a.heard -= 100
     a.reject(DataError("the wrong rate"))
-    streams.retire_idle()
+    await streams.retire_idle()
     stats = streams.stats()["a"]
     assert (stats["state"], stats["hint"]) == ("rejected", "its messages are rejected: the wrong rate")
 
@@ -83,7 +83,7 @@ async def test_a_dead_radio_stays_in_sight_after_it_is_retired(streams):
     for each in streams:
         each.heard -= 100
         each.born = each.heard - (1000 if each.name == "dead" else 1)
-    streams.retire_idle()
+    await streams.retire_idle()
     assert len(streams) == 0
     assert {name: stats["state"] for name, stats in streams.stats().items()} == {"dead": "stalled"}
     give(streams, "dead")

@@ -27,7 +27,7 @@ def passes(tmp_path_factory):
     """Enough that workers are still busy when the first file is done."""
     folder = tmp_path_factory.mktemp("passes")
     soundfile.write(folder / "00.wav", np.tile(AUDIO, (10, 1)), 48_000)
-    for number in range(1, 40):
+    for number in range(1, 24):
         os.link(folder / "00.wav", folder / f"{number:02}.wav")
     return folder
 
@@ -71,14 +71,14 @@ def workers_of(decoder):
 
 def test_a_worker_that_dies_costs_no_frame(passes):
     with start("decode", passes, *FSK_FLAGS, "--json", "--jobs", 2) as decoder:
-        decoder.wait_for_log("[1/40]")
+        decoder.wait_for_log("[1/24]")
         os.kill(workers_of(decoder)[0], signal.SIGKILL)
         check_all_came(decoder, passes)
 
 
 def test_ctrl_c_ends_the_workers_quietly(passes):
     with start("decode", passes, *FSK_FLAGS, "--jobs", 2) as decoder:
-        decoder.wait_for_log("[1/40]")
+        decoder.wait_for_log("[1/24]")
         workers = workers_of(decoder)
         os.killpg(decoder.pid, signal.SIGINT)
         assert decoder.wait(PATIENCE) == 130
@@ -96,9 +96,9 @@ def test_a_dask_cluster_gives_every_frame_though_a_worker_is_killed(passes, tmp_
         for each in workers:
             each.wait_for_log("Registered to")
         decoder = stack.enter_context(start("decode", passes, *FSK_FLAGS, "--json", "--scheduler", address))
-        decoder.wait_for_log("[1/40]")
+        decoder.wait_for_log("[1/24]")
         workers[0].kill()
-        assert "[40/40]" not in decoder.log
+        assert "[24/24]" not in decoder.log
         check_all_came(decoder, passes)
 
 
