@@ -38,6 +38,9 @@ def free_endpoint() -> str:
     return f"tcp://127.0.0.1:{free_port()}"
 
 
+DEMO_P_STAR = 0.95  # the best possible on one of its channels is 0.97
+
+
 class Children:
     """Inside the block, SIGTERM and SIGHUP end this process as Ctrl-C does, so that the block is left."""
 
@@ -77,7 +80,14 @@ class Children:
     def start_dashboard(self, *endpoints: str) -> str:
         """Start a dashboard on these daemons' outputs. Returns its address once it answers."""
         port = free_port()
-        self.start("dashboard", "--port", port, *(f"--input={endpoint}" for endpoint in endpoints))
+        self.start(
+            "dashboard",
+            "--port",
+            port,
+            "--min-p-star",
+            DEMO_P_STAR,
+            *(f"--input={each}" for each in endpoints),
+        )
         while True:
             with socket.socket() as probe:
                 if probe.connect_ex(("127.0.0.1", port)) == 0:

@@ -3,8 +3,7 @@
 import threading
 from collections.abc import Callable
 
-from numba.core import event
-
+from pfdemod.core.compiled.notice import NOTICE, when_compiling
 from pfdemod.daemon.service import background, systemd
 from pfdemod.daemon.service.logs import log
 
@@ -20,18 +19,8 @@ def under_way() -> bool:
 
 
 def announce() -> None:
-    """Say so, once, if a kernel turns out not to be in the cache."""
-    event.register("numba:compile", _Announcer())
+    def tell() -> None:
+        log.info(NOTICE)
+        systemd.notify("STATUS=Compiling")
 
-
-class _Announcer(event.Listener):  # type: ignore[misc]
-    said = False
-
-    def on_start(self, _: object) -> None:
-        if not self.said:
-            self.said = True
-            log.info("compiling; later starts will load the result from the cache")
-            systemd.notify("STATUS=Compiling")
-
-    def on_end(self, _: object) -> None:
-        pass
+    when_compiling(tell)

@@ -25,8 +25,11 @@ groups:
         annotations:
           summary: "No input is reaching {{ $labels.stream }}."
 
+      # A packet channel is quiet between its frames, so one that was heard within a day raises nothing.
       - alert: PfdemodNotLocked
-        expr: sum without (state) (pfdemod_state{state=~"no-signal|acquiring|untrained|rejected"}) == 1
+        expr: >-
+          sum without (state) (pfdemod_state{state=~"no-signal|acquiring|untrained|rejected"}) == 1
+          unless pfdemod_heard_age_seconds < 86400
         for: 5m
         labels: { severity: warning }
         annotations:

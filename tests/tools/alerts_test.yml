@@ -12,6 +12,8 @@ tests:
       - { series: 'pfdemod_state{stream="searching",state="no-signal"}', values: "0 1 0 1 0 1 0 1 0 1 0" }
       - { series: 'pfdemod_state{stream="good",state="locked"}', values: "1x12" }
       - { series: 'pfdemod_state{stream="misset",state="rejected"}', values: "1x12" }
+      - { series: 'pfdemod_state{stream="quiet",state="no-signal"}', values: "1x12" }
+      - { series: 'pfdemod_heard_age_seconds{stream="quiet"}', values: "60+60x12" }
       - { series: 'pfdemod_gaps_total{stream="weak"}', values: "0x8 1 1" }
       - { series: 'pfdemod_gaps_total{stream="good"}', values: "3x12" }
     promql_expr_test:

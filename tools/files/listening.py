@@ -5,9 +5,11 @@ import sys
 import time
 from collections import deque
 from collections.abc import Iterator
+from functools import cache
 
 import click
 
+from pfdemod.core.compiled.notice import NOTICE, when_compiling
 from pfdemod.daemon.peeking import rest_after
 from pfdemod.daemon.records import Record
 from pfdemod.protocols.recordings.recording import Block, Recording
@@ -23,9 +25,15 @@ log = logging.getLogger(__name__)
 HINT_SECONDS = 10  # a live source has no end at which to say why nothing decodes
 
 
+@cache
+def _announce_compiling() -> None:
+    when_compiling(lambda: log.info(NOTICE.capitalize()))
+
+
 class Listening:
     def __init__(self, source: str, recording: Recording, settings: ReceiverSettings, results: Sink) -> None:
         self._source, self._recording, self._results = source, recording, results
+        _announce_compiling()
         self._receiver = Receiver.of(settings)
         self._timeline = Timeline(recording.sample_rate, recording.marks)
         self._goes_by_the_clock = recording.live and self._timeline.at(0).time_ns is None

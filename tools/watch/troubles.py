@@ -18,7 +18,9 @@ _STREAM_COUNTS = {
     "invalid": ("bad samples", "Samples that were no finite number in the last minute: {:,.0f}."),
     "errors": ("bad frames", "Frames that could not be analysed in the last minute: {:,.0f}."),
 }
+_STALL_CURE = "Check the radio or the sender."
 _DAEMON_COUNTS = {
+    "unwritten_frames": ("frames not kept", "Frames that could not be written in the last minute: {:,.0f}."),
     "rejected": _STREAM_COUNTS["rejected"],
     "refused_clients": ("refused keys", "Connections refused for their key in the last minute: {:,.0f}."),
     "overruns": ("slow subscriber", "Times in the last minute that a subscriber lost messages: {:,.0f}."),
@@ -61,7 +63,7 @@ def span(seconds: float) -> str:
 def _of_input(stream: Stream, now: float) -> Iterator[Trouble]:
     state, hint = stream.state(now), _as_sentence(stream.text("hint") or "")
     if state == "stalled":
-        yield Trouble("fault", "stalled", "No input is coming. Check the radio or the sender.")
+        yield Trouble("fault", "stalled", f"No input is coming. {hint or _STALL_CURE}")
     elif state == "rejected":
         yield Trouble("fault", "rejected", hint or "None of its messages can be used.")
     elif hint.startswith("The input is silent"):
