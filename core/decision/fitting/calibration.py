@@ -70,7 +70,7 @@ def _least_loss(histogram: Doubles, table: Floats) -> tuple[float, float, float]
     for row in range(len(table)):
         weight = np.float32(histogram[row])
         if weight > 1e-6:
-            total, power = total + weight, power + weight * _MARGINS[row] ** 2
+            total, power = total + histogram[row], power + histogram[row] * _MARGINS[row] ** 2
             for column in range(len(losses)):
                 losses[column] += weight * table[row, column]
     # Without a single error, any scale would be too small: a weak prior holds the llr to what

@@ -21,6 +21,7 @@ _FEWEST_SYMBOLS = 8  # with fewer, k-NN decides
 _MOST_SYMBOLS = 12_000  # more would cost time, and change little
 _FEWEST_FOR_STRUCTURE = 48  # with fewer symbols, only the pooled metric is tried
 _FEWEST_FOR_TWO_LAYERS = 150
+_CLUSTERED = 0.8  # where near pairs show no smaller an area than this share, a class is one cluster
 _NOISE = 2.0  # nats: a smaller difference in loss says little
 
 
@@ -93,7 +94,8 @@ def _metrics(space: Space, plane: Doubles) -> list[Metric]:
     if len(bits) >= _FEWEST_FOR_STRUCTURE:
         robust = metrics.robust(points, bits, scatters["pooled"])
         local, outer = metrics.local(points, bits, robust), metrics.outer(points, bits, robust)
-        for name, scatter in ("robust", robust), ("local", local), ("outer", outer):
+        clusters = local if robust.collapsed or local.area < _CLUSTERED * robust.area else None
+        for name, scatter in ("robust", robust), ("local", clusters), ("outer", outer):
             if scatter and not scatter.collapsed and not any(map(scatter.resembles, scatters.values())):
                 scatters[name] = scatter
     return [space.metric(name, scatter, plane) for name, scatter in scatters.items()]

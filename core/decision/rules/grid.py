@@ -172,7 +172,7 @@ def _own_share(position: float) -> float:
     a, b, c = half * (half - t) * (half - t), np.float32(0.75) - t * t, half * (half + t) * (half + t)
     at_nearest: float = b * TAPS[0] + (a + c) * TAPS[1]
     at_next: float = c * TAPS[0] + b * TAPS[1] + a * TAPS[2]
-    return at_nearest + t * (at_next - at_nearest)
+    return at_nearest + t * (at_next - at_nearest)  # type: ignore[no-any-return]
 
 
 @kernel
