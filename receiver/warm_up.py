@@ -17,6 +17,7 @@ from pfdemod.receiver.receiver import Receiver
 from pfdemod.receiver.settings import ReceiverSettings
 
 BAUD, RATE, SAMPLES = 9600, 120_000, 8192  # a rate that is decimated
+SLOW_BAUD = 1200  # at which two tones are read apart, and not as MSK
 
 
 def warm_up(settings: ReceiverSettings) -> None:
@@ -47,7 +48,9 @@ def _warm_up_link(receiver: Receiver) -> None:
     noise = np.random.default_rng(0).standard_normal((SAMPLES, settings.channels), np.float32)
     receiver.process(noise)
     receiver.flush()
-    MODEMS[settings.modes[0].modulation].warm_up()
+    modem = MODEMS[settings.modes[0].modulation]
+    modem.warm_up()
+    modem(SLOW_BAUD, RATE / 8).recover(noise[:, 0].copy())
 
     # A keyed tone and some clicks take cleaning through all of its kernels.
     n, is_audio = np.arange(SAMPLES), settings.channels == 1
