@@ -43,7 +43,7 @@ class Finder:
         self._length = SLICE * max(4 * round(STRETCH * self._rate / SLICE / 4), 4)
         self._step = self._length * 3 // 4
         self._scout = Scout(settings, self._rate)
-        self._trials = Trials(settings, self._rate, self._scout.reward)
+        self._trials = Trials(settings, self._rate, self._scout)
         self._early = EarlyFrames(self._length // 8)  # those that were seen before any link had proven itself
         self._least_chance, self._has_surveyed = 0.0, False
         self._waiting: list[Frame] = []

@@ -22,6 +22,7 @@ MOST_AT_ONCE = 5
 # Trials that come to nothing are rationed, or speech would cost as much as many signals.
 MOST_SAVED, KEPT_FOR_THE_LIKELY, EARNED = 24.0, 10.0, 0.1
 PRICE_IN_IQ = 5  # where sequence detection labours over a wrong guess
+BARRED = 30  # stretches
 ROUTINE = 16  # stretches, after which it looks although nothing is new
 
 
@@ -31,11 +32,14 @@ class Scout:
         self._novelty, self._price = Novelty(), 1 if settings.channels == 1 else PRICE_IN_IQ
         self._new: list[Floats] = []
         self._saved, self._spared = MOST_SAVED, 0
+        self._stretches = 0
+        self._barred: deque[tuple[Guess, int]] = deque(maxlen=32)  # and until which stretch
         self._tried: deque[Guess] = deque(maxlen=2 * MOST_AT_ONCE)
         self._worked: list[Guess] = []
 
     def look(self, samples: NDArray[Any], unexplained: NDArray[np.bool_], insist: bool) -> list[Guess]:
         """The likeliest first. `unexplained` has an item for each of `Novelty`'s slices."""
+        self._stretches += 1
         self._saved = min(self._saved + EARNED * self._price, MOST_SAVED)
         self._new, self._spared = self._novelty.unknown(samples, unexplained), self._spared + 1
         if not (insist or self._new or (self._spared >= ROUTINE and unexplained.all())):
@@ -73,6 +77,12 @@ class Scout:
         guess = Guess(LIKELY, mode.modulation, mode.baud)
         self._worked = [guess, *(each for each in self._worked if each != guess)][:MOST_AT_ONCE]
 
+    def rebuke(self, mode: Mode) -> None:
+        """It heard only a known signal, or its harmonic. Each time it is barred for twice as long."""
+        self._worked = [each for each in self._worked if not is_mode(each, mode.modulation, mode.baud)]
+        earlier = sum(is_mode(each, mode.modulation, mode.baud) for each, _ in self._barred)
+        self._barred.append((Guess(0, mode.modulation, mode.baud), self._stretches + BARRED * 2**earlier))
+
     def has_worked(self, guess: Guess) -> bool:
         return any(is_mode(guess, each.modulation, each.baud) for each in self._worked)
 
@@ -83,9 +93,10 @@ class Scout:
         return [each._replace(chance=COMMONEST[0].chance) for each in self._worked or commonest]
 
     def _is_allowed(self, guess: Guess) -> bool:
-        given = self._settings
+        given, barred = self._settings, (each for each, until in self._barred if until > self._stretches)
         return (
-            given.modulation in (None, "auto", guess.modulation, "d" + guess.modulation)
+            not any(is_mode(guess, each.modulation, each.baud) for each in barred)
+            and given.modulation in (None, "auto", guess.modulation, "d" + guess.modulation)
             and is_near(guess.baud, given.baud or guess.baud, BAUD_TOLERANCE)
             and given.carries(Mode(guess.modulation, guess.baud))
         )

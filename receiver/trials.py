@@ -1,7 +1,7 @@
 """The links that listen to one stream: opened on a guess, promoted by their frames, and closed when idle."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from pfdemod.receiver.frame_log import FrameLog
 from pfdemod.receiver.mode import Mode
 from pfdemod.receiver.output import Frame, Signal
 from pfdemod.receiver.past import Past
-from pfdemod.receiver.scout import is_mode
+from pfdemod.receiver.scout import Scout, is_mode
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.receiver.signal_log import SignalLog
 from pfdemod.receiver.trial import Trial, mode_of
@@ -23,11 +23,16 @@ MOST_TRIALS = 6
 RECENT_FRAMES = 1024
 
 
-class Trials:
-    """Gathers their frames, each once. `on_proof` is told of a mode's first. Places count input samples."""
+def _rank(frame: Frame) -> tuple[float, bool]:
+    """Both `afsk` and `fsk` read two tones, and may do so alike."""
+    return frame.snr_db or 0, frame.modulation == "afsk"
 
-    def __init__(self, settings: ReceiverSettings, rate: float, on_proof: Callable[[Mode], None]) -> None:
-        self._settings, self._rate, self._on_proof = settings, rate, on_proof
+
+class Trials:
+    """Gathers their frames, each once, and tells the `scout` how its guesses fare."""
+
+    def __init__(self, settings: ReceiverSettings, rate: float, scout: Scout) -> None:
+        self._settings, self._rate, self._scout = settings, rate, scout
         self._open: list[Trial] = []
         self._log, self._given = SignalLog(rate), FrameLog(rate)
         self.recent: deque[Frame] = deque(maxlen=RECENT_FRAMES)
@@ -86,6 +91,9 @@ class Trials:
             each for each in self._open if each.wanted_until <= past.stop and each not in self.proven[-1:]
         ]
         self.close(idle)
+        self.close(outdone := [each for each in self._open if self._is_outdone(each, past.stop)])
+        for trial in outdone:
+            self._scout.rebuke(trial.mode)
         self.close(sorted(self._open, key=lambda each: (each.is_proven, each.wanted_until))[:-MOST_TRIALS])
         for trial in self._open:
             if trial.link.recognised_at and not trial.cleans:
@@ -113,6 +121,15 @@ class Trials:
         self._log.move(moved_by)
         self._given = FrameLog(self._rate)
         self.recent.clear()
+
+    def _is_outdone(self, trial: Trial, now: int) -> bool:
+        """Another modem reads the same frames better, or has long given frames where this one gives none."""
+        rivals = [each for each in self.proven if each not in self.that_hear(trial.mode)]
+        if not trial.is_proven:
+            is_old = now > trial.opened_at + SETTLING * self._rate
+            return is_old and any(each.recognises(trial.opened_at) for each in rivals)
+        theirs = [frame for each in rivals for frame in each.frames]
+        return any(a.repeats(b) and _rank(a) < _rank(b) for a in trial.frames for b in theirs)
 
     def _give_cleaning(self, trial: Trial, past: Past) -> None:
         """A framing has borne the guess out."""
@@ -144,4 +161,4 @@ class Trials:
             trial.wanted_until = max(trial.wanted_until, frame.input_stop + round(IDLE * self._rate))
             if trial.proven_at is None:
                 trial.proven_at = frame.input_stop
-                self._on_proof(trial.mode)
+                self._scout.reward(trial.mode)

@@ -12,7 +12,11 @@ from pfdemod.core.survey.guess import guesses
 from pfdemod.core.survey.novelty import LOOKS, SLICE, Novelty
 from pfdemod.core.survey.words import recurring_word
 from pfdemod.protocols.framings.registry import framing_of
-from pfdemod.receiver import finder
+from pfdemod.receiver import trials
+from pfdemod.receiver.mode import Mode
+from pfdemod.receiver.past import Past
+from pfdemod.receiver.scout import Scout
+from pfdemod.receiver.settings import ReceiverSettings
 
 RATE = 48_000
 G3RUH = "ax25:scrambler=g3ruh"
@@ -142,15 +146,28 @@ def test_a_dead_input_is_named(channels):
     assert (receiver.state, "silent" in receiver.stats()["hint"]) == ("no-signal", True)
 
 
+def test_of_two_modems_that_read_one_signal_only_one_goes_on():
+    samples, sent = burst("afsk", 1200, "ax25", FRAMES)
+    settings, past = ReceiverSettings(sample_rate=RATE, channels=1, modulation="auto"), Past(0)
+    past.extend((samples + noise(9)[: len(samples)]).astype(np.float32))
+    scout = Scout(settings, RATE)
+    both = trials.Trials(settings, RATE, scout)
+    for modulation in "afsk", "fsk":
+        both.open(Mode(modulation, 1200, (framing_of("ax25"),)), past, 0, past.stop, cleans=True)
+    assert ([frame.data for frame in both.take_frames()], len(both.proven)) == (sent, 2)
+    both.review(past, past.stop + 1)
+    assert len(both.proven) == 1
+
+
 def test_noise_and_morse_give_nothing_and_few_trials(monkeypatch):
-    trials, made = finder.Trial, []
-    monkeypatch.setattr(finder, "Trial", lambda *given: made.append(given[1]) or trials(*given))
+    trial, made = trials.Trial, []
+    monkeypatch.setattr(trials, "Trial", lambda *given: made.append(given[1]) or trial(*given))
     keyed = np.repeat(data(1200), 2400) * np.cos(0.09 * np.arange(60 * RATE))
     for sound in 0, 0.1 * keyed[:, None]:
         made.clear()
         frames, receiver = search(noise(60) + sound)
         assert (frames, receiver.signals(), receiver.state) == ([], [], "no-signal")
-        assert len(made) < 25
+        assert 0 < len(made) < 25
 
 
 @pytest.mark.parametrize("baud", [311, 1234, 7777, 17_001])
