@@ -13,7 +13,8 @@ from pfdemod.core.decision.memory.watch import ModelWatch, is_outdone
 from pfdemod.core.decision.tape import Stretch, Tape
 
 # In symbols. A look costs as much as the field takes for 10,000 of them, and a fit as much as for millions.
-_FIRST_LOOK, _RAREST_LOOK, _LOOKED_AT = 512, 1 << 15, 4096
+_FIRST_LOOK, _LOOKED_AT = 512, 4096
+_RAREST_LOOK, _RAREST_WITHOUT_LABELS = 1 << 19, 1 << 15  # with labels, a change calls for one at once
 _FIRST_TRY, _RAREST_TRY = 1024, 1 << 17  # to replace a model that no longer holds
 _RAREST_FIT = 1 << 21
 _SHORTEST_HISTORY, _LONGEST_HISTORY = 2048, 1 << 15
@@ -104,9 +105,10 @@ class Memory:
 
     def _look(self) -> None:
         if not self.rule:
-            samples = self._tape.newest(min(self._calm, _LOOKED_AT))[0]
+            samples, labels, _ = self._tape.newest(min(self._calm, _LOOKED_AT))
+            rarest = _RAREST_LOOK if (labels >= 0).any() else _RAREST_WITHOUT_LABELS
             if len(samples) < FEWEST_SYMBOLS or not shows_memory(samples):
-                self._history, self.due = None, min(max(self._calm, _FIRST_LOOK), _RAREST_LOOK)
+                self._history, self.due = None, min(max(self._calm, _FIRST_LOOK), rarest)
                 return
         self._history = self._history or History(self._capacity, Record(*self._tape.newest(self._calm)))
         self._fit(self._history)
