@@ -47,7 +47,7 @@ class ReceiverSettings(RuleSettings):
         for name, lowest in ("baud", 1), ("sample_rate", 1e-3), ("carrier", -MAX_RATE):
             object.__setattr__(self, name, _hertz(name, getattr(self, name), lowest))
         if self.scrambler and not (self.framing or self.searches):
-            raise SettingsError("scrambler needs framing = 'ax25': only frames are descrambled")
+            raise SettingsError("scrambler needs framing: only frames are descrambled")
         if self.framing is not None:
             object.__setattr__(self, "framing", "+".join(map(str, framings_of(self.framing))))
         if not isinstance(self.satellite, Satellite | None):

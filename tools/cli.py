@@ -17,7 +17,7 @@ from pfdemod.core.errors import DataError, SettingsError
 COMMANDS = {
     "demo": "Start a generator, the daemon and the dashboard, and show them working.",
     "run": "Run the daemon.",
-    "decode": "Do the daemon's work on a file.",
+    "decode": "Get the frames or bits out of recordings, a pipe or a radio.",
     "gen": "Publish a simulated channel.",
     "feed": "Publish a recording, a pipe or an SDR.",
     "monitor": "Show a daemon's streams in the terminal.",
@@ -65,7 +65,7 @@ program = click.version_option(package_name="pfdemod")(
     LazyGroup(
         "pfdemod.tools.commands",
         COMMANDS,
-        help="A demodulator that learns its decision rule from the channel.",
+        help="A receiver that finds signals by itself, and learns its decision rule from the channel.",
         context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
     )
 )

@@ -12,7 +12,7 @@ from pfdemod.receiver.settings import Modulation, ReceiverSettings, Scrambler
 from pfdemod.tools.link_options import FRAMING, FRAMING_HELP, SATELLITE
 
 _FLAGS: dict[str, tuple[Any, str]] = {
-    "modulation": (Modulation, "Take oversampled signal, and find carrier and timing. Without it: symbols."),
+    "modulation": (Modulation, "How the signal is keyed. A recording or a radio is searched without it."),
     "baud": (float, "Symbols a second, to within 4%."),
     "sample_rate": (float, "Samples a second, where the input does not say."),
     "carrier": (float, "Where to look for the signal, in Hz from the centre of a wide I/Q band."),

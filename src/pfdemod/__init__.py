@@ -1,4 +1,4 @@
-"""A demodulator that learns its decision rule from the channel."""
+"""A receiver that finds signals by itself, and learns its decision rule from the channel."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -34,7 +34,7 @@ _OUTPUT = click.Path(dir_okay=False, allow_dash=True, readable=False, path_type=
 @click.option("--frame-starts", type=_OUTPUT, help="Write the place among the bits of each sync word.")
 @click.option("--json", "as_json", is_flag=True, help="A JSON line for each frame; for symbols, the stats.")
 @click.option(
-    "--plot", type=_OUTPUT, help="Draw the spectrogram, with signals and frames marked: .png or .svg."
+    "--plot", type=_OUTPUT, help="Draw the spectrogram, with signals and frames marked: .png, .svg or .pdf."
 )
 @click.option(
     "--kiss-port", type=click.IntRange(0, 65535), help="Serve frames over KISS on this local TCP port."

@@ -27,7 +27,7 @@ COUNTERS = {
     "dropped": ("dropped_inputs", "Input dropped because it came faster than it could be handled."),
     "restarts": ("sender_restarts", "Times that the sender began again."),
     "rejected": ("rejected_messages", "Malformed messages."),
-    "frames": ("frames", "CRC-valid frames received, or GDV frames answered."),
+    "frames": ("frames", "Valid frames received, or GDV frames answered."),
     "errors": ("gdv_error_frames", "GDV frames that could not be analysed."),
     "unknown": ("gdv_unknown_frames", "GDV frames unlike any trained class."),
 }
