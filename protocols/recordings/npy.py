@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from io import BufferedReader
+from io import BufferedReader, BytesIO
 from tokenize import TokenError
 
 import numpy as np
@@ -15,6 +15,7 @@ from pfdemod.protocols.recordings import raw
 from pfdemod.protocols.recordings.recording import BLOCK_BYTES, Block, Recording
 
 MAGIC = npy_format.MAGIC_PREFIX
+MAX_HEADER_BYTES = 10_000  # numpy's own limit, which it checks only after reading the header
 
 
 def read_npy(stream: BufferedReader) -> Recording:
@@ -59,7 +60,9 @@ def _read_header(stream: BufferedReader) -> tuple[tuple[int, ...], bool, raw.Dty
     try:
         if npy_format.read_magic(stream) == (1, 0):
             return npy_format.read_array_header_1_0(stream)
-        return npy_format.read_array_header_2_0(stream)
+        if (size := int.from_bytes(field := stream.read(4), "little")) > MAX_HEADER_BYTES:
+            raise ValueError(f"it claims {size:,} bytes")
+        return npy_format.read_array_header_2_0(BytesIO(field + stream.read(size)))
     except (ValueError, TypeError, SyntaxError, TokenError) as error:
         raise DataError(f"its .npy header is damaged: {error}") from error
 

@@ -281,6 +281,7 @@ def test_sigmf_captures_with_headers_and_a_gap(save):
         ("x.wav", wav_bytes(IQ[:9]), {"channels": 4}, SettingsError, "holds 2"),
         ("x.flac", b"fLaC" + bytes(99), {}, DataError, "header"),
         ("x.npy", b"\x93NUMPY\1\0\2\0{(", {}, DataError, "header"),
+        ("x.npy", b"\x93NUMPY\2\0\xff\xff\xff\xff{(", {}, DataError, "claims 4,294,967,295 bytes"),
         ("x.bin", b"\xff\xfb" + IQ.tobytes(), {}, SettingsError, "--dtype"),
         ("x.ogg", b"OggS" + bytes(99), {}, DataError, "damaged"),
         ("x.ziq", b"ZIQ_" + bytes(99), {}, DataError, "SatDump"),
@@ -436,6 +437,12 @@ def test_a_damaged_kiwisdr_wav(save):
     assert len(samples) == pytest.approx(len(IQ), abs=100)
     assert_array_equal(samples[-100_000:], IQ[-100_000:])
     assert_array_equal(read_damaged(save(data[:-400])), IQ[:-100])
+
+
+@pytest.mark.parametrize("version", [(2, 0), (3, 0)])
+def test_npy_with_a_later_header(save, version):
+    np.lib.format.write_array(file := io.BytesIO(), IQ, version)
+    assert_array_equal(read(save(file.getvalue()))[0], IQ)
 
 
 def test_npy_arrays_one_after_another(save):
