@@ -6,6 +6,8 @@ import os
 import re
 import shutil
 import subprocess
+import time
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -149,6 +151,30 @@ def test_the_manual_names_every_framing_and_option():
     assert [word for word in (*NAMES, *options) if f"`{word}" not in text] == []
 
 
+def heard_by_gr_satellites(audio, wanted):
+    """When its input ends it drops the frames that are still queued, so the input is held open for them."""
+    program = ["/usr/bin/python3", "-c", GR_SATELLITES, shutil.which("gr_satellites"), "test.yml"]
+    settings = {"GR_SATELLITES_SUBMIT_TLM": "0", "GR_CONF_LOG_LOG_LEVEL": "off", "HOME": str(Path.cwd())}
+    printed, deadline, heard = Path("printed.txt"), time.monotonic() + 60, Counter()
+    with (
+        printed.open("w") as out,
+        subprocess.Popen(
+            [*program, "--rawfile", "/dev/stdin", "--samp_rate", "48000", "--hexdump"],
+            stdin=subprocess.PIPE,
+            stdout=out,
+            env=os.environ | settings,
+        ) as peer,
+    ):
+        peer.stdin.write(audio.astype(np.float32).tobytes())
+        while wanted - heard and time.monotonic() < deadline:
+            time.sleep(0.1)
+            heard = Counter(
+                "".join(re.findall(r"(?m)^[0-9a-f]{4}: ([0-9a-f ]+)$", dump)).replace(" ", "")
+                for dump in re.split(r"(?m)^(?=0000: )", printed.read_text())
+            )
+    return heard
+
+
 @needs("gr_satellites")
 def test_gr_satellites_decodes_what_gen_makes():
     """All in one file and one run, since it is slow to start. It may lose a first frame or a last."""
@@ -176,25 +202,9 @@ def test_gr_satellites_decodes_what_gen_makes():
     for framing in links:
         make(f"{FSK} --audio --snr-db 30 --framing {framing} --packets 4")
         parts.append(soundfile.read("made.wav")[0])
-    soundfile.write(
-        "all.wav", np.concatenate([*parts, np.random.default_rng(0).normal(0, 0.1, 96_000)]), 48_000
-    )
-    program = ["/usr/bin/python3", "-c", GR_SATELLITES, shutil.which("gr_satellites")]
-    done = subprocess.run(
-        [*program, "test.yml", "--wavfile", "all.wav", "--samp_rate", "48000", "--hexdump"],
-        env=os.environ | {"GR_SATELLITES_SUBMIT_TLM": "0", "HOME": str(Path.cwd())},
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
-    dumps = re.split(r"(?m)^(?=0000: )", done.stdout)
-    frames = [
-        "".join(re.findall(r"(?m)^[0-9a-f]{4}: ([0-9a-f ]+)$", dump)).replace(" ", "") for dump in dumps
-    ]
-    wanted = [sent(framing, 3)[2] for framing in links]
-    assert [
-        f for f, frame in zip(links, wanted, strict=True) if frames.count(frame) < wanted.count(frame)
-    ] == [], done.stderr
+    audio = np.concatenate([*parts, np.random.default_rng(0).normal(0, 0.1, 96_000)])
+    wanted = Counter(sent(framing, 3)[2] for framing in links)
+    assert wanted - heard_by_gr_satellites(audio, wanted) == Counter()
 
 
 @needs("atest")
