@@ -6,6 +6,9 @@ from typing import Any, TypeVar, cast
 from numba import njit
 
 from pfdemod.core.compiled.cache import KernelCache
+from pfdemod.core.heap import keep_freed_memory
+
+keep_freed_memory()  # kernels and their callers make many arrays that live for microseconds
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from pfdemod.core.arrays import Floats, Labels
 from pfdemod.core.decision.decisions import NOTHING, Decisions
 from pfdemod.core.decision.delay import Delay
+from pfdemod.core.decision.fitting.calibration import histogram_of
 from pfdemod.core.decision.gauges import Picture
 from pfdemod.core.decision.inputs import as_labels, as_reals, usable
 from pfdemod.core.decision.learning.adaptive import AdaptiveLearner
@@ -327,6 +328,7 @@ def warm_up(settings: Settings | None = None) -> None:
     demodulator.process(samples, None if sync else bits)
     demodulator.stats()
     demodulator.picture()
+    histogram_of(NO_ROWS.copy(), NO_ROWS.copy(), np.empty(0))  # which only a search for two layers needs
     if settings.memory and settings.is_adaptive:
         samples[1:, 0] += 5 * bits[:-1]  # an echo
         samples[:, 1] += 9 * rng.integers(0, 2, len(bits))  # and a neighbour

@@ -55,8 +55,12 @@ def bin_margins(margins: Floats, signs: Floats, offset: float) -> tuple[Indices,
     return bins, counts
 
 
-def histogram_of(bins: Indices, weights: Doubles) -> Doubles:
-    return np.bincount(bins, weights, UNANSWERED + 1).astype(np.float64, copy=False)
+@kernel
+def histogram_of(rows: Indices, bins: Indices, weights: Doubles) -> Doubles:
+    histogram = np.zeros(UNANSWERED + 1)
+    for row in rows:
+        histogram[np.uint64(bins[np.uint64(row)])] += weights[np.uint64(row)]
+    return histogram
 
 
 def calibrate(histogram: Doubles) -> Calibration:

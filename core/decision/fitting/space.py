@@ -36,7 +36,7 @@ class Space:
     def __init__(self, known: Known) -> None:
         samples = known.samples
         self._origin = np.median(samples[:: len(samples) // 512 + 1], 0)
-        offsets = np.ascontiguousarray((samples - self._origin).T)
+        offsets = np.subtract(samples.T, self._origin[:, None], order="C")
         sizes, rank = np.abs(offsets), int(0.9 * (len(samples) - 1))
         usual, largest = np.partition(sizes, rank, 1)[:, rank], sizes.max(1)
         usual = np.where(usual > 0, usual, np.where(largest > 0, largest, 1))[:, None]

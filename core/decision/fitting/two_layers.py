@@ -1,14 +1,14 @@
 """A dense core and sparse outliers want different kernels. This finds the pair, and where they meet."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from pfdemod.core.arrays import Doubles, Floats, Indices
+from pfdemod.core.arrays import Floats, Indices
 from pfdemod.core.decision.fitting.calibration import Calibration, calibrate, histogram_of
 from pfdemod.core.decision.fitting.trials import Bench, Trial
 from pfdemod.core.decision.rules.grid import CELLS_PER_WIDTH
@@ -35,46 +35,53 @@ def two_layers(bench: Bench, single: Trial, trials: list[Trial]) -> list[Shape] 
     def ranked(fine: Trial) -> Floats:
         return np.sort(fine.potentials)
 
+    def border(fine: Trial, share: float) -> float:
+        """The potential up to which symbols count as sparse."""
+        return float(ranked(fine)[int(share * len(fine.potentials))] if share else fine.potentials.min())
+
     @cache
-    def inner(fine: Trial, share: float) -> tuple[float, Indices, Calibration]:
-        least = ranked(fine)[int(share * len(fine.potentials))]
-        sparse = (fine.potentials <= least).nonzero()[0]
-        return float(least), sparse, calibrate(fine.histogram - among(sparse, fine))
+    def sparse(fine: Trial, share: float) -> Indices:
+        return (fine.potentials <= border(fine, share)).nonzero()[0]
+
+    @cache
+    def inner(fine: Trial, share: float) -> Calibration:
+        return calibrate(fine.histogram - histogram_of(sparse(fine, share), fine.bins, bench.weights))
 
     @cache
     def outer(split: Split) -> Calibration:
-        return calibrate(among(inner(split.fine, split.share)[1], split.coarse))
-
-    def among(rows: Indices, trial: Trial) -> Doubles:
-        return histogram_of(trial.bins[rows], bench.weights[rows])
-
-    def loss(split: Split) -> float:
-        return inner(split.fine, split.share)[2].loss + outer(split).loss + split.fine.price
+        return calibrate(histogram_of(sparse(split.fine, split.share), split.coarse.bins, bench.weights))
 
     @cache
     def cells(fine: Trial, share: float) -> float:
-        dense = fine.potentials[:_SURVEYED] > inner(fine, share)[0]
-        points = fine.shape.project(bench.known.samples[:_SURVEYED].compress(dense, 0))
-        spans = np.ptp(points, 1) if dense.any() else np.zeros(2)
-        return min(float(np.prod(spans * CELLS_PER_WIDTH / fine.shape.width)), MAX_CELLS)
+        dense = fine.potentials[:_SURVEYED] > border(fine, share)
+        if not (points := fine.shape.project(bench.known.samples[:_SURVEYED].compress(dense, 0))).size:
+            return 0
+        across, up = np.ptp(points, 1).tolist()
+        return float(min(across * up * (CELLS_PER_WIDTH / fine.shape.width) ** 2, MAX_CELLS))
 
     def cost(split: Split, to_beat: float = math.inf) -> float:
-        if split.coarse.area <= split.fine.area or loss(split) >= to_beat:
+        if split.coarse.area <= split.fine.area:
+            return math.inf
+        loss = inner(split.fine, split.share).loss + split.fine.price
+        if loss >= to_beat or (loss := loss + outer(split).loss) >= to_beat:
             return math.inf
         # Sparse symbols are few, so a narrow kernel can win among them by luck: a nat for each halving.
         narrowness = max(-math.log2(split.coarse.shape.width / _WIDEST_FINE), 0)
         tables = cells(split.fine, split.share) + cells(split.coarse, 0.0)
-        return loss(split) * (1 + _PRICE_PER_CELL * tables) + narrowness
+        return loss * (1 + _PRICE_PER_CELL * tables) + narrowness
 
     narrow = [trial for trial in trials if trial.shape.width <= _WIDEST_FINE]
-    choices: dict[str, Sequence[Any]] = {"fine": narrow, "share": _SHARES, "coarse": trials}
+    rivals: dict[str, Callable[[Split], list[Split]]] = {
+        "fine": lambda split: [Split(fine, split.share, split.coarse) for fine in narrow],
+        "share": lambda split: [Split(split.fine, share, split.coarse) for share in _SHARES],
+        "coarse": lambda split: [Split(split.fine, split.share, coarse) for coarse in trials],
+    }
 
     def descend(best: Split, *parts: str) -> Split:
         """Coordinate descent."""
         lowest = cost(best)
         for part in parts:
-            for value in choices[part]:
-                split = best._replace(**{part: value})
+            for split in rivals[part](best):
                 if (asked := cost(split, lowest)) < lowest:
                     best, lowest = split, asked
         return best
@@ -92,5 +99,5 @@ def two_layers(bench: Bench, single: Trial, trials: list[Trial]) -> list[Shape] 
 
     if cost(best) + _PRICE_OF_A_LAYER > single.loss * (1 + _PRICE_PER_CELL * cells(single, 0.0)):
         return None
-    (least, _, fine), coarse = inner(best.fine, best.share), outer(best)
-    return [replace(best.fine.calibrated(fine), least_potential=least), best.coarse.calibrated(coarse)]
+    fine = best.fine.calibrated(inner(best.fine, best.share))
+    return [replace(fine, least_potential=border(best.fine, best.share)), best.coarse.calibrated(outer(best))]

@@ -8,7 +8,7 @@ _SYMBOLS_PER_FIT, _KNOWN_PER_FIT = 8192, 2048
 # Under drift the channel keeps its shape, so the same kernel serves for long.
 _SYMBOLS_IN_DRIFT, _KNOWN_IN_DRIFT = 1 << 17, 8192
 # In a preamble only P* rests on the decisions, so it gets a fit at these sizes alone, while fits are cheap.
-_SIZES_IN_PREAMBLE, _LONGEST_PREAMBLE = (8, 24, 90, 400), 10_000
+_SIZES_IN_PREAMBLE, _LONGEST_PREAMBLE = (8, 48, 400), 10_000
 
 
 class FitSchedule:

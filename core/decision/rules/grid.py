@@ -6,6 +6,7 @@ as one long loop, with no edges to test for.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Bits, Doubles, Floats, Indices
 from pfdemod.core.jit import inline_kernel, kernel, summing_kernel
@@ -60,11 +61,9 @@ def _inside(u: float, v: float, columns: int, rows: int) -> bool:
 
 
 @inline_kernel
-def _spline(position: float) -> tuple[int, tuple[float, float, float]]:
-    """The first of the three cells that a stamp covers, and their shares."""
-    nearest = np.floor(np.float64(position) + 0.5)
-    t = position - nearest
-    return int(nearest) - 1, (0.5 * (0.5 - t) * (0.5 - t), 0.75 - t * t, 0.5 * (0.5 + t) * (0.5 + t))
+def _spline(t: float) -> tuple[float, float, float]:
+    """The shares of the three cells that a stamp covers, if it falls `t` from the middle one."""
+    return 0.5 * (0.5 - t) * (0.5 - t), 0.75 - t * t, 0.5 * (0.5 + t) * (0.5 + t)
 
 
 @kernel
@@ -76,16 +75,23 @@ def stamp(charges: Doubles, columns: int, chart: Doubles, samples: Doubles, bits
     u, v = locate(samples, chart)
     rows = charges.shape[1] // columns
     flat, cells = charges.reshape(-1), charges.shape[1]
+    corners, shares = np.empty(len(bits), np.uint32), np.empty((6, len(bits)))
+    # The first loop vectorises. What is outside leaves a stamp of nothing in the first corner.
     for i in range(len(bits)):
-        if _inside(u[i], v[i], columns, rows):
-            column, (left, middle, right) = _spline(u[i])
-            row, shares = _spline(v[i])
-            cell = np.uint64(bits[i] * cells + row * columns + column)
-            for share in (sign * shares[0], sign * shares[1], sign * shares[2]):
-                flat[cell] += share * left
-                flat[cell + ONE] += share * middle
-                flat[cell + ONE + ONE] += share * right
-                cell += np.uint64(columns)
+        inside = _inside(u[i], v[i], columns, rows)
+        x, y = (u[i], v[i]) if inside else (np.float32(1), np.float32(1))
+        column, row, charge = np.rint(x), np.rint(y), sign if inside else 0.0
+        corners[i] = np.int32((row - np.float32(1)) * np.float32(columns) + column) - 1 + bits[i] * cells
+        shares[0, i], shares[1, i], shares[2, i] = _spline(np.float64(x - column))
+        low, middle, high = _spline(np.float64(y - row))
+        shares[3, i], shares[4, i], shares[5, i] = charge * low, charge * middle, charge * high
+    for i in range(len(bits)):
+        cell, left, middle, right = np.uint64(corners[i]), shares[0, i], shares[1, i], shares[2, i]
+        for share in shares[3, i], shares[4, i], shares[5, i]:
+            flat[cell] += share * left
+            flat[cell + ONE] += share * middle
+            flat[cell + ONE + ONE] += share * right
+            cell += np.uint64(columns)
 
 
 @summing_kernel
@@ -120,6 +126,20 @@ def odds(potentials: Floats, zero: float, one: float, floor: float, least: float
 
 
 @inline_kernel
+def _cells(u: Floats, v: Floats, columns: int, rows: int) -> NDArray[np.uint32]:
+    """The cell of each place, which becomes its place within that cell. Outside the grid, u becomes NaN."""
+    cells = np.empty(len(u), np.uint32)
+    for i in range(len(u)):
+        inside = _inside(u[i], v[i], columns, rows)
+        column = np.floor(u[i]) if inside else np.float32(0)
+        row = np.floor(v[i]) if inside else np.float32(0)
+        cells[i] = np.int32(row * np.float32(columns) + column)
+        u[i] = u[i] - column if inside else np.float32(np.nan)
+        v[i] -= row
+    return cells
+
+
+@inline_kernel
 def _bilinear(table: Floats, columns: int, cell: np.uint64, s: float, t: float) -> float:
     above = cell + np.uint64(columns)
     low: float = table[cell] + s * (table[cell + ONE] - table[cell])
@@ -133,16 +153,8 @@ def look_up(
 ) -> int:
     """Interpolate the table of log odds at each sample. Returns how many got NaN: no answer."""
     u, v = locate(samples, chart)
-    rows, gain, top = len(table) // columns, np.float32(scale), np.float32(ceiling)
-    cells = np.empty(len(u), np.uint32)
-    # Three loops, so that the two without scattered reads vectorise on any processor.
-    for i in range(len(u)):
-        inside = _inside(u[i], v[i], columns, rows)
-        column = np.floor(u[i]) if inside else np.float32(0)
-        row = np.floor(v[i]) if inside else np.float32(0)
-        cells[i] = np.int32(row * np.float32(columns) + column)
-        u[i] = u[i] - column if inside else np.float32(np.nan)
-        v[i] -= row
+    cells, gain, top = _cells(u, v, columns, len(table) // columns), np.float32(scale), np.float32(ceiling)
+    # The scattered reads have a loop to themselves, so that the others vectorise on any processor.
     for i in range(len(u)):
         llr[i] = _bilinear(table, columns, np.uint64(cells[i]), u[i], v[i])
     unanswered = 0
@@ -185,36 +197,42 @@ def leave_one_out(
     bits: Bits,
     floor: float,
     least: float,
-) -> Floats:
-    """(3, n): at each stamped symbol, the table's ln(g_own / g_other), or NaN; the factor by which those
+) -> tuple[Floats, Floats, Floats]:
+    """At each stamped symbol, the table's ln(g_own / g_other), or NaN; the factor by which those
     odds fall without the symbol; and g_0 + g_1 without it.
 
     That sum is the least of the four around the symbol, since `look_up` answers only where all four do.
     """
     u, v = locate(samples, chart)
-    count, ones, rows = len(bits), 0, len(table) // columns
+    count, ones, cells = len(bits), 0, _cells(u, v, columns, len(table) // columns)
     for i in range(count):
         ones += bits[i]
     per_zero, per_one = np.float32(1 / (count - ones)), np.float32(1 / ones)
     of_zeros, of_ones = sums[0], sums[1]
-    found = np.zeros((3, count), np.float32)
-    margins, factors, potentials = found[0], found[1], found[2]
-    at_zeros, at_ones = np.zeros(count, np.float32), np.zeros(count, np.float32)
+    margins, factors, potentials = (
+        np.empty(count, np.float32),
+        np.empty(count, np.float32),
+        np.empty(count, np.float32),
+    )
+    at_zeros, at_ones = np.empty(count, np.float32), np.empty(count, np.float32)
     for i in range(count):
-        if _inside(u[i], v[i], columns, rows):
-            column, row = np.floor(u[i]), np.floor(v[i])
-            cell, s, t = np.uint64(int(row) * columns + int(column)), u[i] - column, v[i] - row
-            above, lowest = cell + np.uint64(columns), np.float32(np.inf)
-            for corner in (cell, cell + ONE, above, above + ONE):
-                both = per_zero * of_zeros[corner] + per_one * of_ones[corner]
-                lowest = both if both < lowest else lowest
-            zero, one = _bilinear(of_zeros, columns, cell, s, t), _bilinear(of_ones, columns, cell, s, t)
-            margins[i] = _bilinear(table, columns, cell, s, t)
-            at_zeros[i], at_ones[i], potentials[i] = zero, one, lowest
+        cell, s, t = np.uint64(cells[i]), u[i], v[i]
+        above = cell + np.uint64(columns)
+        margins[i] = _bilinear(table, columns, cell, s, t)
+        at_zeros[i], at_ones[i] = (
+            _bilinear(of_zeros, columns, cell, s, t),
+            _bilinear(of_ones, columns, cell, s, t),
+        )
+        lowest = np.float32(np.inf)
+        for corner in (cell, cell + ONE, above, above + ONE):
+            both = per_zero * of_zeros[corner] + per_one * of_ones[corner]
+            lowest = both if both < lowest else lowest
+        potentials[i] = lowest
     nothing, single = np.float32(0), np.float32(1)
     for i in range(count):
         share = _own_share(u[i]) * _own_share(v[i])
-        u[i] = share if at_zeros[i] + at_ones[i] else nothing
+        inside = at_zeros[i] + at_ones[i] > nothing
+        u[i], potentials[i] = (share, potentials[i]) if inside else (nothing, nothing)
     for i in range(count):
         is_one, zero, one, margin = bits[i] > 0, at_zeros[i], at_ones[i], margins[i]
         whole, other = (one, per_zero * zero) if is_one else (zero, per_one * one)
@@ -224,4 +242,4 @@ def leave_one_out(
         margins[i] = margin if rest + other >= np.float32(least) else np.float32(np.nan)
         factors[i] = (rest + np.float32(floor)) / (whole / own + np.float32(floor))
         potentials[i] -= u[i] / own
-    return found
+    return margins, factors, potentials

@@ -32,7 +32,7 @@ class Shape:
     @np.errstate(over="ignore", invalid="ignore")
     def project(self, samples: Doubles) -> Doubles:
         """(n, channels) samples to (2, n) points in the plane."""
-        return self.axes[:2] @ (samples - self.origin).T
+        return self.axes[:2] @ np.subtract(samples.T, self.origin[:, None], order="C")
 
 
 def literal_shape(samples: Doubles, alpha: float | None = None) -> Shape:
