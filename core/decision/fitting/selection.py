@@ -53,7 +53,8 @@ def _linear_shape(space: Space) -> Shape:
 def _best_fit(space: Space) -> Fit:
     bench = Bench(space.known)
     candidates = _metrics(space, _plane(space, bench))
-    ladders = [list(_ladder(bench, metric)) for metric in candidates]
+    tightest = min(metric.area for metric in candidates)
+    ladders = [list(_ladder(bench, metric, tightest)) for metric in candidates]
     single = _choose_one(bench, candidates, ladders)
     # Gaussian noise, with its one metric and its linear rule, has no sparse places to treat apart.
     gaussian = len(ladders) == 1 and single is ladders[0][0]
@@ -101,13 +102,17 @@ def _metrics(space: Space, plane: Doubles) -> list[Metric]:
     return [space.metric(name, scatter, plane) for name, scatter in scatters.items()]
 
 
-def _ladder(bench: Bench, metric: Metric) -> Iterator[Trial]:
-    """Halve the width until there is nothing left to gain, or too few symbols under a kernel."""
+def _ladder(bench: Bench, metric: Metric, tightest: float) -> Iterator[Trial]:
+    """Halve the width until there is nothing left to gain, or too few symbols under a kernel.
+
+    What is finer than the noise of a much tighter metric, whose area is `tightest`, is left to that one.
+    """
     fewest, least = math.sqrt(len(bench.weights)) / 10, math.inf
     for step in range(16):
         trial = metric.trial(bench, metric.widest.width / 2**step)
         yield trial
         too_fine = trial.neighbours < fewest or trial.unanswered > 0.4
+        too_fine |= trial.area < 4 * tightest < metric.area
         least = min(least, trial.loss)
         past_the_best = trial.shape.width < 0.5 and trial.loss > least + 3 * _NOISE
         if too_fine or past_the_best or (step == 0 and trial.loss < 1):
