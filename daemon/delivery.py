@@ -122,7 +122,7 @@ class Delivery:
                 self._repeat()
             else:
                 self._outlet.socket.poll(_WAKE_MS)
-            self._keep_faith(began)
+            self._listen_or_time_out(began)
 
     def _repeat(self) -> None:
         self._repeat_due = False
@@ -137,9 +137,9 @@ class Delivery:
         frames = [topic, pack_header(message.header), *message.payload]
         began = time.monotonic()
         while not self._outlet.send_waiting(frames, copy=message.size < zmq.COPY_THRESHOLD):
-            self._keep_faith(began)
+            self._listen_or_time_out(began)
 
-    def _keep_faith(self, since: float) -> None:
+    def _listen_or_time_out(self, since: float) -> None:
         self.listen()
         if time.monotonic() - max(since, self._heard) > self._patience:
             raise UnansweredError(f"{self._shortfall()}: no daemon has replied for {self._patience:g} s")

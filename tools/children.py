@@ -19,6 +19,7 @@ from typing import IO, Any, Self
 from pfdemod.core.errors import DataError
 
 STOP_SECONDS = 3.0
+DEMO_P_STAR = 0.95  # the best possible on one of the demo's channels is 0.97
 _PR_SET_PDEATHSIG = 1
 
 _handed_out: set[int] = set()
@@ -36,9 +37,6 @@ def free_port() -> int:
 
 def free_endpoint() -> str:
     return f"tcp://127.0.0.1:{free_port()}"
-
-
-DEMO_P_STAR = 0.95  # the best possible on one of its channels is 0.97
 
 
 class Children:

@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 
 import click
 
-from pfdemod.core.errors import SettingsError
+from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon.endpoints import GDV_FRAMES, GDV_RESULTS, RESULTS, SAMPLES, check_endpoint
 from pfdemod.daemon.keys import ClientKeys
 from pfdemod.tools import config_file
@@ -27,6 +27,7 @@ __all__ = [
     "GDV_RESULTS",
     "RESULTS",
     "SAMPLES",
+    "STREAM_NAME",
     "Callback",
     "ClientKeys",
     "bind_option",
@@ -51,7 +52,19 @@ class _Endpoint(click.types.StringParamType):
             self.fail(str(error), param, ctx)
 
 
-ENDPOINT = _Endpoint()
+class _StreamName(click.types.StringParamType):
+    name = "name"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        from pfdemod.protocols.messages import check_stream_name  # and numpy, which --help is spared
+
+        try:
+            return check_stream_name(value)
+        except DataError as error:
+            raise SettingsError(str(error)) from None
+
+
+ENDPOINT, STREAM_NAME = _Endpoint(), _StreamName()
 
 
 def _use_as_defaults(ctx: click.Context, option: click.Parameter, path: Path | None) -> None:
@@ -80,10 +93,9 @@ def bind_option(default: str, help: str = "Where to publish.") -> Callable[[Call
     return click.option("--output", "endpoint", type=ENDPOINT, default=default, help=help)
 
 
-def connect_option(
-    *defaults: str, help: str = "A daemon's output. Repeat for several."
-) -> Callable[[Callback], Callback]:
+def connect_option(*defaults: str) -> Callable[[Callback], Callback]:
     """`--input`, which may be repeated, passed as the tuple `endpoints`."""
+    help = "A daemon's output. Repeat for several."
     return click.option("--input", "endpoints", type=ENDPOINT, multiple=True, default=defaults, help=help)
 
 

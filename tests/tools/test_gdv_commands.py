@@ -114,10 +114,10 @@ def test_names_and_labels_stay_text_in_csv_and_on_a_terminal(tmp_path, monkeypat
     (tmp_path / "model").write_text(
         json.dumps(json.loads(MODEL.read_text()) | {"labels": ["a", "b", '=1,"2"', "d"]})
     )
-    good, bad = save(frame(), tmp_path / "@a\n\udcff.bmp").name, save(BLANK, tmp_path / "\x1b[2J.bmp").name
+    good, bad = save(frame(), tmp_path / "@a;=b\n\udcff.bmp").name, save(BLANK, tmp_path / "\x1b[2J.bmp").name
     done = pfdemod("gdv", "classify", "model", good, bad, "--csv")
     first, second = csv.DictReader(done.stdout.splitlines())
-    assert (first["file"], first["label"], first["error"]) == (r"'@a\n\udcff.bmp", '\'=1,"2"', "")
+    assert (first["file"], first["label"], first["error"]) == (r"'@a;'=b\n\udcff.bmp", '\'=1,"2"', "")
     assert float(first['score_=1,"2"']) > 0.9
     assert (second["label"], second["error"][:9]) == ("", "no corona")
     assert r"\x1b[2J.bmp: no corona" in done.stderr

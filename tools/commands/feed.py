@@ -9,6 +9,7 @@ from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.tools.files.options import source_options
 from pfdemod.tools.options import (
     SAMPLES,
+    STREAM_NAME,
     ClientKeys,
     bind_option,
     client_key_options,
@@ -21,7 +22,7 @@ from pfdemod.tools.options import (
 @click.argument("source", metavar="FILE")
 @config_option
 @bind_option(SAMPLES)
-@click.option("--stream", default="feed", help="The stream's name.")
+@click.option("--stream", type=STREAM_NAME, default="feed", help="The stream's name.")
 @source_options
 @click.option("--channels", type=int, help="Reals in a sample, where the source does not say.")
 @click.option("--sample-rate", type=float, help="Samples a second, where the source does not say.")

@@ -12,6 +12,7 @@ from pfdemod.tools.link_options import FRAMING, FRAMING_HELP
 from pfdemod.tools.options import (
     FILE,
     SAMPLES,
+    STREAM_NAME,
     ClientKeys,
     bind_option,
     client_key_options,
@@ -130,7 +131,9 @@ _DECIBELS, _HERTZ, _RATE = _Number(-120, 120), _Number(-1e9, 1e9), _Number(1, 1e
 @click.option("--rate", type=_RATE, help="Samples a second to send.  [default: 100000, or the sample rate]")
 @click.option("--flat-out", is_flag=True, help="As fast as the daemon takes them, and none lost.")
 @click.option("--block", type=click.IntRange(1, 1 << 20), help="Samples in a message.  [default: by rate]")
-@click.option("--stream", help="The stream's name.  [default: the channel's or the modulation's]")
+@click.option(
+    "--stream", type=STREAM_NAME, help="The stream's name.  [default: the channel's or the modulation's]"
+)
 @click.option("--file", type=FILE, help="Save as .npy, .csv, .wav, .cf32 or .f32, rather than publish.")
 @click.option(
     "--truth", type=FILE, help="With --file: save the bits that were sent, as `decode --out` would."

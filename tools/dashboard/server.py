@@ -20,7 +20,6 @@ from pfdemod.daemon.keys import ClientKeys
 from pfdemod.tools.dashboard.board import Board
 from pfdemod.tools.dashboard.downloads import as_csv, as_json_lines
 from pfdemod.tools.dashboard.metrics import StationCollector
-from pfdemod.tools.watch.options import MIN_P_STAR
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +47,7 @@ async def serve(
     port: int,
     keys: ClientKeys | None,
     insecure: bool,
-    min_p_star: float = MIN_P_STAR,
+    min_p_star: float,
     on_ready: Callable[[str], None] = lambda url: None,
 ) -> None:
     """Until cancelled. It leaves signals and systemd to its caller."""

@@ -16,8 +16,8 @@ from pfdemod.tools.files.folders import recordings_in
 from pfdemod.tools.files.job import Job
 from pfdemod.tools.files.relay import relay
 from pfdemod.tools.files.results import Results, Wanted
-from pfdemod.tools.files.summary import counted
 from pfdemod.tools.overwriting import guard_outputs
+from pfdemod.tools.text import counted
 
 log = logging.getLogger(__name__)
 

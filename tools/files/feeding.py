@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
 
-from pfdemod.core.errors import DataError, SettingsError
+from pfdemod.core.errors import DataError
 from pfdemod.daemon.client import Publisher
 from pfdemod.daemon.delivery import UnansweredError
 from pfdemod.daemon.endpoints import is_radio
@@ -30,10 +30,6 @@ def feed(
     flat_out: bool,
     live: bool,
 ) -> None:
-    try:
-        messages.check_stream_name(stream)
-    except DataError as error:
-        raise SettingsError(error) from None
     live = live or is_radio(source)
     try:
         with open_source(source, reading) as recording, make_publisher(lossless=not live) as publisher:

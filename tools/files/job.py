@@ -16,7 +16,7 @@ from pfdemod.receiver.output import Reception
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.tools.files.outputs import WriteError
 from pfdemod.tools.files.relay import Arrivals
-from pfdemod.tools.files.summary import shown
+from pfdemod.tools.text import shown
 
 log = logging.getLogger(__name__)
 

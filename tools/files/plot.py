@@ -14,8 +14,9 @@ from pfdemod.core.survey.waterfall import HOP, LENGTH, Waterfall
 from pfdemod.protocols.recordings.recording import Block
 from pfdemod.receiver.output import Frame, Signal
 from pfdemod.receiver.tuner import Tuner
+from pfdemod.tools.figures import figure
 from pfdemod.tools.files.outputs import writing_to
-from pfdemod.tools.studies.report import figure
+from pfdemod.tools.text import counted
 
 FRAME_COLOUR = "#FF5A1F"
 MOST_NAMED = 32  # signals, which is what fits in the margin
@@ -98,7 +99,7 @@ class Plot:
         seconds, hertz = self._span * HOP / self._rate, rows * self._rate / LENGTH
         axes.hlines(hertz, first * seconds, (last + 1) * seconds, FRAME_COLOUR, linewidth=1.5)
         axes.plot(first * seconds, hertz, "|", color=FRAME_COLOUR, markersize=6)
-        axes.set_title(f"━ {_frames(self._count)}", loc="right", color=FRAME_COLOUR)
+        axes.set_title(f"━ {counted(self._count, 'frame')}", loc="right", color=FRAME_COLOUR)
 
     def _name_signals(self, axes: Axes, signals: list[Signal]) -> None:
         """In the right margin, pushed apart where they would overlap."""
@@ -109,7 +110,7 @@ class Plot:
         room = np.arange(len(named)) / (MOST_NAMED + 8)
         heights = np.minimum(np.maximum.accumulate(places - room), 1 - room.max(initial=0)) + room
         for signal, place, height in zip(named, places, heights, strict=True):
-            outcome = f"{signal.framing}, {_frames(signal.frames)}" if signal.frames else "no frames"
+            outcome = f"{signal.framing}, {counted(signal.frames, 'frame')}" if signal.frames else "no frames"
             axes.annotate(
                 f"{signal.modulation} {signal.baud:.0f} baud, {outcome}",
                 (1, place),
@@ -119,7 +120,3 @@ class Plot:
                 parse_math=False,
                 arrowprops={"arrowstyle": "-", "relpos": (0, 0.5), "linewidth": 0.7},
             )
-
-
-def _frames(count: int) -> str:
-    return f"{count:,} frame{'s' * (count != 1)}"

@@ -16,7 +16,8 @@ from pfdemod.daemon.records import Record
 from pfdemod.receiver.output import Reception
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.tools.files.outputs import STANDARD_OUTPUT, ArrayOutput, Format, Output
-from pfdemod.tools.files.summary import shown, summary
+from pfdemod.tools.files.summary import summary
+from pfdemod.tools.text import shown
 
 log = logging.getLogger(__name__)
 

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from pfdemod.tools.text import counted
+
 
 def summary(stats: dict[str, Any], undecided: int) -> str:
     """`undecided` counts the symbols that were written as 0 for want of a decision."""
@@ -15,15 +17,6 @@ def summary(stats: dict[str, Any], undecided: int) -> str:
     if undecided:
         parts.append(f"{undecided:,} undecided and written as 0")
     return ", ".join(parts + _signal(stats))
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
-
-
-def shown(name: str) -> str:
-    """A file's name may hold anything, such as a line end or bytes that are no text."""
-    return name if name.isprintable() else repr(name)
 
 
 def _found(signal: dict[str, Any]) -> str:

@@ -17,7 +17,7 @@ from typing import Protocol
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.tools.files.job import Job
 from pfdemod.tools.files.report import Report, report_on
-from pfdemod.tools.files.summary import shown
+from pfdemod.tools.text import shown
 
 # Files that may be under way or done beyond the one whose turn it is. So a long file holds up no worker, and
 # the reports of a large archive do not pile up.

@@ -1,6 +1,5 @@
 """Works through images, videos and folders. A bad one is named on standard error, and costs only itself."""
 
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from typing import TypeVar
 from pfdemod.core.errors import DataError
 from pfdemod.core.gdv.frames import Pixels
 from pfdemod.protocols.gdv.images import SUFFIXES, read_frames
-from pfdemod.tools.watch.columns import printable
+from pfdemod.tools.text import counting_order, printable
 
 Item = TypeVar("Item")
 
@@ -40,7 +39,7 @@ def expand(names: Iterable[str]) -> list[str]:
 def files_under(folder: Path) -> list[str]:
     """Without hidden files, and in counting order: frame2 before frame10."""
     files = []
-    for path in sorted(folder.rglob("*"), key=_counting_order):
+    for path in sorted(folder.rglob("*"), key=lambda path: counting_order(str(path))):
         if any(map(is_hidden, path.relative_to(folder).parts)):
             continue
         if path.is_dir():
@@ -80,7 +79,3 @@ def with_progress(items: Sequence[Item], title: str) -> Iterator[Item]:
     console = Console(stderr=True, soft_wrap=True)
     with Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as progress:
         yield from progress.track(items, description=title)
-
-
-def _counting_order(path: Path) -> list[str | int]:
-    return [int(run) if i % 2 else run for i, run in enumerate(re.split(r"([0-9]+)", str(path)))]

@@ -5,6 +5,7 @@ import click
 from pfdemod.tools.gdv.options import images_argument
 from pfdemod.tools.options import (
     GDV_FRAMES,
+    STREAM_NAME,
     ClientKeys,
     bind_option,
     client_key_options,
@@ -17,7 +18,7 @@ from pfdemod.tools.options import (
 @config_option
 @images_argument
 @bind_option(GDV_FRAMES)
-@click.option("--stream", default="camera", help="The stream's name.")
+@click.option("--stream", type=STREAM_NAME, default="camera", help="The stream's name.")
 @click.option("--rate", type=click.FloatRange(0.001), default=25.0, help="Frames a second.")
 @click.option("--flat-out", is_flag=True, help="As fast as the daemon takes them.")
 @click.option("--loop", is_flag=True, help="Start again after the last frame.")

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Sequence
 
-from pfdemod.core.errors import DataError, SettingsError
+from pfdemod.core.errors import DataError
 from pfdemod.daemon.client import Publisher
 from pfdemod.protocols import messages
 from pfdemod.protocols.gdv.messages import encode_frame
@@ -15,12 +15,8 @@ log = logging.getLogger(__name__)
 
 def feed(publisher: Publisher, stream: str, files: Sequence[str], rate: float | None, loop: bool) -> int:
     """Returns how many files could not be read. A loop tries those only once."""
-    try:
-        topic = messages.topic("frames", stream)
-    except DataError as error:
-        raise SettingsError(str(error)) from None
     log.info("waiting for a daemon to connect to %s", publisher.endpoint)
-    publisher.wait_for_subscriber(topic=topic)
+    publisher.wait_for_subscriber(topic=messages.topic("frames", stream))
     index, due = 0, time.monotonic()
     readable = dict.fromkeys(range(len(files)))
     while readable:

@@ -11,8 +11,8 @@ from matplotlib.colors import PowerNorm
 from pfdemod.core.arrays import Doubles, Floats
 from pfdemod.core.gdv.features import ANGLES, HARMONICS, OVALS, SECTOR_ANGLES, oval_radii
 from pfdemod.core.gdv.ovals import directions
+from pfdemod.tools.figures import figure
 from pfdemod.tools.gdv.results import Measured
-from pfdemod.tools.studies.report import figure
 
 _OVAL_COLOURS = colormaps["plasma"](np.linspace(0.1, 0.85, OVALS))
 

@@ -10,7 +10,7 @@ from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.core.gdv.features import Measurement, measure
 from pfdemod.core.gdv.frames import Pixels
 from pfdemod.tools.gdv.batch import Place, expand, frames_of, warn, with_progress
-from pfdemod.tools.watch.columns import printable
+from pfdemod.tools.text import printable, without_formulas
 
 Fields = Mapping[str, Any]
 
@@ -81,12 +81,5 @@ def print_results(
 
 
 def _print_csv(cells: Sequence[object]) -> None:
-    csv.writer(sys.stdout, lineterminator="\n").writerow(map(_harmless, cells))
-
-
-def _harmless(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    if not isinstance(cell, str):
-        return cell
-    text = printable(cell)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    plain = (printable(cell) if isinstance(cell, str) else cell for cell in cells)
+    csv.writer(sys.stdout, lineterminator="\n").writerow(map(without_formulas, plain))

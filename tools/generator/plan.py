@@ -5,13 +5,12 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from pfdemod.core.arrays import Bits
-from pfdemod.core.errors import DataError, SettingsError
+from pfdemod.core.errors import SettingsError
 from pfdemod.core.simulation.registry import make_channel
 from pfdemod.core.simulation.streams import Layout
 from pfdemod.core.simulation.waveforms import Waveform
 from pfdemod.protocols.framings.ax25.framing import Ax25
 from pfdemod.protocols.framings.several import any_of
-from pfdemod.protocols.messages import check_stream_name
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.tools.generator.bursts import DEFAULT_PAUSE, burst_bits, bursts_of
 from pfdemod.tools.generator.frames import CALLSIGN, RIVAL_CALLSIGN, numbered_frame
@@ -119,10 +118,7 @@ def _framed_bits(
 def _renamed(signals: dict[str, Signal], stream: str) -> dict[str, Signal]:
     if len(signals) > 1:
         raise SettingsError("--stream names one stream; several channels are named after themselves")
-    try:
-        return {check_stream_name(stream): signal for signal in signals.values()}
-    except DataError as error:
-        raise SettingsError(str(error)) from None
+    return {stream: next(iter(signals.values()))}
 
 
 def _take(settings: dict[str, Any], names: list[str]) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Streams as text: one set of columns for the live table and for plain lines."""
 
-import sys
 from collections.abc import Callable, Mapping, Sequence
 
 from rich import box
@@ -9,6 +8,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from pfdemod.tools.text import printable
 from pfdemod.tools.watch.station import Mood
 from pfdemod.tools.watch.streams import Stream, address, as_number
 from pfdemod.tools.watch.troubles import span
@@ -66,13 +66,6 @@ def as_table(rows: Sequence[Mapping[str, str]], moods: Sequence[Mood]) -> Paddin
         cells = (Text(value, styles.get(column, "")) for column, value in row.items())
         table.add_row(*cells, style="dim" if mood == "stale" else None)
     return Padding(table, (1, 0, 0, 0))
-
-
-def printable(text: str) -> str:
-    """With anything that could steer a terminal, or that its encoding lacks, spelled out."""
-    plain = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
-    encoding = sys.stdout.encoding or "utf-8"
-    return plain.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def short(value: float) -> str:

@@ -14,7 +14,8 @@ from rich.text import Text
 from pfdemod.daemon.client import Subscriber
 from pfdemod.protocols.framings.display import frame_text
 from pfdemod.protocols.messages import Message
-from pfdemod.tools.watch.columns import MOOD_STYLES, Row, as_line, as_table, describe, printable
+from pfdemod.tools.text import printable
+from pfdemod.tools.watch.columns import MOOD_STYLES, Row, as_line, as_table, describe
 from pfdemod.tools.watch.station import Station
 from pfdemod.tools.watch.streams import STALE_SECONDS, Stream, labels, plain
 

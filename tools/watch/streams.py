@@ -2,7 +2,6 @@
 
 import logging
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from pfdemod.protocols.messages import Message
+from pfdemod.tools.text import counting_order
 from pfdemod.tools.watch.recent import Recent
 
 log = logging.getLogger(__name__)
@@ -145,7 +145,7 @@ class Streams:
     def current(self, now: float) -> list[Stream]:
         """By name."""
         self._forget(now - FORGET_SECONDS)
-        return sorted(self._streams.values(), key=lambda stream: (_natural(stream.name), stream.key))
+        return sorted(self, key=lambda stream: (counting_order(stream.name.casefold()), stream.key))
 
     def __contains__(self, key: Key) -> bool:
         return key in self._streams
@@ -195,9 +195,3 @@ def _rise(before: float | None, after: float | None) -> float:
     if before is None or after is None:
         return 0
     return after - before if after >= before else max(after, 0)
-
-
-def _natural(name: str) -> list[str | int]:
-    """So that rx-2 comes before rx-10."""
-    parts = re.split("([0-9]+)", name.casefold())
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
