@@ -39,8 +39,8 @@ class DemodulatorService(Service[DaemonSettings, Samples]):
         "frame_log",
     )
 
-    def __init__(self, load_settings: Callable[[], DaemonSettings]) -> None:
-        super().__init__(load_settings)
+    def __init__(self, settings: DaemonSettings, load_settings: Callable[[], DaemonSettings]) -> None:
+        super().__init__(settings, load_settings)
         self._frames = FrameOutputs(lambda: self.settings)
         self._around = Surroundings(lambda: self.settings, Outputs(self.outlet, send_frame=self._frames.send))
 

@@ -3,7 +3,7 @@
 @click.command(cls=ServiceCommand)
 @service_options(SAMPLES, RESULTS)
 def command(**_: Any) -> None:
-    SomeService(settings_loader(lambda options: SomeSettings(**service_settings(options)))).run()
+    SomeService(some_settings(current_options()), settings_loader(some_settings)).run()
 """
 
 import signal
@@ -163,6 +163,11 @@ def service_settings(options: Options, read_input: ReadInput = _publisher) -> di
         "keys": ServerKeys.load(options["key"], options["allow"]),
         "insecure": options["insecure"],
     }
+
+
+def current_options() -> Options:
+    """Call inside the command. The config file is not read again for these: it may have been a pipe."""
+    return Options(click.get_current_context())
 
 
 def settings_loader(build: Callable[[Options], Settings]) -> Callable[[], Settings]:

@@ -35,16 +35,15 @@ RECEIPT_SECONDS = 0.05  # for the last receipts to leave
 class Service(ABC, Generic[Settings, Item]):
     """Inputs, streams, an output, keys, stats and systemd. A daemon gives `format_of` and `make_handler`.
 
-    `load_settings` is called now and on each SIGHUP. Handlers answer through `self.outlet.send`.
+    `load_settings` is called on each SIGHUP. Handlers answer through `self.outlet.send`.
     """
 
     name: ClassVar[str]
     # A reload cannot change these: sockets stay bound and files stay where they are.
     fixed_settings: ClassVar[tuple[str, ...]] = ("output", "insecure")
 
-    def __init__(self, load_settings: Callable[[], Settings]) -> None:
-        self._load_settings = load_settings
-        self.settings = load_settings()
+    def __init__(self, settings: Settings, load_settings: Callable[[], Settings]) -> None:
+        self.settings, self._load_settings = settings, load_settings
         self.context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
         self.streams = StreamTable(self.make_handler, self.settings.limits)
         keys = self.settings.keys
@@ -65,7 +64,9 @@ class Service(ABC, Generic[Settings, Item]):
     def make_handler(self, stream: str) -> Handler[Item]: ...
 
     def make_input(self, source: InputSettings, settings: Settings) -> AnyInput:
-        return Input(self.context, source, settings, self.format_of(source), self.streams, self._count)
+        return Input(
+            self.context, source, settings, self.format_of(source), self.streams, self._count_rejection
+        )
 
     def health(self) -> Mapping[str, int]:
         """Further keys for its health messages."""
@@ -169,7 +170,7 @@ class Service(ABC, Generic[Settings, Item]):
             source.check_key_again()
             self._inputs[source] = self.spawn(source.run())
 
-    def _count(self) -> None:
+    def _count_rejection(self) -> None:
         self._rejected += 1
 
     # Ticks

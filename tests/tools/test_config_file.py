@@ -1,12 +1,16 @@
 """`--config`, through `pfdemod run`'s own options."""
 
+import os
 import re
+import signal
+from types import SimpleNamespace
 
 import pytest
 
 from pfdemod import SettingsError
 from pfdemod.tools.commands.run import command
 from pfdemod.tools.service_options import settings_loader
+from pfdemod.tools.station import service
 from pfdemod.tools.station.config import station_settings
 
 TWO_INPUTS = """
@@ -86,6 +90,18 @@ def test_defaults_stay_on_this_machine_and_open_nothing_else(load):
     settings = load("")
     assert [settings.inputs[0].endpoint, settings.output] == ["tcp://127.0.0.1:5555", "tcp://127.0.0.1:5556"]
     assert (settings.bits_output, settings.kiss_port, settings.state) == (None, None, None)
+
+
+def test_the_daemon_starts_from_one_reading_so_the_file_may_be_a_pipe(monkeypatch):
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    given = []
+    monkeypatch.setattr(service, "Station", lambda *both: SimpleNamespace(run=lambda: given.extend(both)))
+    reader, writer = os.pipe()
+    os.write(writer, b"window = 500")
+    os.close(writer)
+    command.main(["--config", f"/dev/fd/{reader}"], standalone_mode=False)
+    os.close(reader)
+    assert given[0].receiver.window == 500
 
 
 def test_a_file_from_windows_reads_the_same(load):

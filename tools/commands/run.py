@@ -10,7 +10,13 @@ from pfdemod.daemon.settings import DaemonSettings, InputFormat, SampleInput
 from pfdemod.tools.files.options import tuning_options
 from pfdemod.tools.options import ENDPOINT, FILE, RESULTS, SAMPLES
 from pfdemod.tools.receiver_options import receiver_options
-from pfdemod.tools.service_options import ServiceCommand, service_options, settings_loader, table_option
+from pfdemod.tools.service_options import (
+    ServiceCommand,
+    current_options,
+    service_options,
+    settings_loader,
+    table_option,
+)
 from pfdemod.tools.station.config import PORT, StationSettings, station_settings
 from pfdemod.tools.watch.options import min_p_star_option
 
@@ -72,9 +78,8 @@ def command(**_: Any) -> None:
       pfdemod run --input rtl_tcp://127.0.0.1:1234 --frequency 437.5e6 --frame-log frames.jsonl
       pfdemod run --config station.toml
     """
-    load = settings_loader(station_settings)
-    load()  # a mistake shows before the wait for numba
+    settings = station_settings(current_options())  # a mistake shows before the wait for numba
 
     from pfdemod.tools.station.service import Station
 
-    Station(load).run()
+    Station(settings, settings_loader(station_settings)).run()

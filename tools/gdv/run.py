@@ -8,6 +8,7 @@ from pfdemod.tools.options import FILE, GDV_FRAMES, GDV_RESULTS
 from pfdemod.tools.service_options import (
     Options,
     ServiceCommand,
+    current_options,
     service_options,
     service_settings,
     settings_loader,
@@ -35,4 +36,4 @@ def command(**_: Any) -> None:
         model, steady_frames = load_model(options["model"]), options["steady_frames"]
         return GdvSettings(**service_settings(options), model=model, steady_frames=steady_frames)
 
-    GdvService(settings_loader(settings)).run()
+    GdvService(settings(current_options()), settings_loader(settings)).run()

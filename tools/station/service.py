@@ -17,15 +17,9 @@ class Station(DemodulatorService):
 
     fixed_settings = (*DemodulatorService.fixed_settings, "dashboard_port", "dashboard_host", "min_p_star")
 
-    def __init__(self, load_settings: Callable[[], StationSettings]) -> None:
-        self._own_keys = public, _ = zmq.curve_keypair()
-
-        def load() -> StationSettings:
-            settings = load_settings()
-            keys = settings.keys and replace(settings.keys, allowed=settings.keys.allowed | {public})
-            return replace(settings, keys=keys)
-
-        super().__init__(load)
+    def __init__(self, settings: StationSettings, load_settings: Callable[[], StationSettings]) -> None:
+        self._own_keys = zmq.curve_keypair()
+        super().__init__(self._with_own_key(settings), lambda: self._with_own_key(load_settings()))
 
     async def open(self, closing: AsyncExitStack) -> None:
         await super().open(closing)
@@ -38,3 +32,7 @@ class Station(DemodulatorService):
         output = self.outlet.endpoint.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
         host, port = settings.dashboard_host, settings.dashboard_port
         self.spawn(serve([output], host, port, keys, settings.insecure, settings.min_p_star))
+
+    def _with_own_key(self, settings: StationSettings) -> StationSettings:
+        keys = settings.keys and replace(settings.keys, allowed=settings.keys.allowed | {self._own_keys[0]})
+        return replace(settings, keys=keys)
