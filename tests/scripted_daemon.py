@@ -129,4 +129,4 @@ class ScriptedDaemon:
                 yield messages.encode_spectrum(name, spectrum())
         while self.packets_wanted and not self._packets.empty():
             yield self._packets.get()
-        yield messages.encode("health", "demodulator", {"rejected": 0, "overruns": 4})
+        yield messages.encode("health", "demodulator", {"rejected": 0, "overruns": 4, "unwritten_frames": 0})

@@ -45,6 +45,7 @@ def test_metrics_carry_the_stats(served):
     assert metric(served, "pfdemod_p_star_ratio", stream=MARKUP) == 0.9971
     assert metric(served, "pfdemod_daemon_up") == 1
     assert metric(served, "pfdemod_daemon_output_overruns_total") == 4
+    assert metric(served, "pfdemod_daemon_unwritten_frames") == 0
     assert metric(served, "pfdemod_symbols_total", stream="south") == 1_234_567
     assert metric(served, "pfdemod_state", stream="north", state="locked") == 1
     assert metric(served, "pfdemod_state", stream="north", state="stalled") == 0

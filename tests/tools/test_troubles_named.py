@@ -82,6 +82,13 @@ def test_a_loss_is_trouble_for_a_minute():
     assert named(watched(lambda now: LOCKED | {"lost": now})[0], 40) == [("a", "warning", "losing input")]
 
 
+def test_a_full_disk_is_trouble_for_as_long_as_frames_wait():
+    station, trouble = Station([HERE], 0), [("127.0.0.1:1", "warning", "frames not kept")]
+    for now, unwritten in (0, 3), (600, 3), (601, 0):
+        station.take(Message("health", "demodulator", {"unwritten_frames": unwritten}, [], HERE), now)
+        assert named(station, now) == (trouble if unwritten else [])
+
+
 def test_a_dead_daemon_is_one_fault_for_as_long_as_it_is_dead():
     station = Station([HERE], 0)
     report(station, 0, a=LOCKED, b=WEAK)

@@ -47,9 +47,12 @@ GAUGES = {
     "queued_bytes": ("queued_bytes", "Input that waits to be handled."),
 }
 DAEMON_COUNTERS = {
-    "rejected": ("rejected_messages", "Messages that no stream could be given."),
+    "rejected": ("rejected_messages", "Messages rejected on arrival, those of no stream included."),
     "refused_clients": ("refused_clients", "Connections refused for their key."),
     "overruns": ("output_overruns", "Times that a subscriber read too slowly, and lost messages."),
+}
+DAEMON_GAUGES = {
+    "unwritten_frames": ("unwritten_frames", "Frames that wait or were lost because writing fails."),
 }
 
 # Whose it is, the values of the labels after source and stream, and the metric's value.
@@ -90,12 +93,13 @@ class StationCollector(Collector):
         for source, health in daemons.items():
             up.add_metric([source], float(health is not None))
         yield up
-        for key, (name, text) in DAEMON_COUNTERS.items():
-            family = CounterMetricFamily(f"pfdemod_daemon_{name}", text, labels=["source"])
-            for source, health in daemons.items():
-                if health and (value := health.number(key)) is not None:
-                    family.add_metric([source], value)
-            yield family
+        for kind, table in (GaugeMetricFamily, DAEMON_GAUGES), (CounterMetricFamily, DAEMON_COUNTERS):
+            for key, (name, text) in table.items():
+                family = kind(f"pfdemod_daemon_{name}", text, labels=["source"])
+                for source, health in daemons.items():
+                    if health and (value := health.number(key)) is not None:
+                        family.add_metric([source], value)
+                yield family
         text = "Stats messages passed over because too many streams were known."
         ignored = self._station.streams.turned_away
         yield CounterMetricFamily("pfdemod_dashboard_ignored_messages", text, ignored)

@@ -20,17 +20,7 @@ MAX_STREAMS = 1000
 MAX_ITEMS = 64  # of one list or map in the stats
 MAX_TEXT = 400
 P_STAR_SECONDS = 10.0  # for which P* stands without a new known symbol
-COUNTERS = (
-    "lost",
-    "dropped",
-    "rejected",
-    "invalid",
-    "errors",
-    "refused_clients",
-    "overruns",
-    "frames",
-    "unwritten_frames",
-)
+COUNTERS = "lost", "dropped", "rejected", "invalid", "errors", "refused_clients", "overruns", "frames"
 
 Key = tuple[str, str]  # the daemon's endpoint, and the stream's name
 

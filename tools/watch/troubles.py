@@ -20,7 +20,6 @@ _STREAM_COUNTS = {
 }
 _STALL_CURE = "Check the radio or the sender."
 _DAEMON_COUNTS = {
-    "unwritten_frames": ("frames not kept", "Frames that could not be written in the last minute: {:,.0f}."),
     "rejected": _STREAM_COUNTS["rejected"],
     "refused_clients": ("refused keys", "Connections refused for their key in the last minute: {:,.0f}."),
     "overruns": ("slow subscriber", "Times in the last minute that a subscriber lost messages: {:,.0f}."),
@@ -50,7 +49,11 @@ def of_daemon(health: Stream, now: float) -> list[Trouble]:
     if health.is_stale(now):
         text = f"It has been silent for {span(now - health.heard)}. Check that it runs, and its log."
         return [Trouble("fault", "daemon down", text)]
-    return list(_of_counts(health, now, _DAEMON_COUNTS))
+    found = list(_of_counts(health, now, _DAEMON_COUNTS))
+    if unwritten := health.number("unwritten_frames"):  # not a total: it falls once the disk has room
+        text = f"Frames that could not be written: {unwritten:,.0f}. Check the disk, and the daemon's log."
+        found.insert(0, Trouble("warning", "frames not kept", text))
+    return found
 
 
 def span(seconds: float) -> str:
