@@ -179,6 +179,7 @@ def test_settings_can_come_from_a_file(tmp_path):
         ("--modulation fsk --trouble rain", "not one of dc, hum"),
         ("--modulation fsk --pause 9", "--pause needs --framing"),
         ("--modulation fsk --collision-db 6", "--collision-db needs --framing"),
+        ("--modulation bpsk --offset-hz 40000", "would alias"),
         ("--sync xyz", "not a string of hex digits"),
         ("--pilots 2000", "do not fit in frame"),
         ("--rate 5", "--rate has no use"),

@@ -59,6 +59,7 @@ def make_plan(settings: dict[str, Any], *, paced: bool) -> Plan:
     block = block or (min(MAX_BLOCK, 1 + int(rate * BLOCK_SECONDS)) if rate else MAX_BLOCK)
 
     if waveform:
+        _check_carrier(waveform)
         bits = _waveform_bits(
             rest, seed, collides=waveform.collision_db is not None, differential=differential
         )
@@ -70,6 +71,14 @@ def make_plan(settings: dict[str, Any], *, paced: bool) -> Plan:
             name: symbol_signal(make_channel(name, **rest), layout, seed, symbols, block) for name in names
         }
     return Plan(signals if stream is None else _renamed(signals, stream), rate)
+
+
+def _check_carrier(waveform: Waveform) -> None:
+    if abs(hertz := waveform.band.centre_hz) > waveform.sample_rate / 2:
+        raise SettingsError(
+            f"the signal's centre at {hertz:g} Hz would alias. Lower --offset-hz, or raise --sample-rate "
+            f"above {2 * abs(hertz):g}."
+        )
 
 
 def _waveform_bits(rest: dict[str, Any], seed: int, *, collides: bool, differential: bool) -> Iterator[Bits]:
