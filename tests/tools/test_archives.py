@@ -8,6 +8,8 @@ import sys
 from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
+from select import select
+from subprocess import PIPE
 from time import time
 
 import numpy as np
@@ -32,9 +34,19 @@ def passes(tmp_path_factory):
     return folder
 
 
+def start_decoding(passes, *flags):
+    """Its output is more than a pipe holds, so it cannot end before the test reads that."""
+    return start("decode", passes, *FSK_FLAGS, "--json", *flags, stdout=PIPE)
+
+
+def wait_for_first_frame(decoder):
+    assert select([decoder.stdout], [], [], PATIENCE)[0]
+
+
 def check_all_came(decoder, passes):
-    assert decoder.wait(PATIENCE) == 0
-    found = [(line["file"], line["frame"]) for line in map(json.loads, decoder.output.splitlines())]
+    lines = decoder.communicate(timeout=PATIENCE)[0].splitlines()
+    assert decoder.returncode == 0
+    found = [(line["file"], line["frame"]) for line in map(json.loads, lines)]
     assert found == [(str(path), frame) for path in sorted(passes.iterdir()) for frame in 10 * HEX]
 
 
@@ -70,18 +82,22 @@ def workers_of(decoder):
 
 
 def test_a_worker_that_dies_costs_no_frame(passes):
-    with start("decode", passes, *FSK_FLAGS, "--json", "--jobs", 2) as decoder:
-        decoder.wait_for_log("[1/24]")
+    with start_decoding(passes, "--jobs", 2) as decoder:
+        wait_for_first_frame(decoder)
         os.kill(workers_of(decoder)[0], signal.SIGKILL)
         check_all_came(decoder, passes)
 
 
-def test_ctrl_c_ends_the_workers_quietly(passes):
-    with start("decode", passes, *FSK_FLAGS, "--jobs", 2) as decoder:
-        decoder.wait_for_log("[1/24]")
+def test_ctrl_c_ends_the_workers_quietly_even_as_they_start(passes):
+    with start_decoding(passes, "--jobs", 2) as decoder:
+        wait_until(lambda: len(workers_of(decoder)) == 2, "its workers")
         workers = workers_of(decoder)
+        while not select([decoder.stdout], [], [], 0.05)[0]:
+            for pid in workers:
+                os.kill(pid, signal.SIGINT)
         os.killpg(decoder.pid, signal.SIGINT)
-        assert decoder.wait(PATIENCE) == 130
+        decoder.communicate(timeout=PATIENCE)
+        assert decoder.returncode == 130
         assert "Traceback" not in decoder.log
     assert [Path(f"/proc/{pid}").exists() for pid in workers] == [False, False]
 
@@ -95,10 +111,9 @@ def test_a_dask_cluster_gives_every_frame_though_a_worker_is_killed(passes, tmp_
         workers = [stack.enter_context(Process(worker, cwd=tmp_path)) for _ in range(2)]
         for each in workers:
             each.wait_for_log("Registered to")
-        decoder = stack.enter_context(start("decode", passes, *FSK_FLAGS, "--json", "--scheduler", address))
-        decoder.wait_for_log("[1/24]")
+        decoder = stack.enter_context(start_decoding(passes, "--scheduler", address))
+        wait_for_first_frame(decoder)
         workers[0].kill()
-        assert "[24/24]" not in decoder.log
         check_all_came(decoder, passes)
 
 
@@ -126,11 +141,11 @@ def test_udp_is_dated_by_the_clock():
         socket.socket(type=socket.SOCK_DGRAM) as sender,
     ):
         wait_until(lambda: f"0100007F:{port:04X}" in Path("/proc/net/udp").read_text(), "its socket")
+        began = time()
         for first in range(0, len(data), 1472):
             sender.sendto(data[first : first + 1472], ("127.0.0.1", port))
-        sent_at = time()
         wait_until(lambda: decoder.output.count("\n") == 10, "every frame")
         lines = [json.loads(line) for line in decoder.output.splitlines()]
         assert decoder.stop() == 128 + signal.SIGTERM
     assert [line["frame"] for line in lines] == HEX
-    assert datetime.fromisoformat(lines[-1]["utc"]).timestamp() == pytest.approx(sent_at, abs=1)
+    assert began - 1 < datetime.fromisoformat(lines[-1]["utc"]).timestamp() < time()

@@ -172,6 +172,7 @@ def test_a_missing_setting_is_named_and_spares_the_output(decode, symbols, tmp_p
         (["--format", "npy"], "--out"),
         (["--kiss-port", "0"], "--framing"),
         (["pass.wav"], "one file"),
+        (["--framing", "ax25", "--kiss-port", "0", "--scheduler", "x"], "several files"),
     ],
 )
 def test_bad_usage(decode, wav, flags, cause):

@@ -27,13 +27,16 @@ def decode(
     given: dict[str, Any],
     reading: ReadOptions,
     wanted: Wanted,
-    jobs: int | None = None,
-    scheduler: str | None = None,
+    jobs: int | None,
+    scheduler: str | None,
 ) -> int:
     """`given` holds the receiver's settings that the user named. Returns the exit status."""
     sources, folders_are_sound = recordings_in(names, reading)
     is_archive = len(names) > 1 or sources != list(names)
     job = Job.of(given, replace(reading, own_start_wins=is_archive))
+    any_live = any(map(_is_live, sources))
+    if scheduler and (len(sources) == 1 or any_live):
+        raise SettingsError("--scheduler is for several files, and for no pipe or radio")
     _check_usage(names, sources, job, wanted)
     with ExitStack() as outputs:
         results = Results(wanted, len(sources) if is_archive else None, outputs)
@@ -41,10 +44,8 @@ def decode(
             results.expect(job.settings)
         if wanted.kiss_port is not None and sources:
             results.serve_kiss(wanted.kiss_port, wait=not _is_live(sources[0]))
-        if scheduler and (len(sources) == 1 or any(map(_is_live, sources))):
-            raise SettingsError("--scheduler is for several files, and for no pipe or radio")
         jobs = min(jobs or cores(), len(sources))
-        if scheduler or (jobs > 1 and not any(map(_is_live, sources))):
+        if scheduler or (jobs > 1 and not any_live):
             statuses = list(_on_workers(job, sources, results, jobs, scheduler))
         else:
             statuses = list(_in_turn(job, sources, results))

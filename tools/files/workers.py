@@ -76,12 +76,16 @@ class Processes:
         self._pool.shutdown()
 
     def _try(self, source: str) -> Future[Report]:
+        # Ctrl-C is for the parent. A worker that this starts inherits the mask, so it is deaf from birth.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
             return self._pool.submit(report_on, self._job, source, source)
         except BrokenExecutor as error:
             failed: Future[Report] = Future()
             failed.set_exception(error)
             return failed
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def _renew(self) -> None:
         self.close()
@@ -97,7 +101,6 @@ def _become_worker() -> None:
             parent.join()
             os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
     gc.set_threshold(100_000)
     threading.Thread(target=end_with_parent, daemon=True).start()
 
