@@ -42,12 +42,12 @@ def format_hint(chunk: bytes, dtype: Dtype) -> str | None:
 def _channels_hint(chunk: bytes, dtype: Dtype, channels: int | None) -> str | None:
     """In one signal, steps to the next real are alike from even and odd places, and less than to the next
     but one. Two interleaved signals break one rule or the other."""
-    reals = np.frombuffer(chunk, dtype, min(len(chunk) // dtype.itemsize, 16_384)).astype(np.float64)
     with np.errstate(all="ignore"):
+        reals = np.frombuffer(chunk, dtype, min(len(chunk) // dtype.itemsize, 16_384)).astype(np.float64)
         steps = np.diff(reals) ** 2
         small, large = sorted((steps[::2].mean(), steps[1::2].mean()))
         double = np.mean((reals[2:] - reals[:-2]) ** 2)
-    if channels == 1 and (small < 0.1 * large or small > 4 * double):
+    if channels == 1 and (small < 0.1 * large or small / 4 > double):
         return "these samples look like two interleaved channels, stereo or I/Q. Try --channels 2."
     # The ratio is 0.25 for a smooth signal, and at least 0.5 for I/Q.
     if channels == 2 and large < 0.4 * double:

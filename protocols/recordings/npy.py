@@ -1,10 +1,10 @@
 """numpy's `.npy` files: (n,) or (n, channels), real or complex."""
 
 import math
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from io import BufferedReader, BytesIO
-from tokenize import TokenError
 
 import numpy as np
 from numpy.lib import format as npy_format
@@ -16,6 +16,7 @@ from pfdemod.protocols.recordings.recording import BLOCK_BYTES, Block, Recording
 
 MAGIC = npy_format.MAGIC_PREFIX
 MAX_HEADER_BYTES = 10_000  # numpy's own limit, which it checks only after reading the header
+MAX_LENGTH = 2**63 - 1  # numpy's too
 
 
 def read_npy(stream: BufferedReader) -> Recording:
@@ -39,7 +40,7 @@ def _all_arrays(first: Recording, stream: BufferedReader) -> Iterator[Block]:
 
 def _read_array(stream: BufferedReader) -> Recording:
     shape, by_column, dtype = _read_header(stream)
-    if dtype.kind not in "biufc" or len(shape) not in (1, 2) or min(shape) < 0 or 0 in shape[1:]:
+    if dtype.kind not in "biufc" or len(shape) not in (1, 2) or 0 in shape[1:]:
         raise DataError(f"it holds {dtype} of shape {shape}, where numbers of shape (n, channels) are needed")
     length, columns = (*shape, 1)[:2]
     if 0 < length < columns and columns > MAX_CHANNELS:  # it can only be (channels, n)
@@ -57,14 +58,23 @@ def _read_array(stream: BufferedReader) -> Recording:
 
 
 def _read_header(stream: BufferedReader) -> tuple[tuple[int, ...], bool, raw.Dtype]:
+    """It is Python source, whose parser has many kinds of error and of warning."""
     try:
-        if npy_format.read_magic(stream) == (1, 0):
-            return npy_format.read_array_header_1_0(stream)
-        if (size := int.from_bytes(field := stream.read(4), "little")) > MAX_HEADER_BYTES:
-            raise ValueError(f"it claims {size:,} bytes")
-        return npy_format.read_array_header_2_0(BytesIO(field + stream.read(size)))
-    except (ValueError, TypeError, SyntaxError, TokenError) as error:
-        raise DataError(f"its .npy header is damaged: {error}") from error
+        with warnings.catch_warnings(action="ignore"):
+            shape, by_column, dtype = _parse_header(stream)
+    except Exception as error:
+        raise DataError(f"its .npy header is damaged: {str(error) or 'too deeply nested':.200}") from error
+    if not all(0 <= size <= MAX_LENGTH for size in shape):
+        raise DataError("its .npy header is damaged: no array has such a shape")
+    return shape, by_column, dtype
+
+
+def _parse_header(stream: BufferedReader) -> tuple[tuple[int, ...], bool, raw.Dtype]:
+    if npy_format.read_magic(stream) == (1, 0):
+        return npy_format.read_array_header_1_0(stream)
+    if (size := int.from_bytes(field := stream.read(4), "little")) > MAX_HEADER_BYTES:
+        raise ValueError(f"it claims {size:,} bytes")
+    return npy_format.read_array_header_2_0(BytesIO(field + stream.read(size)))
 
 
 def _rows(stream: BufferedReader, size: int) -> Iterator[bytes]:

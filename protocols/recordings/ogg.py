@@ -17,6 +17,8 @@ CAPTURE = b"OggS"
 HEADER = struct.Struct("<5xBqII5x")  # flags, samples so far, serial number, page number
 FIRST_PAGE, LAST_PAGE = 0x02, 0x04
 MAX_HEADER_PAGES = 256  # up to 16 MB, for a picture among the tags
+# False pages may overlap, and each costs a checksum. These bytes are spent on them at most.
+FALSE_BYTES, FALSE_BYTES_PER_BYTE = 1 << 20, 16
 _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
@@ -77,7 +79,7 @@ def _pages(stream: BufferedReader) -> Iterator[tuple[int, bytes, bytes]]:
     """
     chunks = raw.read_chunks(stream)
     data, passed, at = bytearray(), 0, 0  # `passed` bytes came before `data`
-    place, skipped = 0, b""
+    place, skipped, false_bytes = 0, b"", 0
 
     def has(size: int) -> bool:
         nonlocal passed, at
@@ -87,13 +89,18 @@ def _pages(stream: BufferedReader) -> Iterator[tuple[int, bytes, bytes]]:
         return len(data) >= at + size
 
     def page_here() -> bytes:
+        nonlocal false_bytes
         if not (has(HEADER.size) and data.startswith(CAPTURE, at)):
             return b""
         size = HEADER.size + data[at + HEADER.size - 1]
         if not (has(size) and has(size := size + sum(data[at + HEADER.size : at + size]))):
             return b""
-        page = bytes(data[at : at + size])
-        return page if _checksum_holds(page) else b""
+        if false_bytes > FALSE_BYTES + FALSE_BYTES_PER_BYTE * (passed + at):
+            return b""
+        if _checksum_holds(page := bytes(data[at : at + size])):
+            return page
+        false_bytes += size
+        return b""
 
     while has(1):
         if page := page_here():

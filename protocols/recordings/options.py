@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pfdemod.core.decision.settings import MAX_CHANNELS, require_whole
 from pfdemod.core.errors import SettingsError
 
+MIN_RATE = 1e-3  # samples a second
+
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
@@ -23,7 +25,7 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.channels is not None:
             require_whole("channels", self.channels, 1, MAX_CHANNELS)
-        if self.sample_rate is not None and not 1e-3 <= self.sample_rate <= 1e12:
+        if self.sample_rate is not None and not MIN_RATE <= self.sample_rate <= 1e12:
             raise SettingsError(f"sample_rate = {self.sample_rate:g} is not a number of samples a second")
         if self.frequency is not None and not 0 <= self.frequency <= 1e12:
             raise SettingsError(f"frequency = {self.frequency:g} is not a number of Hz")

@@ -113,4 +113,5 @@ def plain(samples: Samples) -> Samples:
         return samples.astype(dtype, copy=False)
     if dtype.kind == "u":
         samples = samples - np.iinfo(dtype).max / 2
-    return samples.astype(np.float32)
+    with np.errstate(all="ignore"):  # what does not fit becomes infinite, as it may be in any float
+        return samples.astype(np.float32)

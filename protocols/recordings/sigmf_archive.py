@@ -19,14 +19,16 @@ from pfdemod.protocols.recordings.damage import Damage
 SUFFIXES = (".sigmf", ".sigmf.gz", ".sigmf.xz", ".sigmf.zip")
 MAX_MEMBERS = 10_000
 MAX_PADDING = 1 << 24  # after the last member; tar adds 10 KB
-# zipfile raises RuntimeError for a password or an unknown method.
+# zipfile raises RuntimeError for a password or an unknown method. tarfile believes any size in a header.
 _FAULTS = (
     tarfile.TarError,
     zipfile.BadZipFile,
     zlib.error,
     lzma.LZMAError,
     EOFError,
+    MemoryError,
     OSError,
+    OverflowError,
     RuntimeError,
     ValueError,
 )

@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 import math
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from pfdemod.core.decision.settings import MAX_CHANNELS
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.protocols.recordings import raw, sigmf_archive
 from pfdemod.protocols.recordings.damage import Damage, after_gap
+from pfdemod.protocols.recordings.options import MIN_RATE
 from pfdemod.protocols.recordings.recording import Block, Recording
 from pfdemod.protocols.recordings.sigmf_archive import Member
 from pfdemod.protocols.timeline import Mark, Timeline, as_ns
@@ -60,7 +62,7 @@ def read_sigmf(path: Path, files: ExitStack) -> Recording:
         dtype, is_complex = raw.parse_dtype(str(fields.get("core:datatype")).strip())
     except SettingsError:
         raise DataError(
-            f"core:datatype = {fields.get('core:datatype')!r} is not a SigMF type, such as 'cf32_le'"
+            f"core:datatype = {fields.get('core:datatype')!r:.60} is not a SigMF type, such as 'cf32_le'"
         ) from None
     channels = _whole(fields, "core:num_channels", 1) * (2 if is_complex else 1)
     if not 1 <= channels <= MAX_CHANNELS:
@@ -75,6 +77,8 @@ def read_sigmf(path: Path, files: ExitStack) -> Recording:
     stream = raw.as_stream(_verified(data.chunks(damage), fields.get("core:sha512"), damage))
     blocks = damage.reported_after(_blocks(stream, size, captures, dtype, channels))
     rate = _number(fields, "core:sample_rate") or None
+    if rate and rate < MIN_RATE:
+        raise DataError(f"core:sample_rate = {rate:g} in its SigMF metadata is under {MIN_RATE:g} a second")
     return Recording(blocks, channels, rate, length, marks=_marks(captures, rate))
 
 
@@ -93,6 +97,8 @@ def _read_meta(path: Path) -> Meta:
 
 def _data_name(name: str, meta: Meta) -> str:
     dataset = PurePosixPath(str(meta["global"].get("core:dataset") or "")).name
+    if re.search(r"[\0\ud800-\udfff]", dataset):
+        raise DataError(f"core:dataset = {dataset!r:.60} in its SigMF metadata cannot name a file")
     return dataset or PurePosixPath(name).with_suffix(DATA).name
 
 
@@ -112,7 +118,7 @@ def _from_archive(path: Path, files: ExitStack, damage: Damage) -> tuple[Meta, M
     meta = _parse(raw.as_stream(members[names[0]].chunks(damage)).read(MAX_META_BYTES + 1))
     folder, slash, _ = names[0].rpartition("/")
     if (name := folder + slash + _data_name(names[0], meta)) not in members:
-        raise DataError(f"its archive lacks the samples, {name!r}")
+        raise DataError(f"its archive lacks the samples, {name!r:.300}")
     return meta, members[name]
 
 
@@ -146,7 +152,7 @@ def _number(fields: Meta, key: str, default: int = 0) -> float:
     with suppress(TypeError, ValueError, OverflowError):
         number = default if value is None else int(value) if str(value).isdecimal() else float(value)
     if not 0 <= number < 2**64:
-        raise DataError(f"{key} = {value!r} in its SigMF metadata must be a number from 0 up")
+        raise DataError(f"{key} = {value!r:.60} in its SigMF metadata must be a number from 0 up")
     return number
 
 
@@ -178,7 +184,9 @@ def _origin(entry: Meta) -> tuple[int | None, float | None]:
         try:
             time_ns = as_ns(datetime.fromisoformat(str(text).strip()))
         except ValueError:
-            log.warning("core:datetime = %r in the SigMF metadata is not ISO 8601, so it is left out", text)
+            log.warning(
+                "core:datetime = %.60r in the SigMF metadata is not ISO 8601, so it is left out", text
+            )
     with suppress(DataError):
         frequency = float(_number(entry, "core:frequency")) or None
     return time_ns, frequency

@@ -9,7 +9,7 @@ import numpy as np
 from pfdemod.core.arrays import Doubles
 from pfdemod.core.errors import DataError
 from pfdemod.protocols.recordings.options import ReadOptions
-from pfdemod.protocols.recordings.recording import Block, Recording
+from pfdemod.protocols.recordings.recording import Block, Recording, Samples
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +19,7 @@ PLAIN_LOOKAHEAD = 1 << 9  # for a pipe with a copy or a dead side: less than the
 # I and Q are about equally strong and unrelated, so their covariance has two like eigenvalues.
 MIN_IQ_EIGENVALUE_RATIO = 0.01
 ROUNDING = 1e-12  # the ratio for a copy or a dead side
+LARGEST = 1e100  # of a value that counts, so that sums of squares stay finite
 MIN_BASEBAND_SHARE = 0.6  # square pulses have 0.77 of their power below half the baud, shaped ones more
 
 
@@ -80,6 +81,14 @@ def _is_tuned_bpsk(pieces: list[Doubles], recording: Recording, options: ReadOpt
     return below > MIN_BASEBAND_SHARE * total
 
 
+def _centred_sides(samples: Samples) -> Doubles:
+    with np.errstate(invalid="ignore"):  # a signalling NaN
+        sides: Doubles = samples.T.astype(np.float64, order="C")
+    sides[~(np.abs(sides) < LARGEST)] = 0
+    sides -= sides.mean(axis=1, keepdims=True)
+    return sides
+
+
 def _look_ahead(recording: Recording) -> tuple[list[Doubles], Iterator[Block]]:
     """The opening blocks that are not silent, each (2, n) and less its mean; and all the blocks again."""
     blocks, wanted = recording.blocks, LIVE_LOOKAHEAD if recording.live else FILE_LOOKAHEAD
@@ -95,8 +104,7 @@ def _look_ahead(recording: Recording) -> tuple[list[Doubles], Iterator[Block]]:
                 heard += len(samples) if heard and recording.live else 0
                 continue
             held.append(block)
-            sides = np.nan_to_num(samples.T.astype(np.float64, order="C"), posinf=0, neginf=0)
-            opening.append(sides - sides.mean(axis=1, keepdims=True))
+            opening.append(_centred_sides(samples))
             heard += len(samples)
             if recording.live:
                 covariance += _covariance(opening[-1:])

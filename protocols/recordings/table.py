@@ -95,15 +95,15 @@ def _for_numpy(text: str, layout: Layout) -> str:
 def _parse_at_once(lines: list[str], layout: Layout) -> Doubles | None:
     """numpy's parser. None if any line needs a closer look."""
     # Columns that are not used may hold any text; as fields of no size, they still count toward the width.
-    fields = [(str(column), "f8" if column in layout.used else "U0") for column in range(layout.width)]
+    used = set(layout.used)
+    fields = [(str(column), "f8" if column in used else "U0") for column in range(layout.width)]
     delimiter = layout.separator.strip(" ") or None
     try:
         rows = np.loadtxt(lines, fields, comments=None, delimiter=delimiter, quotechar='"', ndmin=1)
     except ValueError:
         return None
-    if len(rows) < len(lines) - 1 and len(rows) < len(lines) - lines.count(
-        ""
-    ):  # an open quote swallowed lines
+    # An open quote swallows lines. The first test spares the count.
+    if len(rows) < len(lines) - 1 and len(rows) < len(lines) - lines.count(""):
         return None
     values: Doubles = np.stack([rows[str(column)] for column in layout.used], 1)
     labels = values[:, len(layout.channels) :]
@@ -137,7 +137,7 @@ def _parse_row(cells: list[str], layout: Layout, line_number: int) -> list[float
             raise DataError(f"line {line_number}: {cell[:40]!r} is not a number")
         if column == layout.label and not is_label(value):
             raise DataError(
-                f"line {line_number}: the label {cell!r} is not 0 or 1, nor -1 or empty for unknown"
+                f"line {line_number}: the label {cell[:40]!r} is not 0 or 1, nor -1 or empty for unknown"
             )
         row.append(value)
     return row

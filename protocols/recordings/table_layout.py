@@ -5,6 +5,7 @@ import math
 import re
 from dataclasses import dataclass
 
+from pfdemod.core.decision.settings import MAX_CHANNELS
 from pfdemod.core.errors import DataError
 
 SEPARATORS = ("\t", ";", "|", ",", " ")  # a comma comes late, since it may be a decimal mark
@@ -45,6 +46,11 @@ def find_layout(lines: list[str], channels: int | None) -> Layout:
     width = max(len(names), *(filled_width(rows[n]) for n in numeric))
     columns = [[rows[n][column] for n in numeric if column < len(rows[n])] for column in range(width)]
     samples, label = _assign_columns(names, columns, channels)
+    if len(samples) > MAX_CHANNELS:
+        raise DataError(
+            f"it has {len(samples):,} columns of numbers, and a symbol has at most {MAX_CHANNELS} values. "
+            "Write one symbol to a line, and name its columns y1, y2."
+        )
     _refuse_thousands([cell for column in samples for cell in columns[column]])
     return Layout(separator, numeric[0], names, width, samples, label)
 
@@ -126,16 +132,16 @@ def _assign_columns(names: Row, columns: list[Row], channels: int | None) -> tup
     numbered = {int(y[1]): column for column, name in enumerate(names) if (y := _CHANNEL_NAME.match(name))}
     if numbered:
         return [numbered[n] for n in sorted(numbered)], label
-    counters = {column for column, name in enumerate(names) if _COUNTER_NAME.fullmatch(name)}
+    others = {label, *(column for column, name in enumerate(names) if _COUNTER_NAME.fullmatch(name))}
     samples = [
         column
         for column, cells in enumerate(columns)
-        if column not in (*counters, label) and any(cell and number(cell) is not None for cell in cells)
+        if column not in others and any(cell and number(cell) is not None for cell in cells)
     ]
     if not samples and label is not None:
         return [label], None  # a file of labels alone
     if not samples:
-        raise DataError(f"none of its columns ({', '.join(names)}) holds samples. Name them y1, y2.")
+        raise DataError(f"none of its columns ({', '.join(names):.200}) holds samples. Name them y1, y2.")
     looks_like_labels = len(samples) > 1 and all(is_label(number(cell)) for cell in columns[samples[-1]])
     if label is None and (looks_like_labels if channels is None else channels == len(samples) - 1):
         label = samples.pop()

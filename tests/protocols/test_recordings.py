@@ -21,6 +21,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from pfdemod.core.errors import DataError, SettingsError
+from pfdemod.protocols.recordings import ogg
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.protocols.recordings.raw import parse_dtype
 from pfdemod.protocols.recordings.sources import files_of, open_recording
@@ -312,6 +313,32 @@ def npy_bytes(array):
     return file.getvalue()
 
 
+def npy_with_header(descr="'<f4'", shape="(3,)"):
+    header = f"{{'descr': {descr}, 'fortran_order': True, 'shape': {shape}}}".encode()
+    return b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + bytes(12)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"descr": "()"},
+        {"shape": "-" * 9000 + "1"},
+        {"shape": "1+" * 4000 + "1"},
+        {"shape": "(-1,)"},
+        {"shape": f"({'9' * 400}, 2)"},
+        {"shape": f"(0x{'f' * 5000},)"},
+    ],
+)
+def test_an_absurd_npy_header(save, fields):
+    with pytest.raises(DataError, match=r"header is damaged: \w"):
+        read(save(npy_with_header(**fields)))
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_npy_from_python_2(save):
+    assert read(save(npy_with_header(shape="(3L,)")))[0].shape == (3, 1)
+
+
 # A sweep, so that a sample out of place shows even through a lossy codec.
 SWEEP = 0.4 * np.sin(np.cumsum(np.linspace(0.05, 0.3, 240_000)))[:, None]
 SWEEP += np.random.default_rng(2).normal(0, 0.01, SWEEP.shape)
@@ -375,6 +402,16 @@ def test_a_damaged_mp3_is_read_to_its_end(save):
 def test_an_ogg_page_that_is_missing_whole(save):
     pages = sweep_bytes("vorbis").split(b"OggS")
     assert len(read_damaged(save(b"OggS".join(pages[:4] + pages[5:])))) == len(SWEEP)
+
+
+def test_false_ogg_pages_that_overlap_cost_little(save, monkeypatch):
+    checked, checksum_holds = [], ogg._checksum_holds
+    monkeypatch.setattr(
+        ogg, "_checksum_holds", lambda page: checked.append(len(page)) or checksum_holds(page)
+    )
+    data = b"OggS\xff\xff\xff" * 9000 + bytes(20_000) + sweep_bytes("vorbis")
+    assert share_of_sweep(read_damaged(save(data))) == 1
+    assert sum(checked) < 50 * len(data)
 
 
 def test_an_ogg_that_was_never_closed_or_has_a_tag_is_sound(save):
@@ -508,6 +545,15 @@ def test_the_hint_at_a_wrong_number_of_channels(save, caplog, samples, channels,
     assert hint in caplog.text if hint else "Hint" not in caplog.text
 
 
+@pytest.mark.filterwarnings("error")
+def test_floats_at_their_limits_bring_no_warning(save):
+    signalling_nans = np.where(IQ[:999] > 0, 0x7F80_0001, 0).astype("<u4").tobytes()
+    for channels in 1, 2:
+        read(save(signalling_nans), dtype="f32", channels=channels, **SIGNAL)
+        read(save((IQ[:999] * 1e300).tobytes()), dtype="f64", channels=channels, **SIGNAL)
+    read(save(npy_bytes(np.full(3, np.finfo(np.longdouble).max))))
+
+
 def test_a_header_is_never_doubted(save, caplog):
     read(save(wav_bytes(RAW["cs8"].view("<i2"))), **SIGNAL)
     assert not caplog.text
@@ -550,6 +596,24 @@ def test_a_cut_sigmf_archive_gives_its_start(save, tmp_path, packing):
             archive.add(each, f"x/{each.name}")
     os.truncate(path, path.stat().st_size // 2)
     assert_array_equal(read_damaged(path)[:60_000], IQ[:60_000])
+
+
+@pytest.mark.parametrize(
+    ("key", "value"), [("sample_rate", 1e-320), ("dataset", "\0"), ("dataset", "\ud800")]
+)
+def test_an_absurd_sigmf_field_is_named(save, key, value):
+    save(IQ[:9].tobytes(), "x.sigmf-data")
+    meta = {"global": {"core:datatype": "ci16_le", f"core:{key}": value}}
+    with pytest.raises(DataError, match=f"core:{key} ="):
+        read(save(json.dumps(meta).encode(), "x.sigmf-meta"))
+
+
+@pytest.mark.parametrize("size", [2**62, 2**70])
+def test_a_tar_header_that_claims_an_endless_name(save, size):
+    header = tarfile.TarInfo("x")
+    header.type, header.size = tarfile.GNUTYPE_LONGNAME, size
+    with pytest.raises(DataError, match="damaged"):
+        read(save(header.tobuf(tarfile.GNU_FORMAT) + bytes(2000), "x.sigmf"))
 
 
 def test_files_of_names_a_sigmf_dataset(save, tmp_path):

@@ -86,8 +86,9 @@ def test_a_long_table_keeps_every_row_and_counts_its_lines(read):
         ("984;1.581\n-2.004;12\n", "thousands"),
         ("y1,y2,label\n", "no row of numbers"),
         ("1," * 100_000, "one symbol to a line"),
+        ("1.5," * 2000, "2,000 columns"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_table_names_the_line(read, text, cause):
     with pytest.raises(DataError, match=cause):
