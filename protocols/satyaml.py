@@ -91,7 +91,6 @@ def parse(text: bytes) -> Satellite:
 
 
 def _document(text: bytes) -> Mapping[Any, Any]:
-
     if len(text) > MAX_BYTES:
         raise SettingsError(f"it is over {MAX_BYTES:,} bytes, too large for SatYAML")
     import yaml  # only here, since every command's settings import this module
@@ -100,6 +99,8 @@ def _document(text: bytes) -> Mapping[Any, Any]:
         document = yaml.safe_load(text)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise SettingsError(f"it is not valid YAML: {' '.join(str(error).split()):.300}") from None
+    except (ArithmeticError, AttributeError, LookupError, TypeError):  # PyYAML lets these through
+        raise SettingsError("it is not valid YAML: a value is too large, or does not suit its tag") from None
     if not isinstance(document, Mapping):
         raise SettingsError("it is not SatYAML, which has keys such as `name` and `transmitters`")
     return document
@@ -125,7 +126,8 @@ def _transmitter(label: str, keys: object) -> Transmitter:
 
 def _text(value: object) -> str:
     """Of a plain value only: aliases can make a list vast."""
-    return str(value).strip()[:100] if isinstance(value, str | int | float) else ""
+    is_plain = isinstance(value, str | float) or (isinstance(value, int) and value.bit_length() <= 64)
+    return str(value).strip()[:100] if is_plain else ""
 
 
 def _number(value: object) -> float | None:

@@ -26,15 +26,18 @@ def read(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise SettingsError(f"{path} is over {MAX_BYTES:,} bytes, too large for a config file")
-        return tomllib.loads(data.decode("utf-8-sig"))
     except OSError as error:
         raise SettingsError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > MAX_BYTES:
+        raise SettingsError(f"{path} is over {MAX_BYTES:,} bytes, too large for a config file")
+    try:
+        table = tomllib.loads(data.decode("utf-8-sig"))
+        repr(table)  # a number too long or a table too deep to quote must fail here, not in a message
     except UnicodeDecodeError:
         raise SettingsError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise SettingsError(f"{path} is not valid TOML: {error}") from None
+    except (ValueError, RecursionError) as error:
+        raise SettingsError(f"{path} is not valid TOML: {error!s:.200}") from None
+    return table
 
 
 def convert(
@@ -47,7 +50,7 @@ def convert(
         try:
             flag = by_key.get(key.lower().replace("_", "-"))
             if flag is None:
-                raise SettingsError(f"there is no setting {key!r}. {suggestion(key, by_key)}")
+                raise SettingsError(f"there is no setting {key!r:.60}. {suggestion(key, by_key)}")
             if _is_table(value) and flag.type is not click.UNPROCESSED:
                 others = by_key.keys() - {key}
                 raise SettingsError(f"{key} takes a value, not a table. {suggestion(key, others)}")
@@ -85,6 +88,8 @@ def _convert_item(flag: click.Parameter, key: str, value: Any, folder: Path) -> 
     # An unquoted sync = 0x1ACF has lost its digits by now.
     if isinstance(kind, click.types.StringParamType | click.Path) and not isinstance(value, str):
         raise SettingsError(f"{key} is text: put its value in quotes")
+    if isinstance(value, str) and "\0" in value:
+        raise SettingsError(f"{key} holds a NUL character, which no name or path can")
     if (isinstance(kind, click.Path) and value != "-") or (
         isinstance(kind, NameOrFile) and kind.is_a_file(value)
     ):
@@ -97,5 +102,5 @@ def _convert_item(flag: click.Parameter, key: str, value: Any, folder: Path) -> 
     except click.BadParameter as error:
         if isinstance(kind, click.Choice):
             hint = suggestion(str(value), map(str, kind.choices))
-            raise SettingsError(f"{key} cannot be {value!r}. {hint}") from None
-        raise SettingsError(f"{key}: {error.message}") from None
+            raise SettingsError(f"{key} cannot be {value!r:.60}. {hint}") from None
+        raise SettingsError(f"{key}: {error.message:.300}") from None
