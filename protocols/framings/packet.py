@@ -54,7 +54,7 @@ class Packet(Synced):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        coded, fixed = self.reed_solomon != "none", self.length == "none"
+        coded, fixed = self.is_coded, self.length == "none"
         sizes = [self.frame_size] if self.frame_size != AUTO else self.guesses()["frame_size"]
         for broken, cause in (
             (not self.sync, "it needs sync, the hex digits of the sync word"),
@@ -67,6 +67,10 @@ class Packet(Synced):
             (
                 fixed and any(size not in self._sizes for size in sizes),
                 f"frame-size counts the checks too, and must be from {self._sizes[0]} to {self._sizes[-1]}",
+            ),
+            (
+                not fixed and not self._possible_lengths.any(),
+                f"max-length and length-offset leave no room for data beside {self._checks} bytes of checks",
             ),
             (self.keep_length and self.length != "byte", "keep-length needs length = byte"),
             (self.length == "golay" and not coded, "length = golay needs reed-solomon"),
@@ -94,7 +98,7 @@ class Packet(Synced):
     @cached_property
     def search(self) -> SyncSearch:
         words, length = (int(self.sync, 16),), 4 * len(self.sync)
-        if self.reed_solomon != "none":
+        if self.is_coded:
             return SyncSearch(words, length, LAX, self.line)
         # Without a code, a frame seldom survives where more than a tenth of its sync word is wrong.
         most = length // (10 if self.fec == "none" else 6)
@@ -111,7 +115,8 @@ class Packet(Synced):
 
     def carrying(self, packet: bytes) -> bytes:
         room = (self.frame_size or min(self._sizes[-1], self.max_length + self.length_offset)) - self._checks
-        frame = packet.ljust(room, b"\0")[:room] if self.frame_size else packet[:room]
+        least = room if self.frame_size else self.length_offset - self._checks
+        frame = packet.ljust(least, b"\0")[:room]
         return bytes([len(frame) + self._checks - self.length_offset]) * self.keep_length + frame
 
     def frame_bits(self, frame: bytes) -> Bits:
@@ -121,7 +126,7 @@ class Packet(Synced):
             raise DataError(f"a frame of {len(frame)} bytes does not fit {self}")
         field = b"" if self.frame_size else bytes([size - self.length_offset])
         data += self._crc_of(field, data)
-        if self.reed_solomon != "none":
+        if self.is_coded:
             bits = np.concatenate((self._field_bits(field), self._block(size).encode(data)))
         else:
             bits = self._in_order(bits_of(field + data) ^ self._mask(8 * len(field + data)))
@@ -131,7 +136,7 @@ class Packet(Synced):
         return np.concatenate((hex_bits(self.sync), bits))
 
     def read(self, body: Body) -> Read | None:
-        return self._read_checked(body) if self.reed_solomon == "none" else self._read_block(body)
+        return self._read_block(body) if self.is_coded else self._read_checked(body)
 
     def warm_up(self) -> None:
         super().warm_up()
@@ -209,12 +214,12 @@ class Packet(Synced):
 
     @cached_property
     def _sizes(self) -> range:
-        return range(self._checks + 1, (MAX_SIZE if self.reed_solomon == "none" else FULL) + 1)
+        return range(self._checks + 1, (FULL if self.is_coded else MAX_SIZE) + 1)
 
     @cached_property
     def _checks(self) -> int:
         """Their bytes."""
-        return len(self._crc_of(b"", b"")) + PARITY * (self.reed_solomon != "none")
+        return len(self._crc_of(b"", b"")) + PARITY * self.is_coded
 
     @property
     def _whitening(self) -> str:
@@ -235,7 +240,7 @@ class Packet(Synced):
     def _checked(self, field: bytes, rest: bytes) -> bytes | None:
         data = rest[: len(rest) - len(self._crc_of(b"", b""))]
         # Some CRCs of zeros are zero, so an idle line would pass.
-        holds = data + self._crc_of(field, data) == rest and (any(rest) or self.reed_solomon != "none")
+        holds = data + self._crc_of(field, data) == rest and (any(rest) or self.is_coded)
         return field * self.keep_length + data if holds else None
 
 

@@ -131,6 +131,11 @@ def test_mobitex_never_gives_the_bytes_of_a_failed_block():
     assert found.data == frame[:-24] + bytes(18) + b"\xaa\x02\0\0\0\xbb"
 
 
+def test_a_packet_too_short_for_its_length_field_is_filled_up():
+    framing, frames, _, llr = transmission("endurosat:length-offset=64", count=1)
+    assert [found.data for found in read(framing, llr)] == frames
+
+
 def test_frames_as_text():
     payload = "177KQJ5000G?tO`K>RA1wUbN0TKH"
     message = int("".join(f"{(ord(c) - 48 - 8 * (c > 'W')):06b}" for c in payload), 2).to_bytes(21)
@@ -153,6 +158,7 @@ def test_frames_as_text():
         ({"sync": 0x2DD4, "crc": "CRC-32"}, "as text"),
         ({"sync": "2DD4", "crc": "CRC-8/SMBUS"}, "two or more whole bytes"),
         ({"sync": "2DD4", "crc": "CRC-32", "frame-size": 20}, "length = none"),
+        ({"sync": "2DD4", "crc": "CRC-32", "max-length": 4}, "no room for data"),
     ],
 )
 def test_a_framing_that_cannot_work_is_refused_with_the_cause(given, cause):
