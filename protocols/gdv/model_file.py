@@ -22,6 +22,11 @@ from pfdemod.core.gdv.novelty import KnownFrames
 FORMAT, VERSION = "pfdemod GDV model", 1
 MAX_BYTES = 64 << 20  # five times the largest model that training makes
 
+# Training stays far inside these. A single number beyond them can make every score NaN.
+LARGEST, LEAST_DIVISOR = 1e60, 1e-60
+
+_DIVISORS = {"span", "limits", "width"}
+_MATRICES = {"low", "high", "metric", "points", "hidden_weights", "output_weights"}  # other arrays are lists
 _RULES = dict.fromkeys(CLASSIFIERS, GreyRule) | {"potential": PotentialRule, "network": NetworkRule}
 
 
@@ -47,7 +52,7 @@ def load_model(path: Path) -> Model:
     try:
         return _model_of(content)
     except (ArithmeticError, LookupError, TypeError, ValueError) as error:
-        raise DataError(f"{path} is damaged ({error!r}). Train it again.") from None
+        raise DataError(f"{path} is damaged ({error!r:.200}). Train it again.") from None
 
 
 def _as_plain(value: Any) -> Any:
@@ -57,8 +62,11 @@ def _as_plain(value: Any) -> Any:
 
 
 def _model_of(content: dict[str, Any]) -> Model:
+    labels = tuple(map(check_label, content["labels"]))
+    if len(set(labels)) < max(len(labels), 2):
+        raise ValueError("it needs two or more labels, each of them once")
     return Model(
-        labels=tuple(map(check_label, content["labels"])),
+        labels=labels,
         classifier=content["classifier"],
         features=tuple(content["features"]),
         rule=_part(_RULES[content["classifier"]], content["rule"]),
@@ -68,10 +76,17 @@ def _model_of(content: dict[str, Any]) -> Model:
 
 
 def _part(kind: Any, content: dict[str, Any]) -> Any:
-    values = {}
-    for field in fields(kind):
-        numbers = np.array(content[field.name], np.int64 if field.type == Indices else np.float64)
-        if not np.isfinite(numbers).all():
-            raise ValueError(f"{field.name} is not finite")
-        values[field.name] = field.type(numbers) if field.type in (bool, float) else numbers
-    return kind(**values)
+    return kind(**{field.name: _value(field.name, field.type, content[field.name]) for field in fields(kind)})
+
+
+def _value(name: str, kind: Any, content: Any) -> Any:
+    """The kernels check nothing, and would first meet a fault on a frame."""
+    numbers = np.array(content, np.int64 if kind == Indices else np.float64)
+    is_scalar = kind in (bool, float)
+    if not np.isfinite(numbers).all():
+        raise ValueError(f"{name} is not finite")
+    if not numbers.size or numbers.ndim != (0 if is_scalar else 2 if name in _MATRICES else 1):
+        raise ValueError(f"{name} cannot have the shape {numbers.shape}")
+    if np.abs(numbers).max() > LARGEST or (name in _DIVISORS and numbers.min() < LEAST_DIVISOR):
+        raise ValueError(f"{name} is out of range")
+    return kind(numbers) if is_scalar else numbers

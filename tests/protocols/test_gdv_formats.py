@@ -182,6 +182,11 @@ def test_version_1_models_open_work_and_are_saved_as_they_were(tmp_path, classif
         ({"classifier": "network"}, "damaged"),
         ({"known": {"metric": [[float("nan")]]}}, "not finite"),
         ({"rule": None}, "damaged"),
+        ({"labels": ["a", "b", "c", "a"]}, "each of them once"),
+        ({"known": {"metric": [[[1]]]}}, "metric cannot have the shape"),
+        ({"known": {"metric": [[]]}}, "metric cannot have the shape"),
+        ({"known": {"metric": [[1e308]]}}, "metric is out of range"),
+        ({"known": {"metric": [[1]], "points": [[1]], "limits": [0]}}, "limits is out of range"),
     ],
 )
 def test_a_damaged_model_gets_its_cause(tmp_path, change, cause):
