@@ -92,6 +92,13 @@ def whole_field(header: Header, key: str, low: int = 0, high: int = MAX_INDEX) -
     return value
 
 
+def optional_whole_field(header: Header, key: str) -> int | None:
+    value = header.get(key)
+    if value is not None and type(value) is not int:
+        raise bad_field(header, key, "a whole number")
+    return value
+
+
 def bad_field(header: Header, key: str, wanted: str) -> DataError:
     found = reprlib.repr(header[key]) if key in header else "missing"
     return DataError(f"the header's {key} is {found}; it must be {wanted}")
@@ -185,11 +192,8 @@ def decode_samples(frames: Sequence[Buffer]) -> Samples:
         if not _are_labels(labels):
             raise DataError("a label is not -1, 0 or 1")
 
-    time_ns, session, rate = header.get("time_ns"), header.get("session"), header.get("sample_rate")
-    if time_ns is not None and type(time_ns) is not int:
-        raise bad_field(header, "time_ns", "a whole number")
-    if session is not None and type(session) is not int:
-        raise bad_field(header, "session", "a whole number")
+    time_ns, session = optional_whole_field(header, "time_ns"), optional_whole_field(header, "session")
+    rate = header.get("sample_rate")
     if rate is not None and not (type(rate) in (int, float) and 0 < rate < math.inf):
         raise bad_field(header, "sample_rate", "a positive number")
     lossless, frequency = header.get("lossless") is True, header.get("frequency")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar, NamedTuple
 
 import anycrc
 import numpy as np
@@ -27,17 +28,20 @@ MOST_PRIOR = 8.0  # so that a slip of the carrier spoils only the bits beside it
 PROGRESS = 0.97  # of the expected errors, that a round must get below
 
 
+class Layout(NamedTuple):
+    columns: int
+    rows: int
+    sync_bits: int
+    words: int  # of Reed-Solomon
+
+
 @dataclass(frozen=True, kw_only=True)
 class Ao40(Synced):
     """Sync bits, then the coded block, are written in rows and sent by columns."""
 
     name: str = "ao40"
     crc: bool = flag()  # the frame ends in a CRC-16/ARC, which stays in it
-
-    @property
-    def _layout(self) -> tuple[int, int, int, int]:
-        """Columns, rows, sync bits and Reed-Solomon words."""
-        return 65, 80, 65, 2
+    _layout: ClassVar = Layout(columns=65, rows=80, sync_bits=65, words=2)
 
     @cached_property
     def search(self) -> SyncSearch:
@@ -51,7 +55,7 @@ class Ao40(Synced):
 
     @property
     def longest(self) -> int:
-        return self._layout[0] * self._layout[1]
+        return self._layout.columns * self._layout.rows
 
     def carrying(self, packet: bytes) -> bytes:
         frame = packet.ljust(self._block.size, b"\0")[: self._block.size]
@@ -69,9 +73,8 @@ class Ao40(Synced):
 
             bits = block.decode(decoded(np.zeros(block.bit_count, np.float32)), body, again=decoded)
             if bits is not None:
-                return (
-                    None if self.crc and _crc(block.data(bits)) else Read(block.data(bits), self._sent(bits))
-                )
+                data = block.data(bits)
+                return None if self.crc and _crc(data) else Read(data, self._sent(bits))
         return None
 
     def warm_up(self) -> None:
@@ -88,10 +91,8 @@ class Ao40(Synced):
         if not self.nrzi:
             return
         line, sign = clipped(body.line_llr(0, self.longest)), np.float32(np.sign(body.hit.correlation))
-        prior, tail = (
-            np.zeros(self.longest, np.float32),
-            _with_tail(np.zeros(self._block.bit_count, np.float32)),
-        )
+        prior = np.zeros(self.longest, np.float32)
+        tail = _with_tail(np.zeros(self._block.bit_count, np.float32))
         prior[:syncs], doubt = MOST_PRIOR * signs(self._sync), np.inf
         for _ in range(ROUNDS):
             bits, extrinsic = INNER.decode_with_symbols(symbols, tail)
@@ -104,25 +105,22 @@ class Ao40(Synced):
 
     def _sent(self, bits: Bits) -> Bits:
         listed = np.concatenate((self._sync, INNER.encode(np.pad(bits, (0, TAIL)))))
-        return transposed(np.pad(listed, (0, self.longest - len(listed))), self._layout[0])
+        return transposed(np.pad(listed, (0, self.longest - len(listed))), self._layout.columns)
 
     @property
     def _sync(self) -> Bits:
-        return whitening.sequence("ao40-sync", self._layout[2])
+        return whitening.sequence("ao40-sync", self._layout.sync_bits)
 
     @cached_property
     def _block(self) -> Block:
-        words = self._layout[3]
+        words = self._layout.words
         return Block(128 * words, CCSDS["conventional"], "ccsds", words)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Ao40Short(Ao40):
     name: str = "ao40-short"
-
-    @property
-    def _layout(self) -> tuple[int, int, int, int]:
-        return 52, 51, 80, 1
+    _layout: ClassVar = Layout(columns=52, rows=51, sync_bits=80, words=1)
 
 
 def _with_tail(known: Floats) -> Floats:

@@ -91,13 +91,11 @@ class Framing(ABC):
     @classmethod
     def named_options(cls, options: Mapping[str, object]) -> dict[str, Any]:
         """From a user's keys to the fields' names."""
-        names, named = (
-            options_of(cls),
-            {key.lower().replace("-", "_"): value for key, value in options.items()},
-        )
+        names = options_of(cls)
+        named = {key.lower().replace("-", "_"): value for key, value in options.items()}
         if unknown := named.keys() - names.keys():
             known = f"Choose from {', '.join(map(key_of, names))}." if names else "It has none."
-            raise SettingsError(f"there is no option {key_of(min(unknown))!r}. {known}")
+            raise SettingsError(f"there is no option {key_of(min(unknown))!r:.60}. {known}")
         if len(named) < len(options):
             raise SettingsError("an option is set twice")
         return named

@@ -9,7 +9,14 @@ import numpy as np
 from pfdemod.core.errors import DataError
 from pfdemod.core.gdv.frames import MAX_PIXELS, Pixels
 from pfdemod.protocols.gdv.images import decode_image, encode_png
-from pfdemod.protocols.messages import Buffer, bad_field, encode, unpack_header, whole_field
+from pfdemod.protocols.messages import (
+    Buffer,
+    bad_field,
+    encode,
+    optional_whole_field,
+    unpack_header,
+    whole_field,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +61,5 @@ def decode_frame(parts: Sequence[Buffer]) -> Frame:
         if len(data) != width * height:
             raise DataError(f"{len(data):,} bytes are not {width}×{height} pixels of one byte each")
         shape = height, width
-    for key in "time_ns", "session":
-        if header.get(key) is not None and type(header[key]) is not int:
-            raise bad_field(header, key, "a whole number")
-    lossless = header.get("lossless") is True
-    return Frame(index, data, shape, header.get("time_ns"), header.get("session"), lossless)
+    time_ns, session = optional_whole_field(header, "time_ns"), optional_whole_field(header, "session")
+    return Frame(index, data, shape, time_ns, session, header.get("lossless") is True)
