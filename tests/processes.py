@@ -4,6 +4,7 @@ with start("run", "--input", samples, "--output", results) as daemon:
     daemon.wait_for_log("ready")
 """
 
+import atexit
 import os
 import signal
 import socket
@@ -11,22 +12,40 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import cache
+from itertools import cycle
 from pathlib import Path
 
 PFDEMOD = [sys.executable, "-m", "pfdemod"]
 PATIENCE = 120  # seconds: enough to compile on a loaded machine
 
-_handed_out = set()
+# Below those that the system hands out, so that nothing takes one by chance before its process binds it.
+PORTS = range(20_000, 32_000, 500)
+
+
+def _bound(port):
+    """A socket on that port, or None if it is taken."""
+    holder = socket.socket()
+    try:
+        holder.bind(("127.0.0.1", port))
+    except OSError:
+        holder.close()
+        return None
+    return holder
+
+
+@cache
+def _own_ports():
+    """A block of them is this process's for as long as it holds the first."""
+    holder = next(filter(None, map(_bound, PORTS)))
+    atexit.register(holder.close)
+    first = holder.getsockname()[1]
+    return cycle(range(first + 1, first + PORTS.step))
 
 
 def free_port():
-    while True:
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            port = probe.getsockname()[1]
-        if port not in _handed_out:
-            _handed_out.add(port)
-            return port
+    with next(filter(None, map(_bound, _own_ports()))) as probe:
+        return probe.getsockname()[1]
 
 
 def free_endpoint():

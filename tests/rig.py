@@ -76,8 +76,8 @@ def running(*flags, input=None, keys=None, **options):
             input = publisher.endpoint
         inputs = ["--input", input] if input else []
         process = stack.enter_context(processes.start("run", *inputs, "--output", output, *flags, **options))
+        subscriber = stack.enter_context(Subscriber(output, TOPICS, keys=keys))  # in time for the first tick
         process.wait_for_log("ready")
-        subscriber = stack.enter_context(Subscriber(output, TOPICS, keys=keys))
         rig = Rig(process, publisher, subscriber, output)
         rig.health(lambda header: True)
         assert publisher is None or publisher.wait_for_subscriber(processes.PATIENCE)

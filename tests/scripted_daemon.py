@@ -87,11 +87,11 @@ def picture():
 class ScriptedDaemon:
     """Five times a second it sends, for each of `streams`, its stats, a picture and a radio's spectrum."""
 
-    def __init__(self, streams, endpoint="tcp://127.0.0.1:*", **options):
+    def __init__(self, streams, endpoint="tcp://127.0.0.1:*", starting=False, **options):
         self.streams = dict(streams)
         self._publisher = Publisher(endpoint, **options)
         self.endpoint = self._publisher.endpoint
-        self.picture_wanted = self.packets_wanted = self.starting = False
+        self.starting, self.picture_wanted, self.packets_wanted = starting, False, False
         self._packets = queue.SimpleQueue()
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._publish)

@@ -15,6 +15,7 @@ from numpy.testing import assert_array_equal
 from rig import running, symbols
 
 from pfdemod import Demodulator, Publisher
+from pfdemod.daemon.service.stream import STALL_SECONDS
 from pfdemod.protocols.messages import encode_samples
 
 SAMPLES, BITS, LABELS = symbols(10_000)
@@ -128,21 +129,24 @@ def test_a_message_so_large_that_libzmq_hangs_up_is_a_gap_and_no_more(rig):
     assert "over 4 MiB" in rig.process.log
 
 
-def test_after_a_pause_of_5_s_every_symbol_is_decided_or_counted_as_lost(rig):
+def test_after_a_pause_every_symbol_is_decided_or_counted_as_lost(rig):
     rig.decide("paused", SAMPLES, LABELS)
     rig.process.send_signal(signal.SIGSTOP)
     try:
         for _ in range(3000):
             rig.publisher.send("paused", SAMPLES[:1000])
-        time.sleep(5)
+        time.sleep(STALL_SECONDS + 0.2)
     finally:
         rig.process.send_signal(signal.SIGCONT)
-    sent = 3_010_000
-    while not (stats := rig.stats("paused"))["gaps"] or stats["symbols"] + stats["lost"] < sent:
-        if not stats["gaps"]:  # a loss shows when something comes after it
-            rig.publisher.send("paused", SAMPLES[:1000])
-            sent += 1000
-    assert stats["symbols"] + stats["lost"] == sent
+
+    def all_counted():
+        rig.publisher.send("paused", SAMPLES[:0])  # a loss shows when something comes after it
+        stats = rig.stats("paused")
+        return stats["symbols"] + stats["lost"] >= 3_010_000 and stats
+
+    stats = processes.wait_until(all_counted)
+    assert stats["gaps"]
+    assert stats["symbols"] + stats["lost"] == 3_010_000
 
 
 def test_a_subscriber_that_never_reads_holds_up_nobody_and_is_counted(rig):
@@ -173,14 +177,16 @@ def test_a_stream_that_comes_too_fast_loses_its_own_symbols_and_starves_no_other
     rig = slow_rig
     rig.decide("slow", SAMPLES, BITS)
     sent = len(SAMPLES)
-    for index in range(0, 100, 10):
+    for index in range(0, 10_000, 10):
         for _ in range(5):
             rig.publisher.send("slow", SAMPLES)
             sent += len(SAMPLES)
         rig.decide("quiet", SAMPLES[:10], index=index)
+        if index >= 90 and "dropping some of it" in rig.process.log:
+            break
     stats = rig.next("stats", "slow", lambda stats: stats["symbols"] + stats["lost"] == sent).header
     assert stats["lost"] == stats["dropped"] > 0
-    assert rig.stats("quiet", symbols=100)["lost"] == 0
+    assert rig.stats("quiet", symbols=index + 10)["lost"] == 0
 
 
 def test_a_flood_of_names_is_refused_and_clears(slow_rig):

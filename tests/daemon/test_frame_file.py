@@ -2,11 +2,16 @@ import subprocess
 import sys
 
 import pytest
-from processes import wait_until
+from processes import PATIENCE, wait_until
 
 from pfdemod import SettingsError
 from pfdemod.daemon import frame_file
 from pfdemod.daemon.frame_file import FrameFile
+
+
+@pytest.fixture(autouse=True)
+def wait_for_a_slow_disk(monkeypatch):
+    monkeypatch.setattr(frame_file, "PARTING_SECONDS", PATIENCE)
 
 
 def log_at(path):
@@ -35,7 +40,9 @@ def test_both_ways_of_logrotate(tmp_path, rotate):
 def test_a_full_disk_leaves_whole_lines_and_the_rest_follow_once_there_is_room(tmp_path):
     script = """
 import pathlib, resource, time
+from pfdemod.daemon import frame_file
 from pfdemod.daemon.frame_file import FrameFile
+frame_file.PARTING_SECONDS = 50
 path = pathlib.Path("log")
 path.write_bytes(b"{0}\\n")
 log, limits = FrameFile(path, b"{", b"\\n"), resource.getrlimit(resource.RLIMIT_FSIZE)

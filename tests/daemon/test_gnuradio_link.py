@@ -22,7 +22,7 @@ SAMPLES = Gaussian().transmit(BITS, RNG)
 
 SYSTEM_PYTHON = "/usr/bin/python3"
 FLOWGRAPH = """
-import sys, time
+import re, sys, time
 import numpy as np, pmt
 from gnuradio import blocks, gr, zeromq
 samples, bits, key, pass_tags, path = sys.argv[1:]
@@ -35,7 +35,10 @@ source, received = zeromq.sub_source(1, 1, bits, 100, False, -1, key), blocks.ve
 graph = gr.top_block()
 graph.connect(blocks.vector_source_f(values, False, 1, [tag]), sink)
 graph.connect(source, received)
-time.sleep(1.2)  # a PUB socket cannot tell when the daemon has connected
+for port in (int(address.rpartition(":")[2]) for address in (samples, bits)):
+    while not re.search(f"0100007F:{port:04X} 0100007F:.... 01 ", open("/proc/net/tcp").read()):
+        time.sleep(0.02)
+time.sleep(1)  # a PUB socket cannot tell when the handshake is over
 graph.start()
 deadline = time.time() + 60
 while len(received.data()) < len(values) // 2 and time.time() < deadline:
@@ -67,8 +70,10 @@ def test_bits_come_back_a_byte_each_and_a_sink_that_dies_mid_pair_swaps_nothing(
     with zmq.Context() as context, context.socket(zmq.SUB) as source:
         source.rcvtimeo = 1000 * processes.PATIENCE
         source.subscribe(b"")
-        source.connect(rig.bits_endpoint)
-        rig.health(lambda _: True)
+        with source.get_monitor_socket(zmq.EVENT_HANDSHAKE_SUCCEEDED) as monitor:
+            source.connect(rig.bits_endpoint)
+            assert monitor.poll(1000 * processes.PATIENCE)
+            source.disable_monitor()
         broken = rig.process.log.count("connection ended")
         with sink(rig.samples_endpoint) as socket:
             for part in np.array_split(np.r_[SAMPLES.ravel(), np.float32(1)], 30):

@@ -4,6 +4,7 @@ import socket
 from asyncio.subprocess import PIPE
 
 import pytest
+from processes import free_port
 
 from pfdemod.core.errors import SettingsError
 from pfdemod.daemon.kiss_server import MAX_CLIENTS, KissServer, serve_in_background
@@ -64,8 +65,7 @@ async def test_a_taken_port_is_named():
 
 
 def test_in_the_background_the_last_frame_is_delivered():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = probe.getsockname()
+    address = "127.0.0.1", free_port()
     with serve_in_background(address[1]) as server:
         client = socket.create_connection(address, timeout=60)
         server.wait_for_client()

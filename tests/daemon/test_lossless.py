@@ -6,7 +6,7 @@ import signal
 import numpy as np
 import processes
 import pytest
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from rig import running, symbols
@@ -40,24 +40,30 @@ def test_reloads_in_mid_stream_change_no_bit(tmp_path):
 
 
 def test_each_daemon_takes_up_where_the_last_one_stopped():
-    endpoint, count = processes.free_endpoint(), 100
-    slowly = "--method", "exact", "--window", 3000
+    """One message is far less work than a stop finishes, and all far more. They fit in the sender's queue."""
+    endpoint, count, samples, labels = (
+        processes.free_endpoint(),
+        60,
+        np.tile(SAMPLES, (3, 1)),
+        np.tile(LABELS, 3),
+    )
+    slowly = "--method", "exact", "--window", 4000
     with Publisher(endpoint, lossless=True) as publisher:
         with running(*slowly, input=endpoint) as rig:
             for _ in range(count):
-                publisher.send("file", SAMPLES, LABELS)
+                publisher.send("file", samples, labels)
             rig.next("decisions", "file")
             rig.process.terminate()
             while (message := rig.subscriber.receive(0.3)) or rig.process.poll() is None:
                 if message and message.kind == "decisions":
                     answered = message.header["index"] + message.header["count"]
-        assert 0 < answered < count * len(SAMPLES)
+        assert 0 < answered < count * len(samples)
         with running(input=endpoint) as rig:
             rig.process.send_signal(signal.SIGSTOP)
-            publisher.send("file", SAMPLES)  # it is killed with all of them unread
+            publisher.send("file", samples)  # it is killed with all of them unread
         with running(input=endpoint) as rig:
             publisher.close()
-            rest = (count + 1) * len(SAMPLES) - answered
+            rest = (count + 1) * len(samples) - answered
             assert len(rig.bits("file", answered, rest)) == rest
 
 
@@ -71,7 +77,8 @@ def test_a_sender_says_how_much_was_rejected_and_how_much_a_dead_daemon_left():
                 publisher.close()
         with Publisher(endpoint, lossless=True, patience=1) as publisher:
             publisher.send("b", SAMPLES)
-            rig.stats("b", symbols=len(SAMPLES))
+            for _ in range(2):  # by the second, its receipt has left
+                rig.stats("b", symbols=len(SAMPLES))
             rig.process.send_signal(signal.SIGSTOP)
             publisher.send("b", SAMPLES)
             with pytest.raises(DataError, match=r"^10,000 of 20,000 samples were not answered: no daemon"):
@@ -96,6 +103,7 @@ async def test_a_ledger_takes_each_message_once_and_in_order():
     assert told == settled
 
 
+@settings(deadline=None, suppress_health_check=[HealthCheck.too_slow])
 @given(st.binary(max_size=2000), st.text(max_size=2000))
 def test_any_receipt_fits_a_subscription_and_no_bytes_break_its_reader(topic, cause):
     encoded = receipts.encode_receipt(Receipt(2**62, topic * 9, 2**61, 2**61 + 1, cause * 9))

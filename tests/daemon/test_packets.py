@@ -84,15 +84,23 @@ def test_frames_come_when_the_input_pauses_and_only_once(rig):
             )
             assert rig.next("packets", "squelch").payload[0] == frame
     rig.next("decisions", "squelch", lambda header: header["count"] > 0)
-    assert rig.stats("squelch")["frames"] == len(FRAMES)
+    assert rig.next("stats", "squelch", lambda stats: stats["frames"] >= len(FRAMES)).header["frames"] == len(
+        FRAMES
+    )
 
 
 def answers_until_exit(rig):
-    rig.process.terminate()
-    answers = {"decisions": [], "packets": []}
+    """Those of stream "a". A stop leaves unanswered what waits for long, so it comes once nothing waits."""
+    rig.publisher.send("last", signal()[:1], sample_rate=48_000)
+    answers, is_stopped = {"decisions": [], "packets": []}, False
     while (message := rig.subscriber.receive(0.3)) or rig.process.poll() is None:
-        if message and message.kind in answers:
+        if message and message.stream == "a" and message.kind in answers:
             answers[message.kind].append(message)
+        elif (
+            message and not is_stopped and message.header.items() >= {"streams": 2, "queued_bytes": 0}.items()
+        ):
+            rig.process.terminate()
+            is_stopped = True
     return [each.header for each in answers["decisions"]], answers["packets"]
 
 
@@ -101,8 +109,6 @@ def test_a_stop_answers_what_is_held_at_its_place_after_gaps():
     with running(*FLAGS) as rig:
         for index in starts:
             rig.publisher.send("a", samples, index=index, sample_rate=48_000)
-        rig.publisher.send("read", samples[:1], sample_rate=48_000)
-        processes.wait_until(lambda: "'read': new" in rig.process.log)
         decisions, packets = answers_until_exit(rig)
     assert [packet.payload[0] for packet in packets] == 3 * FRAMES
     places = np.reshape([packet.header["input_index"] for packet in packets], (3, -1))
@@ -123,8 +129,6 @@ def test_a_reload_of_the_receivers_settings_cuts_no_frame(tmp_path):
                 config.write_text(f"window = {5000 + number}")
                 rig.reload()
             rig.publisher.send("a", part, sample_rate=48_000)
-        rig.publisher.send("read", parts[0][:1], sample_rate=48_000)
-        processes.wait_until(lambda: "'read': new" in rig.process.log)
         decisions, packets = answers_until_exit(rig)
     assert sorted(packet.payload[0] for packet in packets) == frames
     for earlier, later in pairwise(each for each in decisions if each["count"] > 1):

@@ -1,27 +1,32 @@
 """What docs/radio.md shows and claims, through the real commands."""
 
+import logging
 import shlex
 from pathlib import Path
 
 import numpy as np
 import processes
 import pytest
+from click.testing import CliRunner
 from rig import running
 
 from pfdemod import Publisher
 from pfdemod.core.decision.settings import Settings
 from pfdemod.core.simulation.waveforms import Waveform, modulate
+from pfdemod.tools.cli import program
 
 PAGE = (Path(__file__).parents[2] / "docs/radio.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(("file", "expected"), [("pass.wav", "5 frames"), ("jammed.wav", "P* 0.99")])
-def test_the_examples_run(file, expected, tmp_path):
+def test_the_examples_run(file, expected, tmp_path, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
+    caplog.set_level(logging.INFO, "pfdemod")
     for line in PAGE.splitlines():
         if line.startswith("pfdemod") and file in line:
-            done = processes.run(*shlex.split(line)[1:], cwd=tmp_path)
-            assert done.returncode == 0, done.stderr
-    assert expected in done.stderr
+            done = CliRunner().invoke(program, shlex.split(line)[1:], catch_exceptions=False)
+            assert done.exit_code == 0, caplog.text
+    assert expected in caplog.text
 
 
 def test_the_daemon_comes_near_the_best_possible_under_a_jammer():

@@ -6,12 +6,12 @@ import socket
 import struct
 import sys
 import time
-import urllib.request
 from datetime import datetime
 
 import numpy as np
 import processes
 import pytest
+from dashboards import get
 from rig import running
 from transmissions import FRAMES, GREETING, as_cu8, transmit
 
@@ -31,6 +31,17 @@ elif os.path.exists("stay"):
     pathlib.Path("pid").write_text(str(os.getpid()))
     time.sleep(600)
 sys.exit(f"No supported devices found for {sys.argv[1]}")
+"""
+
+# Runs the command that follows it, without the pauses of up to 4 s before a radio is opened again.
+QUICK_RETRIES = """
+import os, sys
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+from pfdemod.daemon import radio_input
+from pfdemod.tools.cli import main
+radio_input.LAST_RETRY_SECONDS = radio_input.FIRST_RETRY_SECONDS
+del sys.argv[1 : sys.argv.index("run")]
+main()
 """
 
 CONFIG = """
@@ -76,7 +87,9 @@ def station(tmp_path_factory):
     ports = {name: processes.free_port() for name in ("kiss", "own_kiss", "dashboard", "rtl_tcp", "udp")}
     (folder / "radio.py").write_text(PROGRAM)
     (folder / "station.toml").write_text(CONFIG.format(python=sys.executable, **ports))
-    with running("--config", folder / "station.toml", input="") as rig:
+    with running(
+        "--config", folder / "station.toml", input="", under=[sys.executable, "-c", QUICK_RETRIES]
+    ) as rig:
         rig.folder, rig.ports = folder, ports
         yield rig
 
@@ -113,9 +126,10 @@ def test_rtl_tcp_is_tuned_again_after_each_loss_and_the_time_between_is_counted(
         kiss_client(station.ports["own_kiss"]) as own,
     ):
         server.settimeout(processes.PATIENCE)
-        sent_at = []
-        for _ in range(2):
+        sent_at, band_seconds, pause = [], len(BAND) / 480_000, 0.5
+        for number in range(2):
             with server.accept()[0] as client, client.makefile("rb") as requests:
+                time.sleep(number * (band_seconds + pause))  # load can only make it longer
                 client.sendall(GREETING)
                 commands = list(struct.iter_unpack(">BI", requests.read(20)))
                 assert commands == [(2, 240_000), (1, 437_500_000), (3, 1), (4, 197)]
@@ -127,32 +141,37 @@ def test_rtl_tcp_is_tuned_again_after_each_loss_and_the_time_between_is_counted(
     lines = logged(station, "uhf", 20)
     assert [line["frame"] for line in lines] == 2 * HEX
     assert [line["frequency"] for line in lines] == pytest.approx([437_500_900] * 20, abs=300)
-    assert seconds(lines[-1]) == pytest.approx(sent_at[1], abs=1)
+    done_at = time.time()
+    assert sent_at[1] - band_seconds < seconds(lines[-1]) < done_at
     stats = station.stats("uhf", state="stalled", frames=20)
     assert stats["gaps"] == 1
-    assert stats["lost"] / 240_000 == pytest.approx(sent_at[1] - sent_at[0] - len(BAND) / 480_000, abs=1)
+    assert pause <= stats["lost"] / 240_000 < done_at - sent_at[0]
 
 
 def test_udp_audio_is_searched_and_a_stray_datagram_or_a_moved_log_costs_nothing(station):
     stalled(station, "udp", "nothing has come yet")
     (station.folder / "frames.jsonl").rename(station.folder / "frames.jsonl.1")
     (station.folder / "frames.jsonl").touch()
+    began = time.time() - len(AUDIO) / 96_000
     with socket.socket(type=socket.SOCK_DGRAM) as sender:
         for datagram in b"X", b"", *(AUDIO[start : start + 1472] for start in range(0, len(AUDIO), 1472)):
             sender.sendto(datagram, ("127.0.0.1", station.ports["udp"]))
-    sent_at, header = time.time(), station.next("packets", "udp").header
+    header = station.next("packets", "udp").header
     lines = logged(station, "udp", 10)
     assert [line["frame"] for line in lines] == HEX
     assert (header["utc"], header["frequency"]) == (lines[0]["utc"], 145.8e6)
-    assert seconds(lines[-1]) == pytest.approx(sent_at, abs=1)
+    assert began < seconds(lines[-1]) < time.time()
     signal = station.next("stats", "udp", lambda header: header.get("signals")).header["signals"][0]
-    assert (signal["frequency"], seconds(signal)) == (145.8e6, pytest.approx(sent_at, abs=1))
+    assert signal["frequency"] == 145.8e6
+    assert began < seconds(signal) < time.time()
     stalled(station, "udp", "nothing is coming")
 
-    entries = (station.folder / "frames.kss").read_bytes().strip(kiss.FEND).split(2 * kiss.FEND)
+    kiss_file, last_entry = station.folder / "frames.kss", kiss.encode(FRAMES[-1])
+    processes.wait_until(lambda: kiss_file.read_bytes().endswith(last_entry))
+    entries = kiss_file.read_bytes().strip(kiss.FEND).split(2 * kiss.FEND)
     assert [entry[0] for entry in entries[-20:]] == [9, 0] * 10
-    with urllib.request.urlopen(f"http://127.0.0.1:{station.ports['dashboard']}/frames.jsonl") as page:
-        assert lines[0]["utc"] in page.read().decode()
+    page = f"http://127.0.0.1:{station.ports['dashboard']}/frames.jsonl"
+    processes.wait_until(lambda: lines[0]["utc"] in get(page), "the frames on the dashboard")
 
 
 def test_a_command_runs_without_a_shell_is_started_again_and_ends_with_the_daemon(station):

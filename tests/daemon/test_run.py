@@ -97,8 +97,8 @@ def test_a_new_session_is_a_restart_and_not_a_gap(rig):
 
 
 def test_only_a_restart_may_change_the_channels_and_it_starts_afresh(rig):
-    rig.decide("width", SAMPLES, LABELS)
-    rig.publisher.send("width", np.zeros((10, 4), np.float32))
+    rig.publisher.send("width", SAMPLES, LABELS)
+    rig.publisher.send("width", np.zeros((10, 4), np.float32))  # at once, since after a stall it may
     rig.stats("width", rejected=1, symbols=len(SAMPLES))
     rig.decide("width", np.zeros((10, 4), np.float32), index=0)
     assert rig.stats("width", symbols=10)["known"] == 0

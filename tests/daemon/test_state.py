@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import shutil
 import time
 from pathlib import Path
@@ -138,8 +139,8 @@ def test_any_name_gets_a_file_of_its_own_inside_the_folder(folder, tmp_path):
 
 def test_the_oldest_files_go_when_there_are_too_many(folder, monkeypatch):
     monkeypatch.setattr(state, "MAX_FILES", 2)
-    for name in "abc":
+    for second, name in enumerate("abc"):
         state.write_state(folder.path_of(name), name, SETTINGS, TRAINING)
-        time.sleep(0.02)
+        os.utime(folder.path_of(name), (second, second))
     folder.prune()
     assert [load(folder, name) is not None for name in "abc"] == [False, True, True]

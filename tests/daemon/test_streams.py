@@ -1,13 +1,14 @@
 """Streams on a loop of the test's own: whose turn it is, and what their stats say."""
 
 import asyncio
-import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from processes import PATIENCE
 
 from pfdemod import DataError
-from pfdemod.daemon.service import table, turnstile
+from pfdemod.daemon.service import stream, table, turnstile
 from pfdemod.daemon.service.settings import Limits
 from pfdemod.daemon.service.stream import Backlog, Handler
 from pfdemod.protocols.messages import Samples
@@ -26,7 +27,7 @@ class Recorder(Handler):
     async def process(self, items):
         self.order.append(self.name)
         if self.name.startswith("slow"):
-            time.sleep(1.1 * turnstile.COSTLY_SECONDS)
+            stream.time.now += 1.1 * turnstile.COSTLY_SECONDS
 
     def stats(self):
         return {"state": "locked"}
@@ -38,7 +39,11 @@ def order():
 
 
 @pytest.fixture
-async def streams(order):
+async def streams(order, monkeypatch):
+    """Their clock moves only when a slow one works."""
+    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(stream, "time", clock)
+    monkeypatch.setattr(table, "FINISH_SECONDS", PATIENCE)
     streams = table.StreamTable(lambda name: Recorder(name, order), Limits(max_streams=30, retire_seconds=60))
     yield streams
     await streams.close()
@@ -49,8 +54,7 @@ def give(streams, name, index=0):
 
 
 @pytest.mark.parametrize(("kind", "index"), [("slow", 1), ("radio", 10**9)])
-async def test_a_crowd_of_costly_steps_lets_another_stream_in(streams, order, monkeypatch, kind, index):
-    monkeypatch.setattr(turnstile, "COSTLY_SECONDS", 0.01)
+async def test_a_crowd_of_costly_steps_lets_another_stream_in(streams, order, kind, index):
     crowd = [f"{kind}-{number}" for number in range(20)]
     for name in "quiet", *crowd:
         give(streams, name)

@@ -107,7 +107,7 @@ def test_it_tells_systemd_that_it_is_ready_and_alive():
         systemd.settimeout(PATIENCE)
         environment = {"NOTIFY_SOCKET": "@" + address, "WATCHDOG_USEC": "2000000"}
         with dashboard("--input", free_endpoint(), env=environment):
-            assert b"READY=1" in systemd.recv(4096)
+            wait_until(lambda: b"READY=1" in systemd.recv(4096))
             wait_until(lambda: b"WATCHDOG=1" in systemd.recv(4096))
 
 

@@ -286,8 +286,7 @@ def test_a_daemon_starts_and_dies_and_the_server_comes_and_goes(plain_page):
     page, endpoint, port = plain_page, free_endpoint(), free_port()
     north, troubles = card(page, "north"), page.locator("#troubles li")
     with dashboard("--input", endpoint, port=port) as url:
-        with ScriptedDaemon({"north": RADIO}, endpoint) as daemon:
-            daemon.starting = True
+        with ScriptedDaemon({"north": RADIO}, endpoint, starting=True) as daemon:
             page.goto(url)
             expect(page.locator("#waiting")).to_contain_text("The daemon is starting")
             assert not daemon.picture_wanted

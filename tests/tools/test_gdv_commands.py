@@ -3,8 +3,8 @@ import json
 import os
 import pty
 import re
+import select
 import shutil
-import subprocess
 
 import processes
 import pytest
@@ -130,10 +130,18 @@ def test_json_and_csv_exclude_each_other():
 def test_progress_on_a_terminal_leaves_piped_results_alone(tmp_path):
     screen, terminal = pty.openpty()
     arguments = "gdv", "classify", MODEL, save(frame(), tmp_path / "a.bmp"), "--json"
-    env = os.environ | {"TERM": "xterm"}
-    done = processes.run(*arguments, capture_output=False, stdout=subprocess.PIPE, stderr=terminal, env=env)
-    assert lines_of(done.stdout)[0]["label"] == "smooth"
-    assert b"Measuring" in os.read(screen, 4096)
+    shown = bytearray()
+
+    def has_ended():
+        status = command.poll()
+        while select.select([screen], [], [], 0)[0]:  # or a long compile would fill the terminal
+            shown.extend(os.read(screen, 4096))
+        return status is not None
+
+    with processes.start(*arguments, stderr=terminal, env={"TERM": "xterm"}) as command:
+        processes.wait_until(has_ended)
+        assert lines_of(command.output)[0]["label"] == "smooth"
+    assert b"Measuring" in shown
     os.close(screen)
     os.close(terminal)
 

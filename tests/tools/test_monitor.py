@@ -5,7 +5,7 @@ import select
 import signal
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from processes import free_endpoint, run, start, wait_until
 from scripted_daemon import GDV, LOCKED, MARKUP, NONSENSE, PACKET, QUIET, WRONG_BAUD, ScriptedDaemon
@@ -112,7 +112,7 @@ VALUES = st.recursive(
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
+@settings(derandomize=True, deadline=None, max_examples=60, suppress_health_check=[HealthCheck.too_slow])
 @given(
     st.dictionaries(
         st.sampled_from([*QUIET, *GDV, "signals", "p_star_age", "dropped"]), VALUES | st.just("gdv")
