@@ -13,7 +13,7 @@ from pfdemod.core.dsp.lines import turn_back
 from pfdemod.core.dsp.quality import EYE_SPAN, SIGNAL_CLOSURE, Quality, clarity, closure, trust
 from pfdemod.core.dsp.smoothing import level, local_power, smooth
 from pfdemod.core.dsp.spectrum import OVERSAMPLING, Spectrum
-from pfdemod.core.dsp.verdict import judge, merit
+from pfdemod.core.dsp.verdict import BLOCK, Verdict, judge, merit
 from pfdemod.core.modems import msk
 from pfdemod.core.modems.modem import Symbols, symbols_of
 from pfdemod.core.modems.tone_sequence import sequence_evidence
@@ -22,6 +22,7 @@ LEAST_APART = 0.8  # bauds between the filters, or they would hear the same
 NEARLY_MSK = 0.65  # bauds between the tones, as they are found
 TONE_WIDTH = 0.9  # bauds
 WORTH_A_TRY = 0.04  # how much less closed one tone's eye must be
+TELLING = 0.8  # the correlation of a tone's envelope with clear symbols: 0.9 or more, or 0.7 under a harmonic
 
 
 def recover(spectrum: Spectrum, zero: float, one: float) -> Symbols:
@@ -63,7 +64,7 @@ class _Envelopes:
 
     def read(self) -> Symbols:
         best = self._refined(self._both)
-        if judge(best.soft).is_beyond_doubt:
+        if (verdict := judge(best.soft)).is_beyond_doubt and self._both_tell(best.soft, verdict):
             return best
         # Steep emphasis or a harmonic can leave one tone useless, so each is also tried alone.
         for envelope in self._mark, -self._space:
@@ -71,6 +72,14 @@ class _Envelopes:
             if _clearer_somewhere(alone.middles, self._both.middles):
                 best = max(best, self._refined(alone), key=_clear_data)
         return best
+
+    def _both_tell(self, soft: Floats, verdict: Verdict) -> bool:
+        """Whether each tone follows the clear symbols. One that does not can open the eye on wrong ones."""
+        clear = np.flatnonzero(verdict.clear.repeat(BLOCK))
+        places = np.rint(self._both.times[clear] * OVERSAMPLING).astype(np.intp)
+        heard = self._mark.take(places, mode="clip"), -self._space.take(places, mode="clip")
+        with np.errstate(invalid="ignore"):
+            return bool(np.corrcoef([np.sign(soft[clear]), *heard])[0].min() > TELLING)
 
     def _refined(self, eye: Eye) -> Symbols:
         tones = [
