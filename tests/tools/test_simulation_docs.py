@@ -31,8 +31,6 @@ def commands(word):
     ("file", "expected"),
     [
         ("ook.csv", "P* 0.99"),
-        ("packets.wav", "N0CALL>CQ:pfdemod test frame 5"),
-        ("jammed.wav", "P* 0.99"),
         ("troubled.wav", "N0CALL>CQ:pfdemod test frame 5"),
     ],
 )

@@ -25,7 +25,7 @@ from pfdemod.tools.options import (
 @click.option("--stream", type=STREAM_NAME, default="feed", help="The stream's name.")
 @source_options
 @click.option("--channels", type=int, help="Reals in a sample, where the source does not say.")
-@click.option("--sample-rate", type=float, help="Samples a second, where the source does not say.")
+@click.option("--sample-rate", type=float, help="Samples a second. It overrides a file's header.")
 @click.option("--flat-out", is_flag=True, help="Send a file as fast as the daemon takes it, not at its rate.")
 @click.option(
     "--live", is_flag=True, help="The pipe is a radio: rather than wait for the daemon, leave a gap."
