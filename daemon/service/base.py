@@ -13,12 +13,13 @@ from typing import Any, ClassVar, Generic, TypeVar
 import zmq
 
 from pfdemod.core.errors import DataError, SettingsError
+from pfdemod.core.heap import keep_freed_memory
 from pfdemod.daemon.outlet import PARTING_MS, Outlet
 from pfdemod.daemon.service import compiling, logs, systemd
 from pfdemod.daemon.service.gate import Gate
 from pfdemod.daemon.service.input import AnyInput, Input
 from pfdemod.daemon.service.logs import events, log
-from pfdemod.daemon.service.settings import MIB, InputSettings, ServiceSettings
+from pfdemod.daemon.service.settings import InputSettings, ServiceSettings
 from pfdemod.daemon.service.stream import Handler, Item
 from pfdemod.daemon.service.table import StreamTable
 from pfdemod.protocols import messages
@@ -88,7 +89,7 @@ class Service(ABC, Generic[Settings, Item]):
         """Serve until SIGTERM or SIGINT."""
         logs.adapt_to_journal()
         compiling.announce()
-        _keep_freed_memory()
+        keep_freed_memory()  # or libzmq would fault in each large message's memory afresh
         asyncio.run(self._serve())
         self.context.destroy()
         log.info("stopped")
@@ -247,11 +248,3 @@ class Service(ABC, Generic[Settings, Item]):
             self._gate.allowed = new.keys.allowed
             if old.keys and old.keys.allowed - new.keys.allowed:
                 await self._check_keys_again()
-
-
-def _keep_freed_memory() -> None:
-    """Spare libzmq the page faults of getting each large message's memory afresh from the kernel.
-
-    Once glibc has seen a block of some size freed, it keeps twice that much for reuse: see mallopt(3).
-    """
-    bytes(8 * MIB)

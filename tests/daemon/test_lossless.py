@@ -103,7 +103,7 @@ async def test_a_ledger_takes_each_message_once_and_in_order():
     assert told == settled
 
 
-@settings(deadline=None, suppress_health_check=[HealthCheck.too_slow])
+@settings(derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
 @given(st.binary(max_size=2000), st.text(max_size=2000))
 def test_any_receipt_fits_a_subscription_and_no_bytes_break_its_reader(topic, cause):
     encoded = receipts.encode_receipt(Receipt(2**62, topic * 9, 2**61, 2**61 + 1, cause * 9))
