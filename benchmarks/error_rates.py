@@ -12,7 +12,7 @@ from pfdemod.core.simulation.channels import CHANNELS
 from pfdemod.core.simulation.linear import LinearReceiver
 from pfdemod.core.simulation.memory_channels import MEMORY_CHANNELS
 from pfdemod.core.simulation.pilots import pilot_labels
-from pfdemod.tools.studies.report import figure
+from pfdemod.tools.figures import figure
 
 SYMBOLS, TRAINING, SEEDS = 500_000, 10_000, range(8)
 MEMORY_SEEDS, LOOKAHEAD, FRAME = range(4), 12, 1024

@@ -45,7 +45,9 @@ class KernelCache(NullCache):  # type: ignore[misc]
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if self._store is None or not self._store.check_cachable(compiled):
             return
-        code = serialize.dumps(self._store.reduce(compiled))
+        # Callees' environments serve only calls from Python. Loading them would import much of numba.
+        *machine_code, _environments = self._store.reduce(compiled)
+        code = serialize.dumps((*machine_code, ()))
         path = self._path(signature, compiled.codegen)
         partial = path.with_suffix(f".{uuid.uuid4().hex}")
         with suppress(OSError):

@@ -3,6 +3,7 @@ import sys
 from types import ModuleType
 
 import numba
+import numpy as np
 import pytest
 
 from pfdemod.core.compiled.fingerprint import fingerprint
@@ -121,6 +122,19 @@ print(kernels.small(3.0))
     assert (done.stdout, done.stderr) == ("15.0\n", "")
     assert len(list(tmp_path.glob("cache/*/*"))) == 1
     assert load("= 2.0,", "= 5.0,").small(3.0) == 15
+
+
+def test_loading_a_kernel_leaves_numba_s_library_of_functions_unimported(load, tmp_path):
+    assert load("GAIN * x", "x.argmax()").small(np.arange(3.0)) == 2
+    script = """
+import sys, numpy, kernels
+print(kernels.small(numpy.arange(4.0)), "numba.np.arraymath" in sys.modules)
+"""
+    environment = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    assert (
+        subprocess.check_output([sys.executable, "-Bc", script], cwd=tmp_path, env=environment)
+        == b"3 False\n"
+    )
 
 
 def test_every_kernel_has_the_same_fingerprint_in_every_process():

@@ -70,4 +70,5 @@ def command(
     from pfdemod.tools.files.decoding import decode
     from pfdemod.tools.files.results import Wanted
 
+    gc.freeze()  # so that those never count towards a collection
     sys.exit(decode(sources, receiver, reading, Wanted(**wanted), jobs, scheduler))
