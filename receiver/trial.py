@@ -1,11 +1,14 @@
 """One guess at what a signal is: a link that listens for it, and what that has heard."""
 
+from collections import deque
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pfdemod.core.arrays import Floats
+from pfdemod.core.dsp.verdict import BLOCK, judge
 from pfdemod.core.survey.guess import is_near
 from pfdemod.core.survey.words import recurring_word
 from pfdemod.protocols.framings.framing import RISK
@@ -16,7 +19,7 @@ from pfdemod.receiver.output import Frame, Reception, Signal
 from pfdemod.receiver.settings import ReceiverSettings
 
 OPEN_EYE_DB = 2.5  # noise shows about 0, and a frame without a code needs 4 or more
-KEPT_BITS, RECENT_BITS = 1 << 16, 4096
+KEPT_BITS, RECENT_BLOCKS = 1 << 16, 32
 FEWEST_CHANGES, MOST_CHANGES = 0.15, 0.65  # from one bit to the next, in data. A keyed tone has more.
 
 
@@ -42,6 +45,7 @@ class Trial:
         self.frames: list[Frame] = []  # the newest of each framing
         self._doubted: list[Frame] = []
         self._bits = np.empty(0, np.uint8)
+        self._changes: deque[float] = deque(maxlen=RECENT_BLOCKS)
         self.opened_at = index
         self.proven_at: int | None = None
         self.is_settled = False  # whether it listens only for the framings that were found
@@ -69,9 +73,9 @@ class Trial:
     def unframed(self) -> Signal | None:
         """What is known of a signal that has given no frame."""
         stats = self.link.stats()
-        if self.is_proven or self.link.heard_at is None or not stats["baud"] or len(self._bits) < 2:
+        if self.is_proven or self.link.heard_at is None or not stats["baud"] or not self._changes:
             return None
-        if not FEWEST_CHANGES < np.mean(np.diff(self._bits)[-RECENT_BITS:] > 0) < MOST_CHANGES:
+        if not FEWEST_CHANGES < np.mean(self._changes) < MOST_CHANGES:
             return None
         mode = replace(self.mode, framings=())
         word = recurring_word(self._bits)
@@ -82,6 +86,7 @@ class Trial:
     def _took(self, reception: Reception) -> list[Frame]:
         if not self.is_proven and (self.link.heard_at or -1) > reception.input_index:
             self._bits = np.concatenate((self._bits, reception.bits))[-KEPT_BITS:]
+            self._changes.extend(_changes_in_data(reception.llr))
         return self._vouched(reception.frames)
 
     def _vouched(self, frames: list[Frame]) -> list[Frame]:
@@ -97,3 +102,10 @@ class Trial:
             vouched, self._doubted = self._doubted + vouched, []
         self.frames = list({each.framing_full: each for each in self.frames + vouched}.values())
         return vouched
+
+
+def _changes_in_data(llr: Floats) -> list[float]:
+    """The share of changes in each block that holds a signal, which neither a preamble nor a pause does."""
+    heard = np.flatnonzero(judge(llr).heard)
+    shares: list[float] = np.diff(llr[BLOCK * heard[:, None] + np.arange(BLOCK)] > 0).mean(1).tolist()
+    return shares

@@ -191,5 +191,13 @@ def test_a_spectrum_is_new_until_it_has_been_looked_at_in_vain():
     assert novelty.unknown(stretches[-1], wanted)
 
 
+@pytest.mark.parametrize("pause", [0, 0.12])
+def test_an_unknown_framing_is_reported_though_it_is_half_preamble(pause):
+    wave, framing = Waveform(modulation="fsk", baud=4800, audio=True, snr_db=14), framing_of("ax100-golay")
+    bursts = [modulate(wave, framing.encode([bytes([n]) * 30]), n) for n in range(12)]
+    frames, receiver = search(*(part for each in bursts for part in (each, noise(pause))), framing="ax25")
+    assert (frames, [signal.flags for signal in receiver.signals()]) == ([], ["--modulation fsk --baud 4800"])
+
+
 def test_random_and_idle_bits_hold_no_word():
     assert recurring_word(np.r_[data(20_000), hex_bits("7E" * 99 + "55" * 99 + "00" * 99)]) is None
