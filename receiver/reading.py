@@ -1,5 +1,6 @@
 """Reading one segment: as it came if it is calm, and otherwise as cleaning leaves it."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from pfdemod.core.cleaning.screen import Scope, Signs, screen
 from pfdemod.core.cleaning.search import CHANCE, CONVINCING, Proof, Search, Trial
 from pfdemod.core.cleaning.versions import Trouble, Version
 from pfdemod.core.dsp.quality import slicer_llr
-from pfdemod.core.dsp.verdict import BLOCK, judge
+from pfdemod.core.dsp.verdict import judge
 from pfdemod.core.modems import antennas
 from pfdemod.core.modems.modem import Modem, Symbols
 from pfdemod.protocols.framings.framing import Framing
@@ -45,7 +46,7 @@ class Reader:
             return Reading(raw.symbols, samples)
         best = Search(raw, self._try, self._modem.period).run()
         self._learn(raw, best, scale)
-        if CHANCE < best.merit < max(HARMLESS * raw.merit, raw.merit + LUCK * raw.merit**0.5):
+        if CHANCE < best.merit < _surely_above(raw.merit, HARMLESS):
             return Reading(raw.symbols, samples)
         symbols, (cleaned, removed, doubt, _) = best.symbols, best.version
         if doubt is not None:
@@ -64,7 +65,7 @@ class Reader:
 
     def _learn(self, raw: Trial, best: Trial, scale: float) -> None:
         """A gain that is too small to be sure of teaches nothing either way."""
-        gain = best.merit - max(WORTHWHILE * raw.merit, raw.merit + LUCK * raw.merit**0.5)
+        gain = best.merit - _surely_above(raw.merit, WORTHWHILE)
         if gain > CONVINCING or (best.merit > CONVINCING and sum(best.proof) > sum(raw.proof)):
             self._clutter.alarm()
         elif gain <= 0 or best.merit <= CHANCE:
@@ -73,7 +74,7 @@ class Reader:
                 borne = (
                     raw.signs if best.merit > CONVINCING else Signs(raw.signs.lines, doubt=raw.signs.doubt)
                 )
-                self._clutter.learn(borne, scale, _signal_power(raw))
+                self._clutter.learn(borne, scale, raw.signal_power)
             self._clutter.back_off(raw.signs, scale)
 
     def _prove(self, soft: Floats) -> Proof:
@@ -100,13 +101,9 @@ def demodulate(modem: Modem, samples: NDArray[Any]) -> Symbols:
     )
 
 
-def _signal_power(trial: Trial) -> float:
-    times, verdict = trial.symbols.times, trial.verdict
-    heard = np.flatnonzero(
-        (verdict.clear if verdict.clear.any() else verdict.heard).repeat(BLOCK)[: len(times)]
-    )
-    samples = trial.version.samples.take(times[heard].astype(np.intp), axis=1, mode="clip")
-    return float(np.vdot(samples, samples).real) / max(len(heard), 1)
+def _surely_above(merit: float, factor: float) -> float:
+    """What a merit must grow to, by this factor and by more than luck."""
+    return max(factor * merit, merit + LUCK * math.sqrt(merit))
 
 
 def _sureness(times: Doubles, doubt: Floats, period: float) -> Floats:

@@ -43,6 +43,12 @@ class Signs(NamedTuple):
     def __bool__(self) -> bool:
         return bool(self.lines or self.impulses or self.neighbours or self.envelope)
 
+    @property
+    def are_mostly_lines(self) -> bool:
+        """Whether lines hold most of the power, and so are what passed for a neighbour or an envelope."""
+        in_lines = max((float(each.sum()) for each in self.lines.values()), default=0)
+        return 2 * in_lines > max(self.neighbours, self.envelope)
+
 
 def screen(samples: NDArray[Any], period: float, times: Doubles, verdict: Verdict, scope: Scope) -> Signs:
     """Looks only where the symbols at `times` are not clear, or one is in doubt.

@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from pfdemod.core.arrays import Floats
 from pfdemod.core.cleaning import versions
 from pfdemod.core.cleaning.screen import Signs
 from pfdemod.core.cleaning.versions import Version
-from pfdemod.core.dsp.verdict import Verdict, merit
+from pfdemod.core.dsp.verdict import BLOCK, Verdict, merit
 from pfdemod.core.modems.modem import Symbols
 
 CHANCE = 3.0  # a merit that noise does not reach
@@ -21,6 +23,7 @@ CONVINCING = 50.0  # one that a short frame does
 GAIN = 1.03  # in merit, that counts as one
 ROUNDS, MOST_TRIALS, TRIALS_AFTER_A_GAIN = 8, 40, 12
 PATIENCE = 2  # rounds without a gain, once there is a signal
+FAINT = 0.01  # of the power of a signal that reads well: a line that is not worth removing
 KEPT = 0.7  # of the symbols that were proven in the raw samples
 
 
@@ -50,9 +53,24 @@ class Trial:
         return self.worth * (judged + self.proof.certain if judged > CHANCE else judged)
 
     @cached_property
+    def signal_power(self) -> float:
+        times, verdict = self.symbols.times, self.verdict
+        blocks = verdict.clear if verdict.clear.any() else verdict.heard
+        heard = times[np.flatnonzero(blocks.repeat(BLOCK)[: len(times)])]
+        samples = self.version.samples.take(heard.astype(np.intp), axis=1, mode="clip")
+        return float(np.vdot(samples, samples).real) / max(len(heard), 1)
+
+    @cached_property
     def is_final(self) -> bool:
-        """Nothing is left to remove, and the signal reads well."""
-        return not self.signs and self.verdict.is_beyond_doubt
+        """The signal reads well, and what is left could hide no other. The end blocks are only a margin."""
+        if not self.verdict.is_mostly_clear or self.verdict.doubtful[1:-1].any():
+            return False
+        lines, impulses, neighbours, envelope, _ = self.signs
+        if impulses or any(each.max() > FAINT * self.signal_power for each in lines.values()):
+            return False
+        # What is no stronger than the signal may be its own sidebands. But a neighbour reads well too.
+        others = max(neighbours, envelope)
+        return not others or (others <= self.signal_power and self.worth == 1 and self.proof.certain > 0)
 
 
 def improves(trial: Trial, on: Trial) -> bool:
@@ -80,9 +98,10 @@ class Search:
 
     def _peel(self, start: Trial) -> Trial:
         """Tones may lie beside a neighbour, or the highest hump may be the signal's own: both are tried."""
+        toneless = self._without_tones(start) if start.signs.are_mostly_lines else None
         for pressed in self._without_signals(start)[:1]:
             self._without_tones(pressed)
-        return self._without_tones(start)
+        return toneless or self._without_tones(start)
 
     def _without_signals(self, trial: Trial) -> list[Trial]:
         """Returns the versions without neighbours."""

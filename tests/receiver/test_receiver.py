@@ -221,9 +221,11 @@ def test_every_frame_that_other_decoders_get_from_the_recordings():
             wave, channels=1, scrambler="g3ruh" if entry["scrambler"] == "g3ruh" else None
         )
         samples, _ = soundfile.read(RECORDINGS / entry["file"], always_2d=True)
-        assert {frame.hex() for frame in frames_of(receive(receiver, samples))} >= set(entry["frames"]), (
-            entry["file"]
-        )
+        # What came before decides how the segments fall.
+        for before in 0, len(samples) // 7, len(samples) // 4:
+            receiver.restart()
+            frames = frames_of(receive(receiver, samples[len(samples) - before :], samples))
+            assert {frame.hex() for frame in frames} >= set(entry["frames"]), (entry["file"], before)
 
 
 @each_modulation

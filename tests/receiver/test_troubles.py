@@ -10,6 +10,7 @@ from scipy import signal
 from transmissions import ADDRESSES
 
 from pfdemod import Receiver
+from pfdemod.core.cleaning import versions
 from pfdemod.core.cleaning.potential import Potential
 from pfdemod.core.cleaning.search import Search
 from pfdemod.core.simulation.waveforms import Waveform, modulate
@@ -85,6 +86,12 @@ def test_a_calm_channel_is_neither_cleaned_nor_searched_for_collisions(wave):
         reception, stats = receive(wave)
     assert [frame.data for frame in reception.frames] == FRAMES
     assert (cleaned.called, searched.called, stats["cleaned_seconds"]) == (False, False, {})
+
+
+def test_a_tone_is_not_first_taken_for_a_neighbour():
+    with mock.patch.object(versions, "press_down", wraps=versions.press_down) as pressed:
+        assert frames_of(replace(LINKS["afsk"], troubles=["tone"])) == FRAMES
+    assert not pressed.called
 
 
 @pytest.mark.parametrize("trouble", ["dc", "tone", "comb", "sweeping-tone"])
