@@ -16,6 +16,7 @@ from pfdemod.core.cleaning.potential import Potential
 from pfdemod.core.cleaning.ringing import NONE, REACH, Ringing, learn_ringing
 from pfdemod.core.dsp.prediction import convolve, precision_of
 from pfdemod.core.dsp.smoothing import deviations
+from pfdemod.core.jit import kernel
 
 ROUNDS = 10
 WIDE = 3.5  # samples to an impulse, beyond which its ringing is worth learning
@@ -62,6 +63,7 @@ def _mend(x: NDArray[Any], span: int) -> Mended:
 def _pursue(x: NDArray[Any], usual: NDArray[Any], ringing: Ringing, span: int, least: float) -> Mended:
     """`usual` is the best guess so far at the samples without impulses."""
     mended, doubt, suspects = x, np.zeros(len(x), np.float32), np.empty(0, np.int64)
+    is_suspect = np.zeros(len(x), bool)
     impulses = np.zeros((len(ringing.shapes), len(x)), x.dtype)
     for turn in range(ROUNDS):
         if turn in REFITS:
@@ -81,7 +83,8 @@ def _pursue(x: NDArray[Any], usual: NDArray[Any], ringing: Ringing, span: int, l
         fresh = fresh[beside | (sizes[fresh] > GO_ON * levels[fresh])]
         if not len(fresh) or len(suspects) + len(fresh) > MOST_SUSPECTS * len(x):
             break
-        suspects = np.union1d(suspects, fresh)
+        is_suspect[fresh] = True
+        suspects = np.flatnonzero(is_suspect)
         # With its own impulse put back, each sample is judged as though the others were mended.
         gain = potential.gains(surprise[suspects] + impulses[0, suspects], levels[suspects])
         kept = gain.clip(LEAST_GAIN, 1 - LEAST_GAIN)
@@ -104,22 +107,39 @@ class _Fit:
     def __init__(self, x: NDArray[Any], precision: NDArray[Any], ringing: Ringing) -> None:
         filters = np.array([np.convolve(precision, shape[::-1].conj()) for shape in ringing.shapes])
         overlaps = np.array([[np.convolve(each, shape) for shape in ringing.shapes] for each in filters])
-        self._reach = overlaps.shape[2] // 2
-        scale = overlaps[0, 0, self._reach].real
-        self._overlaps = np.pad(overlaps[..., self._reach :] / scale, ((0, 0), (0, 0), (0, 1)))  # by lag
+        by_lag = overlaps[..., overlaps.shape[2] // 2 :]
+        scale = by_lag[0, 0, 0].real
+        self._overlaps = by_lag / scale
         self._shares, self.matched = ringing.shares, filters[0] / scale
         self.heard = np.stack([convolve(x, each / scale) for each in filters])
 
     def likeliest(self, places: Indices, kept: Floats) -> NDArray[Any]:
         """(shapes, places), if each has a variance of 1/kept - 1. A lone impulse is (1 - kept)·heard."""
-        count = len(self._shares)
-        place, shape = places.repeat(count), np.tile(np.arange(count), len(places))
-        width = int((np.searchsorted(place, place + self._reach, "right") - np.arange(len(place))).max())
-        bands = np.zeros((max(width, 3), len(place)), self._overlaps.dtype)
-        for band in range(width):
-            rest = len(place) - band
-            lags = np.minimum(place[band:] - place[:rest], self._reach + 1)
-            bands[band, :rest] = self._overlaps[shape[band:], shape[:rest], lags]
-        bands[0] += (kept / (1 - kept)).repeat(count) / self._shares[shape]
-        sizes: NDArray[Any] = scipy.linalg.solveh_banded(bands, self.heard[shape, place], lower=True)
-        return sizes.reshape(-1, count).T
+        bands = _banded(self._overlaps, places)
+        bands[0] += np.outer(kept / (1 - kept), 1 / self._shares).ravel()
+        sizes: NDArray[Any] = scipy.linalg.solveh_banded(
+            bands, self.heard[:, places].T.ravel(), overwrite_ab=True, lower=True, check_finite=False
+        )
+        return sizes.reshape(len(places), -1).T
+
+
+@kernel
+def _banded(overlaps: NDArray[Any], places: Indices) -> NDArray[Any]:
+    """LAPACK's lower bands of the overlaps (shapes, shapes, lags) between impulses at these rising places."""
+    count, lags = overlaps.shape[1:]
+    near = 1
+    for k in range(len(places)):
+        while k + near < len(places) and places[k + near] - places[k] < lags:
+            near += 1
+    columns = np.zeros((count * len(places), max(count * near, 3)), overlaps.dtype)
+    for k in range(len(places)):
+        for later in range(k, min(k + near, len(places))):
+            lag = places[later] - places[k]
+            if lag >= lags:
+                break
+            for shape in range(count):
+                for other in range(shape if later == k else 0, count):
+                    columns[count * k + shape, count * (later - k) + other - shape] = overlaps[
+                        other, shape, lag
+                    ]
+    return columns.T

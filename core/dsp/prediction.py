@@ -38,7 +38,12 @@ def _correlate(x: NDArray[Any], taps: NDArray[Any]) -> NDArray[Any]:
     out, reach = np.zeros_like(x), len(taps) // 2
     for start in range(0, len(x) - 2 * reach, PIECE):
         part = out[reach + start : min(reach + start + PIECE, len(x) - reach)]
-        for lag in range(len(taps)):
+        grouped = len(taps) // 4 * 4  # four taps to a pass, which spares loads and stores
+        for lag in range(0, grouped, 4):
+            a, b, c, d, source = taps[lag], taps[lag + 1], taps[lag + 2], taps[lag + 3], x[start + lag :]
+            for n in range(len(part)):
+                part[n] += a * source[n] + b * source[n + 1] + c * source[n + 2] + d * source[n + 3]
+        for lag in range(grouped, len(taps)):
             tap, source = taps[lag], x[start + lag :]
             for n in range(len(part)):
                 part[n] += tap * source[n]

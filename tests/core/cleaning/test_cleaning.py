@@ -3,14 +3,16 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import signal
+from scipy import linalg, signal
 
 from pfdemod.core.cleaning import keying, versions
 from pfdemod.core.cleaning.clutter import IN_DOUBT, LIFETIME, RESTS, ClutterMap
-from pfdemod.core.cleaning.impulses import remove_impulses
+from pfdemod.core.cleaning.impulses import _Fit, remove_impulses
 from pfdemod.core.cleaning.potential import Potential
+from pfdemod.core.cleaning.ringing import Ringing
 from pfdemod.core.cleaning.screen import Signs, _extremes
 from pfdemod.core.cleaning.versions import Version
+from pfdemod.core.dsp.prediction import precision_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 real_and_complex = pytest.mark.parametrize("kind", [np.float32, np.complex64])
@@ -198,3 +200,20 @@ def test_trouble_that_no_signal_has_borne_is_always_searched():
     for _ in RESTS:
         clutter.back_off(line(30, 1), scale=3)
     assert searches_spared(clutter, line(30, 1)) == 0
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.complex64])
+def test_the_banded_fit_of_impulses_is_that_of_dense_least_squares(dtype):
+    rng = np.random.default_rng(0)
+    x, *shapes = (rng.normal(size=(n, 2)) @ [1, 1j] for n in (600, 25, 25))
+    x, shapes = (x, np.array(shapes)) if dtype is np.complex64 else (x.real, np.real(shapes))
+    places, kept, shares = np.array([150, 151, 170, 260, 430]), rng.uniform(0.1, 0.5, 5), np.array([1, 0.3])
+    precision = precision_of(x)
+    found = _Fit(x.astype(dtype), precision, Ringing(shapes, shares)).likeliest(places, kept)
+
+    inverse = linalg.toeplitz(np.pad(precision[32:], (0, 567)))
+    columns = np.array([np.pad(shape, (place - 12, 587 - place)) for place in places for shape in shapes]).T
+    normal = columns.conj().T @ inverse @ columns
+    normal += normal[0, 0].real * np.diag(np.outer(kept / (1 - kept), 1 / shares).ravel())
+    expected = np.linalg.solve(normal, columns.conj().T @ inverse @ x).reshape(5, 2).T
+    assert np.allclose(found, expected, atol=1e-4)
