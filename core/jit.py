@@ -13,7 +13,7 @@ keep_freed_memory()  # kernels and their callers make many arrays that live for 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # numpy's error model drops the zero check from each division, which would stop loops from vectorising.
-_OPTIONS = {"nogil": True, "error_model": "numpy"}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -28,7 +28,7 @@ def summing_kernel(function: Function) -> Function:
 
 def inline_kernel(function: Function) -> Function:
     """A piece of other kernels, compiled into each of them."""
-    return cast(Function, njit(forceinline=True, no_cpython_wrapper=True, error_model="numpy")(function))
+    return cast(Function, njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def _cached(dispatcher: Any) -> Any:

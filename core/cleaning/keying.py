@@ -34,7 +34,7 @@ def refined_gate(x: NDArray[Any], tone: NDArray[Any], rough: Floats) -> Floats:
     precision = precision_of(toneless)
     surprise = convolve(toneless, precision)
     noise = float(np.vdot(surprise, surprise).real) / len(x)
-    evidence = (tone.conj() * convolve(2 * x - tone, precision)).real
+    evidence = (tone.conj() * convolve(2 * x - tone, precision)).real.copy()
     prices = _splatter(tone, precision) + np.float32(SWITCH_PRICE * noise)
     sharp = _debounced(_switch(evidence, prices), evidence, prices, reach=len(precision))
 
@@ -99,7 +99,7 @@ def _reshaped(soft: Floats, hard: Floats, heard: Floats, energy: Floats, span: i
 
 def _evidence(x: NDArray[Any], tone: NDArray[Any]) -> Floats:
     """By how much the tone explains each sample: |x|² - |x - tone|²."""
-    evidence: Floats = (tone.conj() * (2 * x - tone)).real
+    evidence: Floats = (tone.conj() * (2 * x - tone)).real.copy()
     return evidence
 
 

@@ -117,7 +117,9 @@ def _best_line(powers: Floats, noise: float) -> tuple[float, float]:
     """In bins, its middle and its rise from end to end. A steeper one must gather a little more."""
     count, width = powers.shape
     padded = np.full((count, 2 * width), powers.mean(), np.float32)
-    padded[:, width // 2 : width // 2 + width] = powers
+    for row in range(count):
+        for k in range(width):
+            padded[row, width // 2 + k] = powers[row, k]
     sums, best, line = np.empty(width, np.float32), -np.inf, (0.0, 0.0)
     for rise in range(-(width // 2) * 2 + 2, width - 1, 2):
         sums[:] = 0
@@ -162,7 +164,8 @@ def _ridge(powers: Floats, held: Floats) -> Doubles:
     for row in range(count, 0, -1):
         if peak >= 0:
             near = leads[row, peak : peak + 2 * DRIFT + 1]
-            peak = peak + int(near.argmax()) - DRIFT if near.max() > gains[row] - entry else -1
+            step = int(near.argmax())
+            peak = peak + step - DRIFT if near[step] > gains[row] - entry else -1
         if not 0 <= peak < width:
             peak = int(leads[row].argmax()) - DRIFT if gains[row] > 0 else -1
         if peak >= 0:

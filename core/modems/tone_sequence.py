@@ -65,7 +65,8 @@ def _compare_runs(matched: IQ, energy: Floats, steps: IQ) -> Floats:
                 continue  # it begins as the last run did
             bit, total, cost = run >> 2 * REACH - place & 1, totals[place], costs[place]
             if place == 0:
-                total[:], cost[:] = matched[bit, :count], energy[bit, :count]
+                for n in range(count):
+                    total[n], cost[n] = matched[bit, n], energy[bit, n]
                 continue
             step = steps[run >> 2 * REACH - place + 1 & 1, bit, place:]
             heard, spent, sum_before, cost_before = (

@@ -118,7 +118,8 @@ def _best_path(scores: Floats) -> Indices:
     """Viterbi's search for the bin in each frame. A path may step a few bins, or jump anywhere at a price."""
     count, bins = scores.shape
     totals = np.full((count, bins + 2 * MAX_STEP), -np.inf, np.float32)
-    totals[0, MAX_STEP:-MAX_STEP] = scores[0]
+    for k in range(bins):
+        totals[0, MAX_STEP + k] = scores[0, k]
     for row in range(1, count):
         now = totals[row, MAX_STEP:]
         now[:bins] = totals[row - 1, totals[row - 1].argmax()] - JUMP_COST
@@ -135,7 +136,7 @@ def _best_path(scores: Floats) -> Indices:
         path[row] = place - MAX_STEP
         before = totals[row - 1]
         near = before[place - MAX_STEP : place + MAX_STEP + 1] - _STEP_COSTS
-        jumped = before.max() - JUMP_COST > near.max()
-        place = before.argmax() if jumped else place - MAX_STEP + near.argmax()
+        highest, nearest = before.argmax(), near.argmax()
+        place = highest if before[highest] - JUMP_COST > near[nearest] else place - MAX_STEP + nearest
     path[0] = place - MAX_STEP
     return path
