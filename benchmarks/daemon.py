@@ -31,8 +31,10 @@ def tone(symbols: int) -> tuple[Floats, Labels]:
 
 
 class Bench:
-    def __init__(self, process: processes.Process, publisher: Publisher, subscriber: Subscriber) -> None:
-        self.process, self._publisher, self._subscriber = process, publisher, subscriber
+    def __init__(
+        self, process: processes.Process, publisher: Publisher, subscriber: Subscriber, results: str
+    ) -> None:
+        self.process, self.publisher, self._subscriber, self.results = process, publisher, subscriber, results
         self._packed: dict[str, int] = {}
         self._answered: dict[str, int] = {}
 
@@ -56,7 +58,7 @@ class Bench:
         waiting: deque[Parcel] = deque()
         start = time.perf_counter()
         for parcel in parcels:
-            self._publisher.send_frames(parcel[0])
+            self.publisher.send_frames(parcel[0])
             waiting.append(parcel)
             if len(waiting) >= ahead:
                 self._await(waiting.popleft())
@@ -92,4 +94,4 @@ def running(*flags: object) -> Iterator[Bench]:
         process.wait_for_log("ready")
         publisher.wait_for_subscriber()
         subscriber.receive(0.5)  # time to connect
-        yield Bench(process, publisher, subscriber)
+        yield Bench(process, publisher, subscriber, results)
