@@ -125,8 +125,8 @@ class Finder:
 
     def _review(self) -> None:
         """A stretch is surveyed only once the proven links have had their say on it."""
-        now, delay = self._past.stop, max((trial.link.delay for trial in self._trials.proven), default=0)
-        while self._next_stop + delay <= now:
+        now, delay = self._past.stop, max((trial.delay for trial in self._trials.proven), default=0)
+        while self._next_stop + min(delay, KEPT * self._rate) <= now:
             self._survey()
         self._due = now + self._step
         self._trials.review(self._past, self._due + 1)

@@ -54,12 +54,22 @@ class Trial:
     def is_proven(self) -> bool:
         return bool(self.frames)
 
+    @property
+    def delay(self) -> int:
+        """The input samples after which it has had its say on a signal like those it has framed."""
+        return self.link.delay + self._frame_span
+
+    @property
+    def _frame_span(self) -> int:
+        return max((frame.input_stop - frame.input_index for frame in self.frames), default=0)
+
     def recognises(self, since: int) -> bool:
         """Whether a framing has known the signal, by a frame, a sync word or idle flags."""
         return (self.link.recognised_at or 0) > since
 
     def hears_a_stranger(self, since: int) -> bool:
-        return (self.link.heard_at or 0) > max(since, self.link.recognised_at or 0)
+        """Whether it has heard something else than the beginning of one more frame."""
+        return (self.link.heard_at or 0) > max(since, (self.link.recognised_at or 0) + self._frame_span)
 
     def process(self, samples: NDArray[Any]) -> list[Frame]:
         return self._took(self.link.process(samples, None))

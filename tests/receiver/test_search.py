@@ -12,7 +12,7 @@ from pfdemod.core.survey.guess import guesses
 from pfdemod.core.survey.novelty import LOOKS, SLICE, Novelty
 from pfdemod.core.survey.words import recurring_word
 from pfdemod.protocols.framings.registry import framing_of
-from pfdemod.receiver import trials
+from pfdemod.receiver import scout, trials
 from pfdemod.receiver.mode import Mode
 from pfdemod.receiver.past import Past
 from pfdemod.receiver.scout import Scout
@@ -168,6 +168,15 @@ def test_noise_and_morse_give_nothing_and_few_trials(monkeypatch):
         frames, receiver = search(noise(60) + sound)
         assert (frames, receiver.signals(), receiver.state) == ([], [], "no-signal")
         assert 0 < len(made) < 25
+
+
+def test_a_long_frame_that_is_still_arriving_is_not_searched(monkeypatch):
+    looks = []
+    monkeypatch.setattr(scout, "guesses", lambda *stretch: looks.append(1) or guesses(*stretch))
+    samples, sent = burst("bpsk", 1200, "ao40:nrzi=true", FRAMES[:8], offset_hz=1500)
+    frames, _ = search(samples)
+    assert [frame.data for frame in frames] == sent
+    assert len(looks) < 10  # of 35 stretches
 
 
 @pytest.mark.parametrize("baud", [311, 1234, 7777, 17_001])
