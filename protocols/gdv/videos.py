@@ -29,6 +29,8 @@ def read_video(file: BinaryIO) -> Iterator[tuple[int, Pixels]]:
     with container:
         if not container.streams.video:
             raise DataError("the video has no frames")
+        if container.streams.video[0].codec_context is None:
+            raise DataError("the video is damaged, or its codec is not known")
         video, count = _Video(container, complaints), 0
         for number, frame in video.frames():
             if not count:

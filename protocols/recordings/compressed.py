@@ -20,6 +20,7 @@ from pfdemod.protocols.recordings.recording import Block, Recording, Samples
 FORMATS = "aiff,au,caf,flac,mp3,ogg,w64,wav"
 AIFF_PLACEHOLDER = 0x7EFF_0000  # bytes; writing to a pipe, sox states a little more than this
 MP3_PADDING = 2304  # samples: the two frames by which a stated length may include the encoder's padding
+MAX_RATE_RATIO = 256  # between joined recordings; the resampler's memory grows with it
 
 
 class _Decoded(NamedTuple):
@@ -159,9 +160,21 @@ def _blocks(decoded: Iterable[_Decoded], first: av.AudioFrame) -> Iterator[Block
             before, converter = kind, None if kind == wanted else av.AudioResampler(*wanted)
         lost = each.lost * first.sample_rate // each.frame.sample_rate
         each.frame.pts = None
-        for frame in converter.resample(each.frame) if converter else [each.frame]:
+        for frame in _converted(each.frame, converter, first) if converter else [each.frame]:
             yield Block(_samples(frame), lost=lost)
             lost = 0
+
+
+def _converted(
+    frame: av.AudioFrame, converter: av.AudioResampler, first: av.AudioFrame
+) -> list[av.AudioFrame]:
+    if 1 / MAX_RATE_RATIO <= frame.sample_rate / first.sample_rate <= MAX_RATE_RATIO:
+        with suppress(av.FFmpegError):
+            return converter.resample(frame)
+    raise DataError(
+        f"it changes from {first.layout.name} at {first.sample_rate:,} Hz to {frame.layout.name} at "
+        f"{frame.sample_rate:,} Hz, which cannot be converted. The rest was not read."
+    )
 
 
 def _kind(frame: av.AudioFrame) -> tuple[str, str, int]:

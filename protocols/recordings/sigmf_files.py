@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 META, DATA = ".sigmf-meta", ".sigmf-data"
 MAX_META_BYTES = 64 << 20
+MAX_NAME_BYTES = 255
 
 Meta = dict[str, Any]
 
@@ -97,7 +98,7 @@ def _read_meta(path: Path) -> Meta:
 
 def _data_name(name: str, meta: Meta) -> str:
     dataset = PurePosixPath(str(meta["global"].get("core:dataset") or "")).name
-    if re.search(r"[\0\ud800-\udfff]", dataset):
+    if re.search(r"[\0\ud800-\udfff]", dataset) or len(dataset.encode()) > MAX_NAME_BYTES:
         raise DataError(f"core:dataset = {dataset!r:.60} in its SigMF metadata cannot name a file")
     return dataset or PurePosixPath(name).with_suffix(DATA).name
 

@@ -160,6 +160,13 @@ def test_a_header_field_of_the_wrong_type_is_named(key, value):
             decode_frame([b"frames/a/", msgpack.packb(header), bytes(6)])
 
 
+def test_a_video_of_an_unknown_codec(tmp_path):
+    write_video(path := tmp_path / "x.avi", [GREY], "ffv1")
+    path.write_bytes(path.read_bytes().replace(b"FFV1", b"QQQQ"))
+    with pytest.raises(DataError, match="codec is not known"):
+        list(read_frames(path))
+
+
 @pytest.mark.parametrize("classifier", MODELS_V1)
 def test_version_1_models_open_work_and_are_saved_as_they_were(tmp_path, classifier):
     model = load_model(MODELS_V1[classifier])

@@ -435,6 +435,12 @@ def test_an_ogg_chain_that_changes_its_rate_and_channels(save):
     assert share_of_sweep(samples[-len(SWEEP) :]) == 1
 
 
+@pytest.mark.parametrize(("channels", "rate"), [(31, 48_000), (1, 100)])
+def test_an_ogg_chain_whose_change_cannot_be_converted(save, channels, rate):
+    first = wav_bytes(np.tile(SWEEP[:2000], channels), format="OGG", samplerate=rate)
+    assert len(read_damaged(save(first + sweep_bytes("opus")), "cannot be converted")) > 1000
+
+
 @pytest.mark.parametrize(("name", "start"), [("recording", b"\xff\xfb"), ("x.mp3", b"\0")])
 def test_an_mp3_without_a_tag_or_a_stated_length(save, name, start):
     data = sweep_bytes("mp3")
@@ -599,7 +605,8 @@ def test_a_cut_sigmf_archive_gives_its_start(save, tmp_path, packing):
 
 
 @pytest.mark.parametrize(
-    ("key", "value"), [("sample_rate", 1e-320), ("dataset", "\0"), ("dataset", "\ud800")]
+    ("key", "value"),
+    [("sample_rate", 1e-320), ("dataset", "\0"), ("dataset", "\ud800"), ("dataset", "x" * 300)],
 )
 def test_an_absurd_sigmf_field_is_named(save, key, value):
     save(IQ[:9].tobytes(), "x.sigmf-data")
