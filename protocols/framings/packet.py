@@ -117,7 +117,7 @@ class Packet(Synced):
         room = (self.frame_size or min(self._sizes[-1], self.max_length + self.length_offset)) - self._checks
         least = room if self.frame_size else self.length_offset - self._checks
         frame = packet.ljust(least, b"\0")[:room]
-        return bytes([len(frame) + self._checks - self.length_offset]) * self.keep_length + frame
+        return bytes([len(frame) + self._checks - self.length_offset]) + frame if self.keep_length else frame
 
     def frame_bits(self, frame: bytes) -> Bits:
         data = frame[self.keep_length :]

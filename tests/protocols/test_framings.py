@@ -131,8 +131,9 @@ def test_mobitex_never_gives_the_bytes_of_a_failed_block():
     assert found.data == frame[:-24] + bytes(18) + b"\xaa\x02\0\0\0\xbb"
 
 
-def test_a_packet_too_short_for_its_length_field_is_filled_up():
-    framing, frames, _, llr = transmission("endurosat:length-offset=64", count=1)
+@pytest.mark.parametrize("text", ["endurosat:length-offset=64", "geoscan:frame-size=300"])
+def test_a_packet_that_is_too_short_is_filled_up(text):
+    framing, frames, _, llr = transmission(text, count=1)
     assert [found.data for found in read(framing, llr)] == frames
 
 
