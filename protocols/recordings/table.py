@@ -67,9 +67,7 @@ def _blocks(batches: Iterator[str], layout: Layout) -> Iterator[Block]:
     line_number = layout.header_lines + 1
     for text in batches:
         lines = _for_numpy(text, layout).split("\n")
-        # In a column that numpy passes over, it would miss the mark of a comment.
-        has_comment = "#" in text and "\n#" in f"\n{text}"
-        values, fault = None if has_comment or text.isspace() else _parse_at_once(lines, layout), None
+        values, fault = None if _would_mislead_numpy(text, layout) else _parse_at_once(lines, layout), None
         if values is None:
             values, fault = _parse_line_by_line(text.split("\n"), layout, line_number)
         line_number += len(lines) - 1
@@ -78,6 +76,14 @@ def _blocks(batches: Iterator[str], layout: Layout) -> Iterator[Block]:
             yield Block(samples, None if layout.label is None else as_labels(values[:, -1]))
         if fault:
             raise fault
+
+
+def _would_mislead_numpy(text: str, layout: Layout) -> bool:
+    """It misses a comment's mark in a column that it passes over, and takes pandas' header for a row."""
+    starts = ["#"] if "#" in text else []
+    if "".join(layout.names).isdecimal():
+        starts.append(layout.separator.join(layout.names) + "\n")
+    return text.isspace() or any(f"\n{start}" in f"\n{text}" for start in starts)
 
 
 def _for_numpy(text: str, layout: Layout) -> str:

@@ -65,6 +65,11 @@ def test_without_a_header_the_last_column_is_a_label_only_if_it_looks_like_one(r
     assert_array_equal(read("1.5,1\n4,0\n")[1], [1, 0])
 
 
+@pytest.mark.parametrize("text", [",0,1\n0,1.5,2.5\n", "0,1\n1.5,2.5\n"])
+def test_the_numbered_header_of_a_joined_file_is_no_symbol(read, text):
+    assert_array_equal(read(2 * text)[0], [[1.5, 2.5]] * 2)
+
+
 def test_a_spreadsheet_error_keeps_its_place(read):
     assert_array_equal(read("y1,y2\n#VALUE!,2\n3,4\n")[0], [[np.nan, 2], [3, 4]])
 
