@@ -49,7 +49,7 @@ class Link:
         self._modem = MODEMS[mode.modulation](mode.baud, self._rate / self._tuner.factor)
         reader = Reader(self._modem, settings.channels, framer.framing if framer else None)
         self._joiner = SegmentJoiner(
-            self._modem, settings.channels, reader.read if cleans else reader.read_as_it_is
+            self._modem, settings.channels, reader.read if cleans else reader.read_quickly
         )
         self._decision, self.framer = Decision(demodulator), framer
         self._gauges, self._hints = (

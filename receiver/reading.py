@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Doubles, Floats
 from pfdemod.core.cleaning.clutter import ClutterMap
+from pfdemod.core.cleaning.excision import excised
 from pfdemod.core.cleaning.screen import Scope, Signs, screen
 from pfdemod.core.cleaning.search import CHANCE, CONVINCING, Proof, Search, Trial
 from pfdemod.core.cleaning.versions import Trouble, Version
 from pfdemod.core.dsp.quality import slicer_llr
 from pfdemod.core.dsp.verdict import judge
 from pfdemod.core.modems import antennas
-from pfdemod.core.modems.modem import Modem, Symbols
+from pfdemod.core.modems.modem import Modem, Symbols, best_of
 from pfdemod.protocols.framings.framing import Framing
 from pfdemod.receiver.tuner import SEARCH_HZ
 
@@ -54,8 +55,11 @@ class Reader:
         # What did little harm may be a second station's lines, without which it could not be decoded later.
         return Reading(symbols, samples if raw.merit > LITTLE_HARM * best.merit else cleaned, removed)
 
-    def read_as_it_is(self, samples: NDArray[Any], scale: float) -> Reading:
-        return Reading(demodulate(self._modem, samples), samples)
+    def read_quickly(self, samples: NDArray[Any], scale: float) -> Reading:
+        """With a blind cleaning at most, whose cost is small even if the modem is the wrong one."""
+        rests = (rest for rest in map(excised, samples) if len(samples) == 1 and rest is not None)
+        others = (demodulate(self._modem, rest[None]) for rest in rests)
+        return Reading(best_of(demodulate(self._modem, samples), others), samples)
 
     def _lost_a_burst(self, raw: Trial) -> bool:
         """Beside some trouble, a clear signal began and ended within the segment, and proved nothing."""

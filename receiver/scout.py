@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Floats
+from pfdemod.core.cleaning.excision import excised
 from pfdemod.core.survey.guess import Guess, guesses, is_near
 from pfdemod.core.survey.novelty import SLICE, Novelty
 from pfdemod.protocols.framings.registry import candidates
@@ -17,11 +18,12 @@ from pfdemod.receiver.settings import BAUD_TOLERANCE, ReceiverSettings
 LIKELY, POSSIBLE = 0.5, 0.004  # chances
 # A jittery clock or a faint burst shows no line, so the commonest modes are tried on anything new in audio.
 COMMONEST = Guess(0.01, "afsk", 1200), Guess(0.01, "fsk", 9600)
+TROUBLED = 0.25  # of a chance that was judged under a tone or clicks
 HEAD_START = 0.5  # of a mode that has worked
 MOST_AT_ONCE = 5
 # Trials that come to nothing are rationed, or speech would cost as much as many signals.
 MOST_SAVED, KEPT_FOR_THE_LIKELY, EARNED = 24.0, 10.0, 0.1
-PRICE_IN_IQ = 5  # where sequence detection labours over a wrong guess
+PRICE_IN_IQ = 5  # of FSK and AFSK, where sequence detection labours over a wrong guess
 BARRED = 30  # stretches
 ROUTINE = 16  # stretches, after which it looks although nothing is new
 
@@ -47,7 +49,7 @@ class Scout:
         self._spared = 0
         if not unexplained.all():
             samples = samples[: len(unexplained) * SLICE] * unexplained.repeat(SLICE)
-        found = [guess for guess in guesses(samples, self._rate) if guess.chance > POSSIBLE]
+        found = [guess for guess in self._guesses(samples) if guess.chance > POSSIBLE]
         found += self._blind_guesses() if self._new else []
         return sorted(
             filter(self._is_allowed, found),
@@ -59,8 +61,9 @@ class Scout:
         """Each is paid for as it is taken."""
         for guess in found[:MOST_AT_ONCE]:
             is_likely = guess.chance > LIKELY or self.has_worked(guess)
-            if self._saved >= (0 if is_likely else KEPT_FOR_THE_LIKELY) + self._price:
-                self._saved -= self._price
+            price = 1 if guess.modulation == "bpsk" else self._price
+            if self._saved >= (0 if is_likely else KEPT_FOR_THE_LIKELY) + price:
+                self._saved -= price
                 yield guess, self._mode(guess)
                 self._tried.append(guess)
 
@@ -85,6 +88,14 @@ class Scout:
 
     def has_worked(self, guess: Guess) -> bool:
         return any(is_mode(guess, each.modulation, each.baud) for each in self._worked)
+
+    def _guesses(self, samples: NDArray[Any]) -> list[Guess]:
+        """Tones and clicks hide a signal's lines and make false ones. But they may be the signal's own."""
+        found = guesses(samples, self._rate)
+        if (rest := excised(samples)) is None:
+            return found
+        doubted = [guess._replace(chance=TROUBLED * guess.chance) for guess in found]
+        return guesses(rest, self._rate) + doubted
 
     def _blind_guesses(self) -> list[Guess]:
         if baud := self._settings.baud:

@@ -20,6 +20,7 @@ AT_A_USUAL_BAUD = 12.0  # a prominence that is enough there, since there are so 
 NOISE_PROMINENCE = 9.0  # that of the strongest line in a band of noise
 PLAIN = math.log(BEYOND_NOISE / NOISE_PROMINENCE)
 LEAST_CHANCES = 0.02, 0.1  # at an odd baud, and at a usual one
+MISTAKEN = 0.2  # of the best chance at a usual baud, for its other modulations: the baud is the surer part
 MOST_BAUDS = 12
 
 
@@ -38,7 +39,8 @@ def guesses(samples: NDArray[Any], rate: float) -> list[Guess]:
         for k, modulation in enumerate(CLASSES[:3]):
             # Real signals are odder than simulated ones, so it cannot overrule a plain line.
             least = LEAST_CHANCES[baud in USUAL_BAUDS] * bool(features[k] > PLAIN)
-            found.append(Guess(max(chances[k], least), modulation, baud))
+            mistaken = MISTAKEN * max(chances[:3]) * (baud in USUAL_BAUDS)
+            found.append(Guess(max(chances[k], least, mistaken), modulation, baud))
     return sorted(found + _by_width(views), reverse=True)
 
 

@@ -28,6 +28,7 @@ class Views(NamedTuple):
 
 def look(samples: NDArray[Any], rate: float) -> Views:
     """`samples` is (n,): real audio, or I/Q that holds one main signal."""
+    samples = samples - samples.mean() if samples.dtype.kind == "f" else samples
     power = np.square(np.abs(samples))
     level = local_power(power, max(int(rate * LEVEL_SECONDS), 8)) + np.float32(1e-3 * power.mean() + TINY)
     spectrum, hump = Whitened(samples / np.sqrt(level), rate), find_hump(samples, rate)

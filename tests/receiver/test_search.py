@@ -170,6 +170,23 @@ def test_noise_and_morse_give_nothing_and_few_trials(monkeypatch):
         assert 0 < len(made) < 25
 
 
+@pytest.mark.parametrize(
+    "trouble",
+    [
+        lambda n: 20 + 0 * n,
+        lambda n: 4 * np.sin(2 * np.pi * 50 / RATE * n),
+        lambda n: 20 * np.sin(0.2 * n),
+        lambda n: 40 * (n % 480 == 0),
+    ],
+    ids=["offset", "hum", "whistle", "sparks from the mains"],
+)
+def test_a_short_burst_is_found_under_trouble(trouble):
+    samples, sent = burst("fsk", 4800, "ax100-rs", FRAMES[:1], snr_db=13)
+    samples = np.concatenate((noise(0.6), samples, noise(0.6, seed=1)))
+    frames, _ = search(samples + samples.std() * trouble(np.arange(len(samples)))[:, None])
+    assert [frame.data for frame in frames] == sent
+
+
 def test_a_long_frame_that_is_still_arriving_is_not_searched(monkeypatch):
     looks = []
     monkeypatch.setattr(scout, "guesses", lambda *stretch: looks.append(1) or guesses(*stretch))

@@ -7,6 +7,7 @@ from scipy import linalg, signal
 
 from pfdemod.core.cleaning import keying, versions
 from pfdemod.core.cleaning.clutter import IN_DOUBT, LIFETIME, RESTS, ClutterMap
+from pfdemod.core.cleaning.excision import excised
 from pfdemod.core.cleaning.impulses import _Fit, remove_impulses
 from pfdemod.core.cleaning.potential import Potential
 from pfdemod.core.cleaning.ringing import Ringing
@@ -217,3 +218,12 @@ def test_the_banded_fit_of_impulses_is_that_of_dense_least_squares(dtype):
     normal += normal[0, 0].real * np.diag(np.outer(kept / (1 - kept), 1 / shares).ravel())
     expected = np.linalg.solve(normal, columns.conj().T @ inverse @ x).reshape(5, 2).T
     assert np.allclose(found, expected, atol=1e-4)
+
+
+def test_excision_takes_a_steady_tone_and_clicks_but_leaves_noise_and_a_preamble():
+    n, calm = np.arange(50_000), np.random.default_rng(0).standard_normal(50_000, np.float32)
+    whistle, clicks = 30 * np.sin(0.2 * n).astype(np.float32), np.float32(300) * (n % 777 == 0)
+    assert excised(calm) is None
+    assert excised(calm + whistle * (n < 15_000)) is None
+    for trouble in whistle, clicks:
+        assert np.std((excised(calm + trouble) - calm)[2000:-2000]) < 0.2
