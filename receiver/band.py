@@ -14,10 +14,11 @@ from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.core.survey.clicks import HARMFUL, remove_clicks
 from pfdemod.core.survey.detector import Detector
 from pfdemod.core.survey.extents import Extent
-from pfdemod.receiver.band_channel import MakeDecoder
+from pfdemod.receiver.band_channel import Channel, MakeDecoder
 from pfdemod.receiver.band_channels import MAX_SIGNALS, Channels
 from pfdemod.receiver.finder import Finder
 from pfdemod.receiver.frame_log import FrameLog
+from pfdemod.receiver.link import Link
 from pfdemod.receiver.output import Frame, Reception, Signal, nothing
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.receiver.tuner import Tuner
@@ -28,8 +29,6 @@ SPECTRUM_BINS = 512
 
 class Band:
     """Has a link's methods. Its receptions carry frames, and no bits. `make` gives a channel's decoder."""
-
-    lead = None  # no one link speaks for a band
 
     def __init__(self, settings: ReceiverSettings, index: int, make: MakeDecoder = Finder) -> None:
         if settings.channels != 2:
@@ -76,6 +75,16 @@ class Band:
         self._begin(index)
 
     @property
+    def lead(self) -> Link | None:
+        return channel.decoder.lead if (channel := self._leading) else None
+
+    @property
+    def _leading(self) -> Channel | None:
+        """Of the signals that are on the air now, the one that last gave a frame."""
+        proven = (channel for channel in self._channels.running if channel.has_given_frames)
+        return min(proven, key=lambda channel: channel.fruitless, default=None)
+
+    @property
     def state(self) -> str:
         if any(channel.decoder.state == "locked" for channel in self._channels.running):
             return "locked"
@@ -84,7 +93,8 @@ class Band:
     def stats(self) -> dict[str, Any]:
         ignored = self._channels.ignored
         hint = f"{ignored} of the band's signals wait their turn, since {MAX_SIGNALS} are decoded at once."
-        return {
+        channel, lead = self._leading, self.lead
+        return (lead.stats(channel.tuned) if channel and lead else {}) | {
             "active_signals": self._channels.active,
             "ignored_signals": ignored,
             "ignored_seconds": round(self._channels.ignored_seconds, 2),

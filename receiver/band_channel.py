@@ -14,6 +14,7 @@ from pfdemod.core.arrays import Doubles
 from pfdemod.core.dsp.filter_bank import STEP, Downconverter, FilterBank, Passband, Step
 from pfdemod.core.survey.following import Emitter
 from pfdemod.receiver.band_log import Counts, counted
+from pfdemod.receiver.link import Link
 from pfdemod.receiver.output import Frame, Reception, Signal
 from pfdemod.receiver.settings import ReceiverSettings
 
@@ -42,6 +43,8 @@ class Decoder(Protocol):
     def signals(self) -> list[Signal]: ...
     @property
     def state(self) -> str: ...
+    @property
+    def lead(self) -> Link | None: ...
 
 
 MakeDecoder = Callable[[ReceiverSettings, int], Decoder]
@@ -81,6 +84,15 @@ class Channel:
     @property
     def is_outgrown(self) -> bool:
         return self._size(FEWEST_PER_WIDTH) > self._tuner.size
+
+    @property
+    def has_given_frames(self) -> bool:
+        return bool(self._counts)
+
+    @property
+    def tuned(self) -> float:
+        """In Hz from the input's centre."""
+        return self._carrier(0, self._given)
 
     def wanted_until(self) -> int:
         """The row. It stops only a step later, by when a new burst there would have been seen."""
@@ -129,7 +141,7 @@ class Channel:
         twin = copy(self)
         twin.emitter, twin._tuner = deepcopy(self.emitter, memo), copy(self._tuner)
         twin._path, twin._counts, twin._is_shared = self._path.copy(), Counter(), True
-        is_barren = not self._counts and self.fruitless * self._hop > PEEKED_SECONDS * self._rate
+        is_barren = not self.has_given_frames and self.fruitless * self._hop > PEEKED_SECONDS * self._rate
         twin._is_spared = is_barren and self.emitter.width < self._wide
         return twin
 

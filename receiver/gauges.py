@@ -55,15 +55,18 @@ class Gauges:
         snr_db = -10 * math.log10(noise)
         return Measures(round(baud, 1), None if math.isnan(carrier) else round(carrier, 1), round(snr_db, 1))
 
-    def stats(self) -> dict[str, Any]:
-        named = [self._named(trouble) for trouble in self._removed[:MOST_NAMED]]
+    def stats(self, tuned: float) -> dict[str, Any]:
+        """Frequencies are moved by `tuned` Hz, which is where the link's input lies in a wider band."""
+        named = [self._named(trouble, tuned) for trouble in self._removed[:MOST_NAMED]]
         places = [trouble.frequency for trouble in self._removed[:MOST_NAMED]]
         if more := len(self._removed) - len(named):
             named.append(f"{more} more")
-        return (self._signal._asdict() if self._signal else dict.fromkeys(Measures._fields)) | {
+        signal = self._signal._asdict() if self._signal else dict.fromkeys(Measures._fields)
+        return signal | {
+            "carrier": None if signal["carrier"] is None else round(tuned + signal["carrier"], 1),
             "heard_age": round(self._unheard, 1) if self._signal else None,
             "interference": named,
-            "interference_hz": [round(self._hertz(each), 1) for each in places if each is not None],
+            "interference_hz": [round(tuned + self._hertz(each), 1) for each in places if each is not None],
             "cleaned_seconds": {kind: round(seconds, 2) for kind, seconds in self._seconds.most_common()},
         }
 
@@ -85,10 +88,10 @@ class Gauges:
         at_zero = trouble.kind == TONE and abs(self._hertz(trouble.frequency or 0)) < DC_HZ
         return "DC" if at_zero else trouble.kind
 
-    def _named(self, trouble: Trouble) -> str:
+    def _named(self, trouble: Trouble, tuned: float) -> str:
         kind = self._kind(trouble)
         return (
             kind
             if trouble.frequency is None or kind == "DC"
-            else f"{kind} at {self._hertz(trouble.frequency):z.0f} Hz"
+            else f"{kind} at {tuned + self._hertz(trouble.frequency):z.0f} Hz"
         )

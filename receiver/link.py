@@ -117,8 +117,8 @@ class Link:
             return self.demodulator.state
         return "untrained" if self._present is None else "locked" if self._present else "no-signal"
 
-    def stats(self) -> dict[str, Any]:
-        return self._gauges.stats() | {
+    def stats(self, tuned: float = 0) -> dict[str, Any]:
+        return self._gauges.stats(tuned) | {
             **self._decision.stats(),
             "uncovered": self._uncovered,
             "invalid": self._tuner.invalid,

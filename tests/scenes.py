@@ -22,11 +22,15 @@ def send(scene, hertz, count=4, start=0, pause=600, **wave):
     return frames
 
 
+class Told(Receiver):
+    lead = None
+
+
 def told_band(rate, index=0, carrier=None, **link):
     """Every channel is taken for the same link."""
     link = {"modulation": "fsk", "baud": 9600, "framing": "ax25", "scrambler": "g3ruh"} | link
     settings = ReceiverSettings(sample_rate=rate, channels=2, carrier=carrier)
-    return Band(settings, index, lambda given, _: Receiver(**vars(replace(given, **link))))
+    return Band(settings, index, lambda given, _: Told(**vars(replace(given, **link))))
 
 
 def decoded(band, samples):

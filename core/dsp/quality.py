@@ -69,13 +69,13 @@ class Quality:
 @summing_kernel
 def _closure(sizes: Floats, powers: Floats) -> Floats:
     """From each block's mean size over the local root mean square, less what its own power accounts for."""
-    span, one, ones = np.int64(EYE_SPAN // BLOCK), np.float32(1), np.ones_like(sizes)
+    span, one, ones = EYE_SPAN // BLOCK, np.float32(1), np.ones_like(sizes)
     mass, size_nearby, power_nearby = triangle(ones, span), triangle(sizes, span), triangle(powers, span)
     votes = np.empty_like(sizes)
     for k in range(len(votes)):
         size, power = size_nearby[k] / mass[k], abs(power_nearby[k]) / mass[k] + np.float32(TINY)
         votes[k] = (sizes[k] - size * (powers[k] / power - one) / (one + one)) / np.sqrt(power)
-    closure = adaptive_mean(votes, ones, span, np.int64(SCALES))
+    closure = adaptive_mean(votes, ones, span, np.int64(SCALES))  # type: ignore[arg-type]
     for k in range(len(closure)):
         closure[k] = max(one - closure[k] * closure[k], one - one)
     return closure

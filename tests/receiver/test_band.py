@@ -248,3 +248,19 @@ def test_warming_up_reaches_every_kernel(pytestconfig):
         [sys.executable, "-c", WARM], capture_output=True, text=True, cwd=pytestconfig.rootpath / "tests"
     )
     assert done.stdout == "[]\n", done.stderr
+
+
+def test_p_star_and_interference_are_those_of_the_signal_that_is_on_the_air():
+    scene = Scene(480_000, 7)
+    send(scene, 130_000, count=30, pause=100)
+    scene.samples += scene.samples.std() * np.exp(
+        2j * np.pi * 131_500 / 480_000 * np.arange(len(scene.samples))
+    )
+    receiver = Receiver(sample_rate=480_000, channels=2)
+    assert receiver.process(scene.samples[:1_200_000]).frames
+    stats = receiver.stats()
+    assert stats["p_star"] == receiver.p_star > 0.99
+    assert stats["carrier"] == pytest.approx(130_000, abs=200)
+    assert stats["interference_hz"][0] == pytest.approx(131_500, abs=20)
+    receiver.process(scene.samples[1_200_000:])
+    assert receiver.p_star is None
