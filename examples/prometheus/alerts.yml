@@ -54,3 +54,10 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "The daemon at {{ $labels.source }} is rejecting messages. Its log names the cause."
+
+      - alert: PfdemodFramesUnwritten
+        expr: pfdemod_daemon_unwritten_frames > 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "The daemon at {{ $labels.source }} cannot write its frames. Is the disk full?"

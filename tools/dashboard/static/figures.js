@@ -38,7 +38,7 @@ function aboutAccuracy(stream) {
 function whyUnmeasured(stream) {
   const last = stream.stats.p_star_last ?? stream.stats.p_star;
   if (Number.isFinite(last)) return `not measured now; it was ${ratio(last)}`;
-  if (searchesBand(stream)) return "not measured over a whole band";
+  if (searchesBand(stream)) return "no known signal is on the air";
   const blind = stream.stats.blind && stream.kind === "symbols";
   return blind ? "blind, so which class is 1 is arbitrary" : "no known symbol yet";
 }
