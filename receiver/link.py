@@ -23,7 +23,7 @@ from pfdemod.receiver.hints import Hints
 from pfdemod.receiver.mode import Mode
 from pfdemod.receiver.outbox import Outbox
 from pfdemod.receiver.output import Frame, Reception, frame_of, undecided
-from pfdemod.receiver.reading import Reader
+from pfdemod.receiver.reading import SegmentReader
 from pfdemod.receiver.segments import MARGIN, MIN_CORE, Piece, SegmentJoiner
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.receiver.tuner import Tuner
@@ -47,7 +47,7 @@ class Link:
         self._period = self._rate / mode.baud
         self._tuner = Tuner(mode.baud, self._rate, settings.channels, settings.carrier or 0)
         self._modem = MODEMS[mode.modulation](mode.baud, self._rate / self._tuner.factor)
-        reader = Reader(self._modem, settings.channels, framer.framing if framer else None)
+        reader = SegmentReader(self._modem, settings.channels, framer.framing if framer else None)
         self._joiner = SegmentJoiner(
             self._modem, settings.channels, reader.read if cleans else reader.read_quickly
         )

@@ -34,7 +34,7 @@ class Reading(NamedTuple):
     removed: tuple[Trouble, ...] = ()
 
 
-class Reader:
+class SegmentReader:
     def __init__(self, modem: Modem, channels: int, framing: Framing | None) -> None:
         self._modem, self._framing = modem, framing
         self._clutter = ClutterMap(is_coded=bool(framing and framing.is_coded))

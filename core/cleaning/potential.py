@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Doubles, Floats
-from pfdemod.core.decision.rules.layer import Extent, Layer
+from pfdemod.core.decision.rules.layer import Bounds, Layer
 from pfdemod.core.decision.rules.shape import Shape
 from pfdemod.core.dsp.smoothing import TINY
 
@@ -36,7 +36,7 @@ class Potential:
         low, self._middle, high = np.quantile(sizes, [0.16, 0.5, 0.84]).tolist()
         self._deviation = (high - low) / 2 + TINY
         charges, count = self._points((sizes - self._middle) / self._deviation, levels[::step]), len(sizes)
-        self._layer = Layer(_PLANE, Extent(_PLANE.project(charges)))
+        self._layer = Layer(_PLANE, Bounds(_PLANE.project(charges)))
         for bit, shift in enumerate((-NUDGE, NUDGE)):
             self._layer.stamp(charges + np.array([shift, 0]), np.full(count, bit, np.uint8))
         self._layer.refresh(count, count, floor=FLOOR)

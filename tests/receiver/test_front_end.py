@@ -7,7 +7,7 @@ from scipy import signal
 from pfdemod.core.modems.modem import concatenated
 from pfdemod.core.modems.registry import MODEMS
 from pfdemod.core.simulation.waveforms import Waveform, modulate
-from pfdemod.receiver.reading import Reader
+from pfdemod.receiver.reading import SegmentReader
 from pfdemod.receiver.segments import SegmentJoiner
 from pfdemod.receiver.tuner import Tuner
 
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 def recover(wave, samples, carrier=0):
     tuner = Tuner(wave.baud, wave.sample_rate, samples.shape[1], carrier)
     modem = MODEMS[wave.modulation](wave.baud, wave.sample_rate / tuner.factor)
-    joiner = SegmentJoiner(modem, samples.shape[1], Reader(modem, samples.shape[1], None).read)
+    joiner = SegmentJoiner(modem, samples.shape[1], SegmentReader(modem, samples.shape[1], None).read)
     pieces = [piece for band in [*tuner.push(samples), tuner.flush()] for piece in joiner.push(band)]
     symbols = concatenated([piece.symbols for piece in pieces + joiner.flush()])
     return symbols.times * tuner.factor, symbols.values

@@ -8,7 +8,7 @@ from pfdemod.core.cleaning.search import Search
 from pfdemod.core.modems.modem import concatenated
 from pfdemod.core.modems.registry import MODEMS
 from pfdemod.core.simulation.waveforms import Waveform, modulate
-from pfdemod.receiver.reading import Reader
+from pfdemod.receiver.reading import SegmentReader
 from pfdemod.receiver.segments import SegmentJoiner
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -20,7 +20,7 @@ BPSK = {"modulation": "bpsk", "sample_rate": 9600}
 
 def pieces_of(wave, samples):
     modem, channels = MODEMS[wave.modulation](wave.baud, wave.sample_rate), samples.shape[1]
-    joiner = SegmentJoiner(modem, channels, Reader(modem, channels, None).read)
+    joiner = SegmentJoiner(modem, channels, SegmentReader(modem, channels, None).read)
     return joiner.push(samples.astype(np.float32)) + joiner.flush()
 
 

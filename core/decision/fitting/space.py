@@ -8,7 +8,7 @@ import numpy as np
 from pfdemod.core.arrays import Doubles
 from pfdemod.core.decision.fitting import metrics
 from pfdemod.core.decision.fitting.trials import Bench, Trial
-from pfdemod.core.decision.rules.layer import Extent
+from pfdemod.core.decision.rules.layer import Bounds
 from pfdemod.core.decision.rules.shape import Shape
 from pfdemod.core.decision.window import Known
 
@@ -22,11 +22,11 @@ class Metric:
     """A shape of any width."""
 
     widest: Shape  # as good as a linear rule
-    extent: Extent
+    bounds: Bounds
     area: float
 
     def trial(self, bench: Bench, width: float) -> Trial:
-        return bench.run(replace(self.widest, width=width), self.extent, self.area)
+        return bench.run(replace(self.widest, width=width), self.bounds, self.area)
 
 
 class Space:
@@ -67,6 +67,6 @@ class Space:
         # Dead directions decide nothing, but the fingerprint must see them come alive.
         axes = np.vstack([axes @ self._axes, self._dead_axes])
         separation = float(np.linalg.norm(whitener @ (scatter.means[1] - scatter.means[0])))
-        extent = Extent(turn @ points)
-        width = 1.5 * max(math.hypot(1, separation / 2), min(extent.spread, _WIDEST))
-        return Metric(Shape(name, self._origin, axes, width), extent, scatter.area)
+        bounds = Bounds(turn @ points)
+        width = 1.5 * max(math.hypot(1, separation / 2), min(bounds.spread, _WIDEST))
+        return Metric(Shape(name, self._origin, axes, width), bounds, scatter.area)

@@ -12,7 +12,7 @@ from pfdemod.core.decision.fitting.calibration import (
     calibrate,
     offset_step,
 )
-from pfdemod.core.decision.rules.layer import Extent, Layer
+from pfdemod.core.decision.rules.layer import Bounds, Layer
 from pfdemod.core.decision.rules.shape import Shape
 from pfdemod.core.decision.window import Known
 
@@ -60,8 +60,8 @@ class Bench:
         self._members = np.array([known.bits == 0, known.bits], np.float32)
         self._members *= (self._class_weights * 2 / count).astype(np.float32)
 
-    def run(self, shape: Shape, extent: Extent, area: float) -> Trial:
-        margins, potentials = Layer(shape, extent).leave_one_out(self.known)
+    def run(self, shape: Shape, bounds: Bounds, area: float) -> Trial:
+        margins, potentials = Layer(shape, bounds).leave_one_out(self.known)
         at_zeros, at_ones = (self._members @ potentials).tolist()
         price = 0.0 if abs(at_ones - at_zeros) > _LOPSIDED * (at_ones + at_zeros) else _PRICE_OF_AN_OFFSET
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pfdemod.core.decision.fitting.selection import fit
-from pfdemod.core.decision.learning.change import ChangeWatch, Verdict
+from pfdemod.core.decision.learning.change import Change, ChangeWatch
 from pfdemod.core.decision.learning.fingerprint import Fingerprint
 from pfdemod.core.decision.learning.learner import SURVEYED, Learner
 from pfdemod.core.decision.learning.long_run import LongRun
@@ -68,16 +68,16 @@ class AdaptiveLearner(Learner):
         entered = self._admit(known)
         left = self.window.extend(entered)
         self._long_run.extend(entered)
-        verdict = self._watch.review(known) if self._watch else None
-        if verdict and not self._heed(verdict):
-            verdict = None
+        change = self._watch.review(known) if self._watch else None
+        if change and not self._heed(change):
+            change = None
 
         if not self.window.minority:
-            if verdict:
+            if change:
                 self._untrain()
         elif self._is_due():
             self._fit()
-        elif verdict or not self.shapes:
+        elif change or not self.shapes:
             self._lay()
         elif self._field:
             self._field.slide(entered, left)
@@ -116,13 +116,13 @@ class AdaptiveLearner(Learner):
         kept = ~run | (np.cumsum(run) <= max(spare, 0) + window.capacity - len(window))
         return Known(known.samples[kept], known.bits[kept])
 
-    def _heed(self, verdict: Verdict) -> bool:
+    def _heed(self, change: Change) -> bool:
         """Returns whether the window has changed."""
         window = self.window
-        if self.plane and self._long_run.holds(self.plane, verdict.surely_new):
+        if self.plane and self._long_run.holds(self.plane, change.surely_new):
             self._set_watch()
             return self._take_the_long_view()
-        if self.skilled and not verdict.abrupt:
+        if self.skilled and not change.abrupt:
             self.drifts += 1
             self._schedule.drifting = True
             half = window.newest(max(len(window) // 2, 256)).bits
@@ -130,8 +130,8 @@ class AdaptiveLearner(Learner):
                 window.keep_newest(len(half))
             return True
         if self.skilled and not (self.settings.blind or self._former):  # that one is the last known good
-            self._remember(max(len(window) - verdict.possibly_new, 0))
-        window.keep_newest(verdict.surely_new)
+            self._remember(max(len(window) - change.possibly_new, 0))
+        window.keep_newest(change.surely_new)
         self.changes += 1
         self._score.reset()
         self._schedule.changed()

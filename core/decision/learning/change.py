@@ -18,7 +18,7 @@ _LASTING, _WITNESSES = 128, 64
 _SHOWN = 42.0
 
 
-class Verdict(NamedTuple):
+class Change(NamedTuple):
     abrupt: bool  # a change; otherwise drift
     surely_new: int  # how many of the newest known symbols came after it began
     possibly_new: int
@@ -31,7 +31,7 @@ class ChangeWatch:
         self.awaited = 0  # known symbols still needed to settle a suspicion; 0 without one
         self._run = self._waited = 0
 
-    def review(self, known: Known) -> Verdict | None:
+    def review(self, known: Known) -> Change | None:
         newest = Known(known.samples[-_REMEMBERED:], known.bits[-_REMEMBERED:])
         older = self._cells[:, max(self._cells.shape[1] + len(newest.bits) - _REMEMBERED, 0) :]
         self._cells = np.concatenate([older, self._fingerprint.cells(newest)], 1)
@@ -45,7 +45,7 @@ class ChangeWatch:
         elif (difference := self._fingerprint.compare(self._cells)).surprise < _SURE:
             self._score.arm()
         elif difference.distance < _ABRUPT:
-            return Verdict(False, max(difference.run // 2, _WITNESSES), difference.run)
+            return Change(False, max(difference.run // 2, _WITNESSES), difference.run)
         else:
             self._suspect(difference.run)
         return None
@@ -54,10 +54,10 @@ class ChangeWatch:
         self.awaited, self._run, self._waited = _LASTING, run, 0
         self._score.disarm()
 
-    def _settle(self) -> Verdict | None:
+    def _settle(self) -> Change | None:
         witnesses = self._fingerprint.compare(self._cells[:, -_WITNESSES:].copy(), _WITNESSES)
         if witnesses.surprise > _SHOWN or self._score.still_failing(_WITNESSES):
-            return Verdict(True, self._run // 2 + self._waited, 2 * self._run + self._waited)
+            return Change(True, self._run // 2 + self._waited, 2 * self._run + self._waited)
         self._cells = self._cells[:, :0]
         self._score.disarm()
         self._score.arm()

@@ -4,7 +4,7 @@ import numpy as np
 
 from pfdemod.core.arrays import Doubles, Floats, Indices, Labels
 from pfdemod.core.decision.rules.grid import unanswered_rows
-from pfdemod.core.decision.rules.layer import Extent, Layer
+from pfdemod.core.decision.rules.layer import Bounds, Layer
 from pfdemod.core.decision.rules.literal import decide_by_sum
 from pfdemod.core.decision.rules.rule import NO_ROWS
 from pfdemod.core.decision.rules.shape import Shape
@@ -68,7 +68,7 @@ class Field:
         return layer
 
     def _stamped(self, shape: Shape, surveyed: Doubles) -> Layer:
-        layer = Layer(shape, Extent(shape.project(surveyed)))
+        layer = Layer(shape, Bounds(shape.project(surveyed)))
         layer.stamp(*self._window.newest())
         self._refresh(layer)
         return layer

@@ -21,7 +21,7 @@ FLOOR = 0.005
 LEAST = 0.0002
 
 
-class Extent:
+class Bounds:
     """Where (2, n) points lie: boxes that leave out more and more of the outermost ones."""
 
     def __init__(self, points: Doubles) -> None:
@@ -57,10 +57,10 @@ class Extent:
 class Layer:
     """Stamp symbols on and off, `refresh`, then `look_up`: no step's cost depends on the window's size."""
 
-    def __init__(self, shape: Shape, extent: Extent) -> None:
+    def __init__(self, shape: Shape, bounds: Bounds) -> None:
         self.shape = shape
         cell = shape.width / grid.CELLS_PER_WIDTH
-        middle, self._columns, rows = extent.box(cell)
+        middle, self._columns, rows = bounds.box(cell)
         self._chart = np.zeros((3, len(shape.origin) + 1))
         self._chart[0, :-1], self._chart[1:, :-1] = shape.origin, shape.axes[:2] / cell
         self._chart[1:, -1] = (self._columns - 1) / 2 - middle[0] / cell, (rows - 1) / 2 - middle[1] / cell

@@ -7,7 +7,7 @@ from pfdemod.core.decision.inputs import usable
 from pfdemod.core.decision.rules.rule import NO_ROWS
 from pfdemod.core.decision.score import Score
 from pfdemod.core.decision.tape import LENGTH, Stretch
-from pfdemod.core.decision.teachers.sync_search import Find, SyncSearch
+from pfdemod.core.decision.teachers.sync_search import Find, FoldingSearch
 from pfdemod.core.decision.teachers.teacher import Lesson, Teacher
 from pfdemod.core.decision.window import Known, joined
 from pfdemod.core.jit import kernel
@@ -32,7 +32,7 @@ class SyncTeacher(Teacher):
         self.restart()
 
     def restart(self) -> None:
-        self._search: SyncSearch | None = SyncSearch(self._word, self._frame, self._channels)
+        self._search: FoldingSearch | None = FoldingSearch(self._word, self._frame, self._channels)
         self._start, self._doubt, self.state = 0, 0.0, "acquiring"
 
     def plan(self, position: int, quota: int) -> tuple[int, int]:

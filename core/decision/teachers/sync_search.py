@@ -27,7 +27,7 @@ class Find(NamedTuple):
     llr: Floats
 
 
-class SyncSearch:
+class FoldingSearch:
     def __init__(self, word: Bits, frame: int, channels: int) -> None:
         self._frame = frame
         centred = word - word.mean()

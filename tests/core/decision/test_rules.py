@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from symbols import errors, piloted
 
 from pfdemod import Demodulator
-from pfdemod.core.decision.rules.layer import FLOOR, Extent, Layer
+from pfdemod.core.decision.rules.layer import FLOOR, Bounds, Layer
 from pfdemod.core.decision.rules.shape import Shape
 from pfdemod.core.decision.rules.votes import Votes
 from pfdemod.core.decision.window import Known, Window
@@ -74,7 +74,7 @@ def test_the_field_with_a_given_alpha_decides_as_the_sum_does(channel):
 
 def test_a_layer_holds_the_log_ratio_of_the_class_potentials():
     known, queries = known_symbols(3000), known_symbols(500, seed=1).samples
-    layer = Layer(SHAPE, Extent(SHAPE.project(known.samples)))
+    layer = Layer(SHAPE, Bounds(SHAPE.project(known.samples)))
     layer.stamp(*known)
     llr, unanswered = table_at(layer, known, queries)
     weights = kernel(queries, known, SHAPE)
@@ -87,7 +87,7 @@ def test_a_layer_holds_the_log_ratio_of_the_class_potentials():
 
 def test_a_layer_says_nothing_of_samples_that_are_far_out_or_not_finite():
     known = known_symbols(500)
-    layer = Layer(SHAPE, Extent(SHAPE.project(known.samples)))
+    layer = Layer(SHAPE, Bounds(SHAPE.project(known.samples)))
     layer.stamp(*known)
     llr, unanswered = table_at(layer, known, np.array([[50, 0], [0, -1e300], [np.nan, 0], [np.inf, 1.0]]))
     assert unanswered == 4
@@ -96,7 +96,7 @@ def test_a_layer_says_nothing_of_samples_that_are_far_out_or_not_finite():
 
 def test_sliding_leaves_the_same_table_as_starting_again():
     old, new = known_symbols(200_000), known_symbols(1000, seed=1)
-    slid, fresh = (Layer(SHAPE, Extent(SHAPE.project(new.samples))) for _ in range(2))
+    slid, fresh = (Layer(SHAPE, Bounds(SHAPE.project(new.samples))) for _ in range(2))
     slid.stamp(*old)
     slid.stamp(*new)
     slid.stamp(*old, -1.0)
@@ -106,7 +106,7 @@ def test_sliding_leaves_the_same_table_as_starting_again():
 
 def test_leaving_one_out_matches_the_sum_without_that_symbol():
     known = known_symbols(400)
-    margins, _ = Layer(SHAPE, Extent(SHAPE.project(known.samples))).leave_one_out(known)
+    margins, _ = Layer(SHAPE, Bounds(SHAPE.project(known.samples))).leave_one_out(known)
     weights, same = kernel(known.samples, known, SHAPE), known.bits[:, None] == known.bits
     np.fill_diagonal(weights, 0)
     own = (weights * same).sum(1) / (same.sum(1) - 1) + FLOOR / 200

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from pfdemod.core.decision.teachers.sync_search import SyncSearch
+from pfdemod.core.decision.teachers.sync_search import FoldingSearch
 
 WORD = np.unpackbits(np.frombuffer(bytes.fromhex("034776C7272895B0"), np.uint8))
 FRAME, FRAMES = 500, 200
@@ -17,7 +17,7 @@ def framed(rng, start, word=WORD):
 
 def first_find(received):
     samples = np.c_[received.real, received.imag]
-    search, position = SyncSearch(WORD, FRAME, 2), 0
+    search, position = FoldingSearch(WORD, FRAME, 2), 0
     while (end := position + search.awaited(position)) <= len(samples):
         if find := search.add(samples[position:end], np.zeros(end - position, np.float32)):
             return find
