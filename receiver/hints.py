@@ -86,12 +86,13 @@ class Hints:
         if self._success >= 0:
             return "There was one before, with these settings."
         far = f"beyond {self._reach_hz / 1000:.2g} kHz from the centre"
+        chosen = "--satellite" if self._settings.satellite else "--modulation"
         more = (
-            f" and, {far}, --carrier; or give no --modulation, to search the band"
+            f" and, {far}, --carrier; or give no {chosen}, to search the band"
             if self._settings.channels > 1
             else " and --channels"
         )
-        told = "--satellite" if self._settings.satellite else "--modulation, --baud"
+        told = chosen if self._settings.satellite else f"{chosen}, --baud"
         return f"If there is one, check {told}, --sample-rate{more}."
 
     def _explained(self, clue: Clue) -> str:
