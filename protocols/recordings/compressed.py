@@ -67,7 +67,7 @@ def _open(stream: BufferedReader, known: str | None = None) -> Any:
 def _length(container: Any) -> Fraction:
     """In samples, stated or guessed; 0 if unknown."""
     audio = container.streams.audio[0]
-    return Fraction((audio.duration or 0) * audio.time_base * audio.codec_context.sample_rate)
+    return Fraction(max(audio.duration or 0, 0) * audio.time_base * audio.codec_context.sample_rate)
 
 
 def _ogg_length(stream: BufferedReader) -> Fraction:

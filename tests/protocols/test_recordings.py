@@ -11,6 +11,7 @@ import threading
 import time
 import tracemalloc
 from contextlib import suppress
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -21,7 +22,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from pfdemod.core.errors import DataError, SettingsError
-from pfdemod.protocols.recordings import ogg
+from pfdemod.protocols.recordings import compressed, ogg
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.protocols.recordings.raw import parse_dtype
 from pfdemod.protocols.recordings.sources import files_of, open_recording
@@ -412,6 +413,11 @@ def test_false_ogg_pages_that_overlap_cost_little(save, monkeypatch):
     data = b"OggS\xff\xff\xff" * 9000 + bytes(20_000) + sweep_bytes("vorbis")
     assert share_of_sweep(read_damaged(save(data))) == 1
     assert sum(checked) < 50 * len(data)
+
+
+def test_a_negative_stated_length_is_unknown():
+    audio = SimpleNamespace(duration=-5, time_base=1, codec_context=SimpleNamespace(sample_rate=8000))
+    assert compressed._length(SimpleNamespace(streams=SimpleNamespace(audio=[audio]))) == 0
 
 
 def test_an_ogg_that_was_never_closed_or_has_a_tag_is_sound(save):
