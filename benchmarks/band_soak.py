@@ -73,8 +73,7 @@ def rows(seconds: float = 600) -> Iterator[Row]:
                 memory.append(bench.memory_mb())
             share = (bench.cpu_seconds() - busy) / (time.monotonic() - start)
     tenth = max(1, len(memory) // 10)
-    yield Row(f"Live band for {seconds:g} s", len(waits), "frames", "sent", sent)
-    yield Row("... processor time", 100 * share, "% of a core")
+    yield Row(f"Live band for {seconds:g} s: {len(waits):,} of {sent:,} frames", 100 * share, "% of a core")
     yield Row(
         "... most memory in the last tenth",
         max(memory[-tenth:]),
@@ -82,9 +81,12 @@ def rows(seconds: float = 600) -> Iterator[Row]:
         "the third tenth",
         max(memory[2 * tenth : 3 * tenth]),
     )
-    for name, part in ("median", 50), ("p99", 99), ("worst", 100):
-        yield Row(f"... from a frame's end to its message, {name}", np.percentile(waits, part), "s")
-        yield Row(f"... round trip of the symbols, {name}", 1000 * np.percentile(trips, part), "ms")
+    for what, times, unit in (
+        ("from a frame's end to its message", waits, "s"),
+        ("round trip of the symbols", 1000 * np.array(trips), "ms"),
+    ):
+        for name, part in ("median", 50), ("p99", 99), ("worst", 100):
+            yield Row(f"... {what}, {name}", np.percentile(times, part), unit)
 
 
 if __name__ == "__main__":
