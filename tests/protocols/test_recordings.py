@@ -441,10 +441,16 @@ def test_an_ogg_chain_that_changes_its_rate_and_channels(save):
     assert share_of_sweep(samples[-len(SWEEP) :]) == 1
 
 
-@pytest.mark.parametrize(("channels", "rate"), [(31, 48_000), (1, 100)])
-def test_an_ogg_chain_whose_change_cannot_be_converted(save, channels, rate):
+@pytest.mark.parametrize(
+    ("channels", "rate", "cause"),
+    [
+        (1, 100, "cannot be converted"),
+        (31, 48_000, "cannot be converted|damaged"),  # an older FFmpeg cannot decode so many channels
+    ],
+)
+def test_an_ogg_chain_whose_change_cannot_be_converted(save, channels, rate, cause):
     first = wav_bytes(np.tile(SWEEP[:2000], channels), format="OGG", samplerate=rate)
-    assert len(read_damaged(save(first + sweep_bytes("opus")), "cannot be converted")) > 1000
+    assert len(read_damaged(save(first + sweep_bytes("opus")), cause)) > 1000
 
 
 @pytest.mark.parametrize(("name", "start"), [("recording", b"\xff\xfb"), ("x.mp3", b"\0")])
