@@ -25,9 +25,7 @@ STEADY_KURTOSIS = {"f": 1.75, "c": 1.6}
 class Scope(NamedTuple):
     """What is worth looking for besides impulses and tones."""
 
-    neighbours: (
-        bool  # in an FM receiver's audio they matter only beside other trouble, or with no signal heard
-    )
+    neighbours: bool  # in an FM receiver's audio they matter only beside other trouble, or with no eye open
     envelopes: bool  # only on a linear modulation: the rest would lose their own
 
 
@@ -76,7 +74,7 @@ def screen(samples: NDArray[Any], period: float, times: Doubles, verdict: Verdic
             if (standing := heights[rows].sum(0) > least + 2 * len(heights[rows])).any():
                 lines[power.shape[1], in_a_burst] = power[rows].max(0) * standing / power.shape[1]
     steady = scope.envelopes and kurtosis < STEADY_KURTOSIS[samples.dtype.kind]
-    neighbours_matter = scope.neighbours or impulses or bool(lines) or not verdict.heard.any()
+    neighbours_matter = scope.neighbours or impulses or bool(lines) or not verdict.clear.any()
     crowded = neighbours_matter and _has_two_humps(long)
     whole = float(np.vdot(frames, frames).real) / frames.size
     doubt = int(damaged.sum()) / max(int(verdict.heard.sum()), 1)

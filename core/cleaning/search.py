@@ -60,6 +60,11 @@ class Trial:
         samples = self.version.samples.take(heard.astype(np.intp), axis=1, mode="clip")
         return float(np.vdot(samples, samples).real) / max(len(heard), 1)
 
+    @property
+    def is_proven(self) -> bool:
+        """The signal that was sought reads well, and a framing knows it."""
+        return self.worth == 1 and self.verdict.is_mostly_clear and self.proof.certain > 0
+
     @cached_property
     def is_final(self) -> bool:
         """The signal reads well, and what is left could hide no other. The end blocks are only a margin."""
@@ -70,7 +75,7 @@ class Trial:
             return False
         # What is no stronger than the signal may be its own sidebands. But a neighbour reads well too.
         others = max(neighbours, envelope)
-        return not others or (others <= self.signal_power and self.worth == 1 and self.proof.certain > 0)
+        return not others or (others <= self.signal_power and self.is_proven)
 
 
 def improves(trial: Trial, on: Trial) -> bool:
@@ -100,7 +105,8 @@ class Search:
         """Tones may lie beside a neighbour, or the highest hump may be the signal's own: both are tried."""
         toneless = self._without_tones(start) if start.signs.are_mostly_lines else None
         for pressed in self._without_signals(start)[:1]:
-            self._without_tones(pressed)
+            if (reached := self._without_tones(pressed)).is_proven and improves(reached, start):
+                return reached
         return toneless or self._without_tones(start)
 
     def _without_signals(self, trial: Trial) -> list[Trial]:
@@ -132,9 +138,12 @@ class Search:
 
     def _think_again(self, toneless: Version) -> None:
         """An early step was taken without knowing what the later ones would find."""
+        for refitted in self._read_all(versions.with_tones_refitted(toneless)):
+            toneless = refitted.version
         if toneless.tones and toneless.doubt is not None:
             self._read_all(versions.mended_again(toneless, self._raw.version, self._period))
-        self._read_all(versions.with_tones_again(toneless))
+        if not self._best.is_proven:
+            self._read_all(versions.with_tones_again(toneless))
         best = self._best
         if best.signs.impulses and best.version.is_a_difference and best.version.doubt is None:
             self._read_all(versions.without_impulses(best.version, self._period))

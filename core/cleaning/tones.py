@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pfdemod.core.arrays import IQ, Doubles, Floats
 from pfdemod.core.cleaning.keying import refined_gate, rough_gate
 from pfdemod.core.dsp.lines import turn_back, unwrapped_turns
-from pfdemod.core.dsp.smoothing import TINY, fade, local_mean, smooth, unit
+from pfdemod.core.dsp.smoothing import TINY, fade, local_mean, running_max, smooth, unit
 from pfdemod.core.survey.tracks import Track
 
 TONE, KEYED_TONE, MOVING_TONE = "tone", "keyed tone", "moving tone"
@@ -18,6 +18,7 @@ STEADY_SPANS, MOVING_SPANS = (128, 48, 16), (64, 32, 16, 8, 4)
 PHASE_SPANS = (16, 16, 24)
 SPAN_PRICE = 4  # noise powers that each further value fitted must explain: twice Mallows', to spare a signal
 FAINTEST = 1 / 12  # of the noise in a block
+EDGE_BLOCKS = 2  # within which a keyed tone has settled
 OFF = 0.25  # of a tone's greatest size
 KEYED = 0.5  # of the power that a steady tone leaves unexplained, the most that a keyed one may
 
@@ -124,6 +125,8 @@ def _gate(x: NDArray[Any], z: IQ, mixer: _Mixer, spans: tuple[int, ...], noise: 
         sizes = _adaptive_mean(gated, on, on, spans, noise)
     if _misfit(z, sizes, on).mean() > KEYED * unexplained or not gate.any():
         return None
+    # Taken near a soft edge, the size would come out too small, and the edge's shape would make up for that.
+    sizes = _adaptive_mean(gated, on, on * (running_max(1 - on, EDGE_BLOCKS) < OFF), spans, noise)
     sizes = np.where(smooth(on, spans[2] // 2) > 0.05, sizes, level * unit(sizes))
     return refined_gate(x, mixer.up(sizes), gate)
 

@@ -1,6 +1,6 @@
 """The steps of cleaning. Each takes a version of a segment and offers others, with more taken out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from pfdemod.core.arrays import Floats
 from pfdemod.core.cleaning.envelope import cancel_envelope
 from pfdemod.core.cleaning.impulses import remove_impulses
 from pfdemod.core.cleaning.neighbours import press_down
-from pfdemod.core.cleaning.tones import fit_tone
+from pfdemod.core.cleaning.tones import TONE, fit_tone
 from pfdemod.core.survey.humps import profile
 from pfdemod.core.survey.tracks import Track, find_tracks
 
@@ -33,6 +33,7 @@ class Tones(NamedTuple):
 
     waveform: NDArray[Any]
     troubles: tuple[Trouble, ...]
+    tracks: tuple[Track, ...]
 
 
 class Version(NamedTuple):
@@ -59,14 +60,19 @@ def without_tones(version: Version, period: float) -> Iterator[Version]:
     """Less the strongest tones, then more and more: the signal's own lines come after any that swamp it."""
     room = max(MOST_TONES - len(version.removed), 0)
     for tracks in _by_power(find_tracks(version.samples, period)[:room]):
-        rest, troubles = version.samples, []
-        for track in tracks:
-            if tone := fit_tone(rest, track):
-                rest = rest - tone.waveform
-                troubles.append(Trouble(tone.kind, tone.frequency))
-        if troubles:
-            tones = Tones(version.samples - rest, tuple(troubles))
-            yield (version := version.less(rest, *troubles)._replace(tones=(*version.tones, tones)))
+        if tones := _fit_tones(version.samples, tracks):
+            version = version.less(version.samples - tones.waveform, *tones.troubles)
+            yield (version := version._replace(tones=(*version.tones, tones)))
+
+
+def _fit_tones(samples: NDArray[Any], tracks: Iterable[Track]) -> Tones | None:
+    rest, troubles, found = samples, [], []
+    for track in tracks:
+        if tone := fit_tone(rest, track):
+            rest = rest - tone.waveform
+            troubles.append(Trouble(tone.kind, tone.frequency))
+            found.append(track)
+    return Tones(samples - rest, tuple(troubles), tuple(found)) if found else None
 
 
 def _by_power(tracks: list[Track]) -> list[list[Track]]:
@@ -84,9 +90,21 @@ def mended_again(version: Version, raw: Version, period: float) -> Iterator[Vers
         yield version._replace(samples=mended.samples, doubt=mended.doubt)
 
 
+def with_tones_refitted(version: Version) -> Iterator[Version]:
+    """Backfitting: the edges of a keyed tone were placed while the later tones still blurred them."""
+    samples, groups = version.samples, list(version.tones)
+    for k, old in enumerate(version.tones[:-1]):
+        if any(each.kind != TONE for each in old.troubles) and (
+            new := _fit_tones(samples + old.waveform, old.tracks)
+        ):
+            samples, groups[k] = samples + old.waveform - new.waveform, old._replace(waveform=new.waveform)
+    if samples is not version.samples:
+        yield version._replace(samples=samples, tones=tuple(groups))
+
+
 def with_tones_again(version: Version) -> Iterator[Version]:
     """Each earlier group put back in turn: one of the signal's own lines may have come before a trouble."""
-    for waveform, troubles in version.tones[:-1]:
+    for waveform, troubles, _ in version.tones[:-1]:
         removed = tuple(trouble for trouble in version.removed if trouble not in troubles)
         yield Version(version.samples + waveform, removed, version.doubt)
 

@@ -73,6 +73,21 @@ def test_hardly_one_is_lost_to_a_sweep_a_neighbour_or_several_at_once(name, trou
     assert at_most_one_is_lost(frames_of(replace(LINKS[name], troubles=troubles.split())))
 
 
+@pytest.mark.parametrize("name", ["fsk", "fsk audio"])
+@pytest.mark.parametrize("troubles", ["keyed-tone:30", "hum keyed-tone"])
+def test_the_edges_of_a_keyed_tone_cost_no_frame(name, troubles):
+    """Not if it is very strong, nor if other tones blurred them when they were first placed."""
+    frames = [ADDRESSES + np.random.default_rng(n).bytes(200) for n in range(5)]
+    wave = replace(LINKS[name], troubles=troubles.split())
+    assert frames_of(wave, send(wave, frames)) == frames
+
+
+def test_a_neighbour_in_audio_does_not_hide_a_weaker_tone():
+    assert at_most_one_is_lost(
+        frames_of(replace(LINKS["fsk audio"], troubles=["sweeping-tone", "neighbour"]))
+    )
+
+
 def test_it_is_the_potential_that_cancels_a_voice():
     wave = Waveform(snr_db=18, troubles=["voice"], **IQ)
     assert frames_of(wave) == FRAMES
