@@ -39,10 +39,14 @@ class SegmentReader:
         self._modem, self._framing = modem, framing
         self._clutter = ClutterMap(is_coded=bool(framing and framing.is_coded))
         self._scope = Scope(neighbours=channels > 1 or modem.is_linear, envelopes=modem.is_linear)
+        self._was_cleaned = False  # the last segment
 
     def read(self, samples: NDArray[Any], scale: float) -> Reading:
         """`samples` is (antennas, n), real or complex, divided by `scale` to a level of about 1."""
         raw = self._try(Version(samples))
+        if self._was_cleaned and self._framing and not raw.signs and not sum(raw.proof):
+            raw.signs = self._signs_despite_the_eye(raw)
+        self._was_cleaned = False
         if self._clutter.spares(raw.signs, scale, raw.verdict.has_a_signal) and not self._lost_a_burst(raw):
             return Reading(raw.symbols, samples)
         best = Search(raw, self._try, self._modem.period).run()
@@ -50,6 +54,7 @@ class SegmentReader:
         if CHANCE < best.merit < _surely_above(raw.merit, HARMLESS):
             return Reading(raw.symbols, samples)
         symbols, (cleaned, removed, doubt, _) = best.symbols, best.version
+        self._was_cleaned = bool(removed)
         if doubt is not None:
             symbols = symbols._replace(sureness=_sureness(symbols.times, doubt, self._modem.period))
         # What did little harm may be a second station's lines, without which it could not be decoded later.
@@ -60,6 +65,11 @@ class SegmentReader:
         rests = (rest for rest in map(excised, samples) if len(samples) == 1 and rest is not None)
         others = (demodulate(self._modem, rest[None]) for rest in rests)
         return Reading(best_of(demodulate(self._modem, samples), others), samples)
+
+    def _signs_despite_the_eye(self, raw: Trial) -> Signs:
+        """A tone can draw the carrier half a baud off, where the eye is as open but the symbols are wrong."""
+        verdict = raw.verdict._replace(clear=np.zeros_like(raw.verdict.clear))
+        return screen(raw.version.samples, self._modem.period, raw.symbols.times, verdict, self._scope)
 
     def _lost_a_burst(self, raw: Trial) -> bool:
         """Beside some trouble, a clear signal began and ended within the segment, and proved nothing."""

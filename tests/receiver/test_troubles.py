@@ -88,6 +88,16 @@ def test_a_neighbour_in_audio_does_not_hide_a_weaker_tone():
     )
 
 
+def test_an_eye_that_a_tone_opens_half_a_baud_off_is_not_believed():
+    wave, frames = (
+        Waveform(snr_db=18, **IQ),
+        [ADDRESSES + np.random.default_rng(n).bytes(200) for n in range(4)],
+    )
+    samples = send(wave, frames).view(np.complex64)[:, 0]
+    tone = 0.408 * np.exp(2j * np.pi * (wave.offset_hz + 890) / wave.sample_rate * np.arange(len(samples)))
+    assert frames_of(wave, samples + tone) == frames
+
+
 def test_it_is_the_potential_that_cancels_a_voice():
     wave = Waveform(snr_db=18, troubles=["voice"], **IQ)
     assert frames_of(wave) == FRAMES
