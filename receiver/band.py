@@ -20,10 +20,9 @@ from pfdemod.receiver.finder import Finder
 from pfdemod.receiver.frame_log import FrameLog
 from pfdemod.receiver.link import Link
 from pfdemod.receiver.output import Frame, Reception, Signal, nothing
-from pfdemod.receiver.settings import ReceiverSettings
+from pfdemod.receiver.settings import MAX_BAND_RATE, ReceiverSettings
 from pfdemod.receiver.tuner import Tuner
 
-MAX_RATE = 32e6  # samples a second. Memory grows with it, by about 20 MB for each million
 SPECTRUM_BINS = 512
 
 
@@ -33,8 +32,8 @@ class Band:
     def __init__(self, settings: ReceiverSettings, index: int, make: MakeDecoder = Finder) -> None:
         if settings.channels != 2:
             raise SettingsError(f"channels = {settings.channels}, but a band is searched in I/Q, which has 2")
-        if not settings.sample_rate or settings.sample_rate > MAX_RATE:
-            raise SettingsError(f"searching a band needs a sample_rate, of at most {MAX_RATE:,.0f}")
+        if not settings.sample_rate or settings.sample_rate > MAX_BAND_RATE:
+            raise SettingsError(f"searching a band needs a sample_rate, of at most {MAX_BAND_RATE:,.0f}")
         self._rate = settings.sample_rate
         self._input = Tuner(self._rate, self._rate, 2)  # at this baud it only makes floats of the samples
         self._channels = Channels(settings, self._rate, make)

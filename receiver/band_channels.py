@@ -16,10 +16,9 @@ from pfdemod.receiver.band_channel import Channel, MakeDecoder, View
 from pfdemod.receiver.band_log import merged
 from pfdemod.receiver.frame_log import FrameLog
 from pfdemod.receiver.output import Frame, Signal
-from pfdemod.receiver.settings import ReceiverSettings
+from pfdemod.receiver.settings import NARROW_RATE, ReceiverSettings
 from pfdemod.receiver.tuner import SEARCH_HZ
 
-NARROW = 192_000  # samples a second, up to which the whole input is a channel too
 MAX_SIGNALS = 64  # that are decoded at once
 MAX_CHANNELS = 2 * MAX_SIGNALS  # with those that wait for their signal to come back
 TURN_SECONDS = 30  # without a frame, after which a signal gives way to one that waits
@@ -31,9 +30,9 @@ class Channels:
 
     def __init__(self, settings: ReceiverSettings, rate: float, make: MakeDecoder) -> None:
         self._settings, self._rate, self._make = settings, rate, make
-        self.bank = bank = FilterBank(rate, blanks=rate > NARROW)
+        self.bank = bank = FilterBank(rate, blanks=rate > NARROW_RATE)
         # A decoder's own cleaning does best on input that no filter has touched.
-        is_narrow = rate <= NARROW and settings.carrier is None
+        is_narrow = rate <= NARROW_RATE and settings.carrier is None
         self._whole = [Emitter(0, bank.size, 0, 0, 0, -1, -1)] if is_narrow else []
         self._detector = Detector(bank.size, bank.bin_hz)
         self._follower = Follower(bank.bin_hz, bank.hop / rate)

@@ -31,6 +31,7 @@ ROUTINE = 16  # stretches, after which it looks although nothing is new
 class Scout:
     def __init__(self, settings: ReceiverSettings, rate: float) -> None:
         self._settings, self._rate = settings, rate
+        self._transmitters = settings.modes  # of a satellite; if there are any, nothing else is tried
         self._novelty, self._price = Novelty(), 1 if settings.channels == 1 else PRICE_IN_IQ
         self._new: list[Floats] = []
         self._saved, self._spared = MOST_SAVED, 0
@@ -98,6 +99,8 @@ class Scout:
         return guesses(rest, self._rate) + doubted
 
     def _blind_guesses(self) -> list[Guess]:
+        if self._transmitters:
+            return [Guess(LIKELY, each.modulation, each.baud) for each in self._transmitters]
         if baud := self._settings.baud:
             return [Guess(LIKELY, modulation, baud) for modulation in ("fsk", "bpsk", "afsk")]
         commonest = COMMONEST if self._settings.channels == 1 else ()
@@ -110,9 +113,15 @@ class Scout:
             and given.modulation in (None, "auto", guess.modulation, "d" + guess.modulation)
             and is_near(guess.baud, given.baud or guess.baud, BAUD_TOLERANCE)
             and given.carries(Mode(guess.modulation, guess.baud))
+            and (not self._transmitters or self._transmitter(guess) is not None)
         )
 
+    def _transmitter(self, guess: Guess) -> Mode | None:
+        return next((each for each in self._transmitters if is_mode(guess, each.modulation, each.baud)), None)
+
     def _mode(self, guess: Guess) -> Mode:
+        if transmitter := self._transmitter(guess):
+            return transmitter
         given = self._settings
         framings = given.framings_to_try or candidates(guess.modulation)
         return Mode("dbpsk" if given.modulation == "dbpsk" else guess.modulation, guess.baud, framings)

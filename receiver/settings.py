@@ -15,6 +15,8 @@ Modulation = Literal["auto", "afsk", "fsk", "bpsk", "dbpsk"]
 Scrambler = Literal["g3ruh"]
 
 MAX_RATE = 1e9
+MAX_BAND_RATE = 32e6  # that is searched. Memory grows with it, by about 20 MB for each million
+NARROW_RATE = 192_000  # up to which a whole input is one channel
 MIN_SAMPLES_PER_SYMBOL = 2
 MAX_SAMPLES_PER_SYMBOL = 1_000_000
 MIN_AFSK_RATE = 6000
@@ -67,8 +69,12 @@ class ReceiverSettings(RuleSettings):
 
     @property
     def searches(self) -> bool:
-        """Whether it has to find the modulation or the baud. Whatever is given narrows the search."""
-        is_told = self.satellite or (self.modulation not in (None, "auto") and self.baud)
+        """Whether it has to find the mode, or a satellite in a wide band. What is given narrows that."""
+        if self.satellite:
+            is_wide = self.channels == 2 and NARROW_RATE < (self.sample_rate or 0) <= MAX_BAND_RATE
+            fits_a_channel = all(_rates_for(mode)[0] <= NARROW_RATE / 2 for mode in self.wanted_modes)
+            return is_wide and fits_a_channel and self.carrier is None and not self.sync
+        is_told = self.modulation not in (None, "auto") and self.baud
         return not is_told and any(each is not None for each in (self.modulation, self.baud, self.carrier))
 
     @property

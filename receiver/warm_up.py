@@ -21,7 +21,7 @@ SLOW_BAUD = 1200  # at which two tones are read apart, and not as MSK
 
 
 def warm_up(settings: ReceiverSettings) -> None:
-    modes = _all_modes(settings) if settings.searches else settings.modes
+    modes = (*_all_modes(settings), *settings.modes) if settings.searches else settings.modes
     for framing in dict.fromkeys((*settings.framings, *(each for mode in modes for each in mode.framings))):
         framing.warm_up()
     if not settings.takes_signal:

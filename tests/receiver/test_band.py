@@ -9,6 +9,7 @@ from transmissions import FRAMES, transmit
 from pfdemod.core import threads
 from pfdemod.core.errors import SettingsError
 from pfdemod.core.simulation.scene import Scene
+from pfdemod.protocols import satyaml
 from pfdemod.receiver import band_channels
 from pfdemod.receiver.band import Band
 from pfdemod.receiver.receiver import Receiver
@@ -213,6 +214,22 @@ def test_told_nothing_it_names_each_station():
     framed = [each for each in band.signals() if each.frames]
     assert [(each.modulation, each.frames) for each in framed] == [("fsk", 6), ("bpsk", 3)]
     assert [each.carrier for each in framed] == pytest.approx([-50_000, 75_000], abs=600)
+
+
+def test_a_satellite_is_sought_in_all_of_a_wide_band_and_other_stations_are_not():
+    scene = Scene(RATE, 1.5)
+    sent = send(scene, -70_000, 6) + send(scene, 30_000, 3, modulation="bpsk", baud=4800)
+    send(scene, 80_000, 3, baud=4800)
+    satellite = satyaml.parse(b"""
+        transmitters:
+          one: {modulation: FSK, baudrate: 9600, framing: AX.25 G3RUH}
+          two: {modulation: BPSK, baudrate: 4800, framing: AX.25 G3RUH}
+    """)
+    receiver = Receiver(sample_rate=RATE, channels=2, satellite=satellite)
+    frames = receiver.process(scene.samples).frames + receiver.flush().frames
+    assert sorted(frame.data for frame in frames) == sorted(sent)
+    framed = [each.carrier for each in receiver.signals() if each.frames]
+    assert framed == pytest.approx([-70_000, 30_000], abs=600)
 
 
 @pytest.mark.parametrize("given", [{"channels": 1}, {"sample_rate": None}, {"sample_rate": 1e8}])

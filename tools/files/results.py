@@ -117,7 +117,8 @@ class Results:
         if wanted.frame_starts and not settings.sync:
             raise SettingsError("--frame-starts tells where the sync word is, so it needs --sync and --frame")
         if wanted.llr and settings.searches:
-            raise SettingsError("a search gives only frames. For --llr give --modulation and --baud.")
+            missing = "--carrier" if settings.satellite else "--modulation and --baud"
+            raise SettingsError(f"a search gives only frames. For --llr give {missing}.")
         if wanted.form and settings.finds_frames:
             raise SettingsError("--format is for bits. Frames come as monitor lines, or with --json.")
         if wanted.as_json and _is_kiss(wanted.out):
