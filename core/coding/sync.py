@@ -17,6 +17,7 @@ from pfdemod.core.coding.popcount import popcount
 from pfdemod.core.jit import inline_kernel, kernel
 
 MAX_BITS = 64
+TELLING = 32  # bits
 _BATCH = 1024  # symbols whose registers stay in the cache
 
 
@@ -45,6 +46,12 @@ class SyncSearch:
     def span(self) -> int:
         return self.stride * (self.length - 1) + 1
 
+    @cached_property
+    def is_telling(self) -> bool:
+        """Whether neither other stations' data nor their preambles hold it by chance."""
+        distance = min(distance_from_preamble(word, self.length) for word in self.words)
+        return self.length >= TELLING and distance >= TELLING // 4
+
     def bits(self, word: int = 0) -> Bits:
         return np.unpackbits(np.frombuffer(self.words[word].to_bytes(8), np.uint8))[-self.length :]
 
@@ -72,6 +79,12 @@ class SyncSearch:
             min(int(errors), self.most_errors),
             least,
         )
+
+
+def distance_from_preamble(word: int, length: int) -> int:
+    """The fewest bits in which it differs from alternating ones, which a tone gives too."""
+    unlike = (word ^ (1 << length) // 3).bit_count()
+    return min(unlike, length - unlike)
 
 
 def word_of(bits: Bits) -> int:

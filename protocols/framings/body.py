@@ -16,7 +16,9 @@ from pfdemod.core.coding.sync import Hit
 from pfdemod.protocols.framings.framing import Framing
 
 NOISE = 12  # expected wrong symbols, with which a short check that holds was more likely fooled
-LAST_LLR = 2.0  # the most trust in a burst's last symbol, during which some radios switch off
+# The most trust in a burst's last symbol, during which some radios switch off. It buys one trial. Any less
+# would buy many, on frames that are beyond repair too.
+LAST_LLR = 4.5
 
 
 class UnfinishedError(Exception):

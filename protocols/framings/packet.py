@@ -16,7 +16,7 @@ from pfdemod.core.coding.convolutional import CC11XX
 from pfdemod.core.coding.linecode import G3RUH, Line
 from pfdemod.core.coding.reed_solomon import CCSDS, FULL
 from pfdemod.core.coding.short_codes import BYTE, GOLAY
-from pfdemod.core.coding.sync import SyncSearch
+from pfdemod.core.coding.sync import SyncSearch, distance_from_preamble
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.protocols.framings.blocks import Block
 from pfdemod.protocols.framings.body import NOISE, Body, Read
@@ -102,6 +102,8 @@ class Packet(Synced):
             return SyncSearch(words, length, LAX, self.line)
         # Without a code, a frame seldom survives where more than a tenth of its sync word is wrong.
         most = length // (10 if self.fec == "none" else 6)
+        # A word that is mostly preamble would otherwise be found at the end of anyone's.
+        most = min(most, max(distance_from_preamble(words[0], length) - 1, 0) // 2)
         return SyncSearch(words, length, STRICT if length > 24 else LAX, self.line, most_errors=most)
 
     @property

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from pfdemod.protocols.framings.synced import Synced
 
 BEYOND_CHANCE = 1e-9  # for each symbol of noise
-TELLING = 32  # bits, in a sync word that other stations' data does not hold by chance
 SLIP_SPAN = 65  # symbols over which the polarity of a differential line is judged
 
 
@@ -53,7 +52,7 @@ class SyncReader:
         end, origin = self._first + len(self._held), self._searched - self._memory
         for hit in self._search.find(self._held[origin - self._first :]):
             self._hits.append(hit := hit._replace(start=origin + hit.start))
-            self.sightings += self._is_sure(hit) and self._search.length >= TELLING
+            self.sightings += self._is_sure(hit) and self._search.is_telling
             heapq.heappush(self._attempts, Attempt(hit.start + self._search.span, hit, -1, self._variants[0]))
         self._searched = max(self._searched, end - self._search.span + 1)
         frames = self._attempt_until(end)

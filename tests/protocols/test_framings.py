@@ -5,8 +5,12 @@ import pytest
 
 from pfdemod import SettingsError
 from pfdemod.core.coding.bits import bits_of, hex_bits, signs
+from pfdemod.core.coding.linecode import PLAIN
 from pfdemod.core.coding.short_codes import GOLAY
+from pfdemod.core.coding.sync import Hit
+from pfdemod.protocols.framings.body import Body
 from pfdemod.protocols.framings.display import frame_text
+from pfdemod.protocols.framings.framing import RISK
 from pfdemod.protocols.framings.registry import NAMES, candidates, framing_of
 from pfdemod.protocols.framings.several import any_of
 from pfdemod.tools.generator.frames import numbered_frame
@@ -165,3 +169,23 @@ def test_frames_as_text():
 def test_a_framing_that_cannot_work_is_refused_with_the_cause(given, cause):
     with pytest.raises(SettingsError, match=cause):
         framing_of(given)
+
+
+def test_a_sync_word_that_is_mostly_preamble_is_not_found_in_other_stations_preambles():
+    others = [transmission(text)[3] for text in ("geoscan", "ax100-golay", "light-1", "reaktor", "openlst")]
+    llr = np.concatenate((*others, sure(hex_bits("AAAAAABE" * 4))))
+    assert framing_of("endurosat").search.find(llr) == []
+
+
+def test_nor_does_it_show_a_signal_by_itself():
+    for text, sightings in ("endurosat", 0), ("reaktor", 3):
+        framing, frames, _, llr = transmission(text)
+        reader = framing.reader()
+        assert (len(reader.push(llr)), reader.sightings) == (len(frames), sightings)
+
+
+def test_a_clear_frame_that_fails_its_crc_gets_one_more_trial_for_its_last_symbol():
+    llr = 30 * signs(np.random.default_rng(0).integers(0, 2, 400, np.uint8))
+    body = Body(llr, PLAIN, Hit(0, 0, 1.0, 0), RISK, True, False, None)
+    as_read, *others = body.trials(0, len(llr), 16)
+    assert [np.flatnonzero(each != as_read).tolist() for each in others] == [[len(llr) - 1]]
