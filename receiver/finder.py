@@ -11,13 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from pfdemod.core.decision.inputs import as_labels, as_reals
 from pfdemod.core.errors import DataError, SettingsError
-from pfdemod.core.survey.guess import Guess
+from pfdemod.core.survey.guess import LIKELY, Guess
 from pfdemod.core.survey.novelty import SLICE
 from pfdemod.receiver.early import EarlyFrames
 from pfdemod.receiver.link import Link
 from pfdemod.receiver.output import Frame, Reception, Signal, nothing
 from pfdemod.receiver.past import Past
-from pfdemod.receiver.scout import LIKELY, Scout, is_mode
+from pfdemod.receiver.scout import Scout, is_mode
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.receiver.trial import Trial
 from pfdemod.receiver.trials import Trials

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Floats
 from pfdemod.core.cleaning.excision import excised
-from pfdemod.core.survey.guess import Guess, guesses, is_near
+from pfdemod.core.survey.guess import LIKELY, Guess, guesses, is_near
 from pfdemod.core.survey.novelty import SLICE, Novelty
 from pfdemod.protocols.framings.registry import candidates
 from pfdemod.receiver.mode import Mode
 from pfdemod.receiver.settings import BAUD_TOLERANCE, ReceiverSettings
 
-LIKELY, POSSIBLE = 0.5, 0.004  # chances
+POSSIBLE = 0.004  # a chance
 # A jittery clock or a faint burst shows no line, so the commonest modes are tried on anything new in audio.
 COMMONEST = Guess(0.01, "afsk", 1200), Guess(0.01, "fsk", 9600)
 TROUBLED = 0.25  # of a chance that was judged under a tone or clicks
@@ -59,11 +59,11 @@ class Scout:
         )
 
     def affordable(self, found: list[Guess]) -> Iterator[tuple[Guess, Mode]]:
-        """Each is paid for as it is taken."""
+        """Each is paid for as it is taken. The less likely it is, the more of the reserve it must leave."""
         for guess in found[:MOST_AT_ONCE]:
-            is_likely = guess.chance > LIKELY or self.has_worked(guess)
+            doubt = 0 if self.has_worked(guess) else max(1 - guess.chance / LIKELY, 0)
             price = 1 if guess.modulation == "bpsk" else self._price
-            if self._saved >= (0 if is_likely else KEPT_FOR_THE_LIKELY) + price:
+            if self._saved >= doubt * KEPT_FOR_THE_LIKELY + price:
                 self._saved -= price
                 yield guess, self._mode(guess)
                 self._tried.append(guess)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pfdemod.core.arrays import Doubles
 from pfdemod.core.survey import weights
 from pfdemod.core.survey.cyclic import Line
+from pfdemod.core.survey.relief import Hump
 from pfdemod.core.survey.views import BEYOND_NOISE, HIGHEST_BAUD, LOWEST_BAUD, Views, look
 
 CLASSES = "afsk", "fsk", "bpsk", "another baud"
@@ -20,8 +21,11 @@ AT_A_USUAL_BAUD = 12.0  # a prominence that is enough there, since there are so 
 NOISE_PROMINENCE = 9.0  # that of the strongest line in a band of noise
 PLAIN = math.log(BEYOND_NOISE / NOISE_PROMINENCE)
 LEAST_CHANCES = 0.02, 0.1  # at an odd baud, and at a usual one
+LIKELY, BY_WIDTH = 0.5, 0.15  # chances. At 0.09 for the second, lines that noise made used up the trials
 MISTAKEN = 0.2  # of the best chance at a usual baud, for its other modulations: the baud is the surer part
 MOST_BAUDS = 12
+PLAIN_RELIEF = 4.5
+AFSK_WIDTHS = 4500, 16_000  # Hz, on an FM carrier
 
 
 class Guess(NamedTuple):
@@ -41,17 +45,31 @@ def guesses(samples: NDArray[Any], rate: float) -> list[Guess]:
             least = LEAST_CHANCES[baud in USUAL_BAUDS] * bool(features[k] > PLAIN)
             mistaken = MISTAKEN * max(chances[:3]) * (baud in USUAL_BAUDS)
             found.append(Guess(max(chances[k], least, mistaken), modulation, baud))
-    return sorted(found + _by_width(views), reverse=True)
+    if samples.dtype.kind == "f":
+        found += _weak_in_audio(views)
+    elif not any(guess.chance > LIKELY for guess in found):
+        found += _weak_in_iq(views.hump)
+    return sorted(found, reverse=True)
 
 
-def _by_width(views: Views) -> list[Guess]:
+def _weak_in_audio(views: Views) -> list[Guess]:
     """Weak BPSK shows its carrier long before its clock. Then its width must do."""
-    (centre, width), carrier = views.hump, views.carrier
+    (centre, width, _), carrier = views.hump, views.carrier
     if not carrier or carrier.prominence < BEYOND_NOISE or abs(carrier.baud / 2 - centre) > width / 4:
         return []
-    return [
-        Guess(LEAST_CHANCES[1], "bpsk", min(COMMONEST_BAUDS, key=lambda baud: abs(math.log(baud / width))))
-    ]
+    return [Guess(LEAST_CHANCES[1], "bpsk", _as_wide_as(width))]
+
+
+def _weak_in_iq(hump: Hump) -> list[Guess]:
+    """Codes and sequence detection read a signal that shows no clock, but its hump still shows."""
+    if hump.relief < PLAIN_RELIEF:
+        return []
+    found = [Guess(BY_WIDTH, modulation, _as_wide_as(hump.width)) for modulation in ("fsk", "bpsk")]
+    return found + [Guess(BY_WIDTH, "afsk", 1200)] * (AFSK_WIDTHS[0] < hump.width < AFSK_WIDTHS[1])
+
+
+def _as_wide_as(width: float) -> float:
+    return min(COMMONEST_BAUDS, key=lambda baud: abs(math.log(baud / width)))
 
 
 def candidates(views: Views, rate: float) -> tuple[list[float], Doubles]:

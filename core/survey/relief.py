@@ -19,6 +19,7 @@ NARROWEST, WIDER = 6, 1.2  # bins, and the step from one width to the next
 class Hump(NamedTuple):
     centre: float
     width: float
+    relief: float = 0  # how plainly it stands out; noise reaches about 3.5
 
 
 def slices(samples: NDArray[Any], size: int, frames: int) -> Floats:
@@ -35,13 +36,13 @@ def find_hump(samples: NDArray[Any], rate: float) -> Hump:
     size = 1 << int(np.log2(min(max(rate / RESOLUTION_HZ, 64), len(samples))))
     power = slices(samples, size, FRAMES)
     power = np.vstack((power.mean(0), power), dtype=np.float64)
-    start, width = _highest(np.log(power + DEPTH * power.max(1, keepdims=True) + TINY))
+    relief, start, width = _highest(np.log(power + DEPTH * power.max(1, keepdims=True) + TINY))
     zero = 0 if samples.dtype.kind == "f" else size // 2
-    return Hump((start + (width - 1) / 2 - zero) * rate / size, width * rate / size)
+    return Hump((start + (width - 1) / 2 - zero) * rate / size, width * rate / size, relief)
 
 
 @kernel
-def _highest(logs: Doubles) -> tuple[int, int]:
+def _highest(logs: Doubles) -> tuple[float, int, int]:
     """A matched filter for a box. The first row is the whole time's, and so the least noisy."""
     count, best, place = logs.shape[1], -np.inf, (0, logs.shape[1])
     sums = np.zeros(count + 1)
@@ -60,4 +61,4 @@ def _highest(logs: Doubles) -> tuple[int, int]:
                 if score > best:
                     best, place = score, (start, width)
             width = int(width * WIDER) + 1
-    return place
+    return best, *place

@@ -50,7 +50,7 @@ def look(samples: NDArray[Any], rate: float) -> Views:
         centre = carrier.baud / 2
         is_the_hump = abs(centre - hump.centre) < SAME_BAND * hump.width / 4
         bpsk += [] if is_the_hump else _lines(spectrum, centre, centre / 16, 2 * centre)
-    is_usual = any(abs(hump.centre - c) + abs(hump.width - w) < 2 * SAME_BAND * w for c, w in USUAL_TONES)
+    is_usual = any(abs(hump.centre - c) + abs(hump.width - w) < 2 * SAME_BAND * w for c, w, _ in USUAL_TONES)
     tones = USUAL_TONES if is_usual or hump.width > 2 * USUAL_TONES[-1].width else (*USUAL_TONES, hump)
     return Views(fsk, _keyed(spectrum, list(tones)), bpsk, hump, carrier)
 

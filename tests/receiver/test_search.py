@@ -227,3 +227,15 @@ def test_an_unknown_framing_is_reported_though_it_is_half_preamble(pause):
 
 def test_random_and_idle_bits_hold_no_word():
     assert recurring_word(np.r_[data(20_000), hex_bits("7E" * 99 + "55" * 99 + "00" * 99)]) is None
+
+
+@pytest.mark.parametrize(
+    ("modulation", "baud", "framing", "wave"),
+    [
+        ("afsk", 1200, "ax25", {"deviation_hz": 3000, "snr_db": 10}),
+        ("fsk", 4800, "ax100-golay", {"deviation_hz": 1200, "snr_db": 4}),
+    ],
+)
+def test_iq_that_is_too_weak_to_show_its_clock_is_tried_by_its_width(modulation, baud, framing, wave):
+    samples, sent = burst(modulation, baud, framing, FRAMES[:2], audio=False, offset_hz=2000, **wave)
+    assert [frame.data for frame in search(samples)[0]] == sent
