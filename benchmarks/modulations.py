@@ -22,7 +22,7 @@ from pfdemod.core.survey import guess, weights
 from pfdemod.core.survey.views import look
 
 RATE, LENGTH = 48_000, 65_536
-TRAINING, TESTING = 3000, 1000
+TRAINING, TESTING = 6000, 1000
 PREAMBLES = [0, 1], [0] * 7 + [1], [0, 0, 1, 1]
 
 
@@ -36,7 +36,9 @@ def waveform(rng):
         if settings["audio"]:
             settings["offset_hz"] = rng.uniform(0.9, 1.3) * max(baud * 1.25, 1500)
     elif modulation == "fsk":
-        settings["deviation_hz"] = rng.choice([baud / 4, baud / 3, baud / 2, max(3000, baud / 4)])
+        # At a multiple of half the baud, FSK has lines, and its band edges beat as BPSK's do.
+        shares = 1 / 4, 1 / 3, 1 / 2, 1, rng.uniform(0.25, 2), max(3000 / baud, 1 / 4)
+        settings["deviation_hz"] = baud * rng.choice(shares)
     else:
         baud = baud if baud < 5000 else 1200
         low = rng.uniform(0.5, 2) * max(baud, 1000)

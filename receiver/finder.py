@@ -155,7 +155,7 @@ class Finder:
         """One after another, until a framing knows the signal."""
         opened: list[Trial] = []
         for guess, mode in self._scout.affordable(self._untried(found, wanted_until)):
-            cleans = may_clean and guess == max(found) and guess.chance > LIKELY
+            cleans = may_clean and self._is_worth_cleaning(guess, max(found))
             trial = self._trials.open(mode, self._past, start - self._length // 2, wanted_until, cleans)
             if trial.recognises(start):
                 self._trials.close(opened)
@@ -164,6 +164,12 @@ class Finder:
                 opened.append(trial)
             else:
                 self._trials.close([trial])
+
+    def _is_worth_cleaning(self, guess: Guess, best: Guess) -> bool:
+        """Trouble misleads the classifier about the modulation, but seldom about the baud."""
+        return best.chance > LIKELY and (
+            guess == best or (self._scout.saw_trouble and guess.baud == best.baud)
+        )
 
     def _untried(self, found: list[Guess], wanted_until: int) -> list[Guess]:
         """The others' trials are prolonged. But a signal that a settled link leaves has another framing."""

@@ -36,6 +36,7 @@ class Scout:
         self._new: list[Floats] = []
         self._saved, self._spared = MOST_SAVED, 0
         self._stretches = 0
+        self.saw_trouble = False  # in the last look
         self._barred: deque[tuple[Guess, int]] = deque(maxlen=32)  # and until which stretch
         self._tried: deque[Guess] = deque(maxlen=2 * MOST_AT_ONCE)
         self._worked: list[Guess] = []
@@ -93,7 +94,9 @@ class Scout:
     def _guesses(self, samples: NDArray[Any]) -> list[Guess]:
         """Tones and clicks hide a signal's lines and make false ones. But they may be the signal's own."""
         found = guesses(samples, self._rate)
-        if (rest := excised(samples)) is None:
+        rest = excised(samples)
+        self.saw_trouble = rest is not None
+        if rest is None:
             return found
         doubted = [guess._replace(chance=TROUBLED * guess.chance) for guess in found]
         return guesses(rest, self._rate) + doubted

@@ -10,25 +10,40 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from pfdemod.core.dsp.smoothing import TINY, deviations, fade
+from pfdemod.core.survey.spectrogram import frames_of
 
 FADE = 1 / 32  # of the samples, at each end, which keeps a line within some thirty bins
 FLOOR_BINS, LEVEL_SAMPLES = 256, 1024
+FRAME, RIDGE_FLOOR_BINS = 2048, 24  # samples and bins, where it goes frame by frame
 LINE, IMPULSE = 5, 6  # deviations
 NOTABLE = 0.2  # of the power that is left
-PARTS = 6  # in each of which it must take that much. A preamble fills only some.
+PARTS = 6  # of the samples. A preamble fills only one or two.
 
 
 def excised(samples: NDArray[Any]) -> NDArray[Any] | None:
-    """Of (n,) samples, real or complex. None unless there is trouble throughout."""
+    """Of (n,) samples, real or complex. None unless trouble is notable throughout, or mostly rules."""
     count, is_real = len(samples), samples.dtype.kind == "f"
     forward, back = (fft.rfft, fft.irfft) if is_real else (fft.fft, fft.ifft)
     size = fft.next_fast_len(count, real=True)
     faded = samples * fade(count, int(FADE * count))
     bins = forward(_blanked(faded), size)  # regular clicks would pass for a comb of lines
     bins[np.abs(bins) > LINE * deviations(bins, FLOOR_BINS)] = 0
-    rest = _blanked(back(bins, size)[:count])
-    taken = min(map(_power, np.array_split(faded - rest, PARTS)))
-    return rest if taken > NOTABLE * _power(rest) + TINY else None
+    rest = _blanked(_without_ridges(back(bins, size)[:count]))
+    taken = sorted(map(_power, np.array_split(faded - rest, PARTS)))
+    left = _power(rest) + TINY
+    return rest if taken[0] > NOTABLE * left or taken[PARTS // 2 - 1] > left else None
+
+
+def _without_ridges(samples: NDArray[Any]) -> NDArray[Any]:
+    """The same frame by frame, for tones that move or are keyed. Hann's windows add up to one."""
+    is_real, hop = samples.dtype.kind == "f", FRAME // 2
+    forward, back = (fft.rfft, fft.irfft) if is_real else (fft.fft, fft.ifft)
+    padded = np.pad(samples, (hop, FRAME))
+    bins = forward(frames_of(padded[None], FRAME)[0] * np.hanning(FRAME + 1)[:-1].astype(np.float32))
+    bins[np.abs(bins) > LINE * deviations(bins.ravel(), RIDGE_FLOOR_BINS).reshape(bins.shape)] = 0
+    frames = back(bins)
+    rest: NDArray[Any] = (frames[:-1, hop:] + frames[1:, :hop]).ravel()
+    return rest[: len(samples)]
 
 
 def _power(x: NDArray[Any]) -> float:

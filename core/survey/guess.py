@@ -47,14 +47,14 @@ def guesses(samples: NDArray[Any], rate: float) -> list[Guess]:
             found.append(Guess(max(chances[k], least, mistaken), modulation, baud))
     if samples.dtype.kind == "f":
         found += _weak_in_audio(views)
-    elif not any(guess.chance > LIKELY for guess in found):
+    elif not views.would_show_a_clock and not any(guess.chance > LIKELY for guess in found):
         found += _weak_in_iq(views.hump)
     return sorted(found, reverse=True)
 
 
 def _weak_in_audio(views: Views) -> list[Guess]:
     """Weak BPSK shows its carrier long before its clock. Then its width must do."""
-    (centre, width, _), carrier = views.hump, views.carrier
+    (centre, width, *_), carrier = views.hump, views.carrier
     if not carrier or carrier.prominence < BEYOND_NOISE or abs(carrier.baud / 2 - centre) > width / 4:
         return []
     return [Guess(LEAST_CHANCES[1], "bpsk", _as_wide_as(width))]
@@ -77,10 +77,12 @@ def candidates(views: Views, rate: float) -> tuple[list[float], Doubles]:
     lines = sorted([*views.fsk, *views.afsk, *views.bpsk], key=lambda line: -line.prominence)
     if views.carrier and views.carrier.prominence > BEYOND_NOISE:  # a tone at the baud shows at twice that
         lines += [Line(views.carrier.baud / 2, AT_A_USUAL_BAUD)]
+    # In audio a strong hump may be the noise itself, as an FM receiver shapes it.
+    enough_if_usual = BEYOND_NOISE if views.would_show_a_clock and not views.carrier else AT_A_USUAL_BAUD
     bauds: list[float] = []
     for line in lines:
         baud = rounded(line.baud)
-        stands_out = line.prominence >= (AT_A_USUAL_BAUD if baud in USUAL_BAUDS else BEYOND_NOISE)
+        stands_out = line.prominence >= (enough_if_usual if baud in USUAL_BAUDS else BEYOND_NOISE)
         fits = LOWEST_BAUD <= baud <= min(HIGHEST_BAUD, rate / 2)
         if stands_out and fits and not any(is_near(baud, each) for each in bauds):
             bauds.append(baud)

@@ -19,7 +19,8 @@ NARROWEST, WIDER = 6, 1.2  # bins, and the step from one width to the next
 class Hump(NamedTuple):
     centre: float
     width: float
-    relief: float = 0  # how plainly it stands out; noise reaches about 3.5
+    relief: float = 0  # how plainly it stands out at its best; noise reaches about 3.5
+    height: float = 0  # over the quieter bins, as a ratio of powers that it keeps for half of the time
 
 
 def slices(samples: NDArray[Any], size: int, frames: int) -> Floats:
@@ -38,7 +39,9 @@ def find_hump(samples: NDArray[Any], rate: float) -> Hump:
     power = np.vstack((power.mean(0), power), dtype=np.float64)
     relief, start, width = _highest(np.log(power + DEPTH * power.max(1, keepdims=True) + TINY))
     zero = 0 if samples.dtype.kind == "f" else size // 2
-    return Hump((start + (width - 1) / 2 - zero) * rate / size, width * rate / size, relief)
+    inside, sides = power[1:, start : start + width], power[0, max(start - width, 0) : start + 2 * width]
+    height = float(np.median(inside.mean(1)) / (np.quantile(sides, 0.25) + TINY))
+    return Hump((start + (width - 1) / 2 - zero) * rate / size, width * rate / size, relief, height)
 
 
 @kernel

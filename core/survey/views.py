@@ -15,6 +15,7 @@ LOWEST_BAUD, HIGHEST_BAUD = 300, 38_400
 BEYOND_NOISE = 24.0  # a prominence that noise reaches in about one stretch of a hundred, over all views
 USUAL_TONES = Hump(1700, 2000), Hump(3600, 5000)  # of 1200 and of 4800 baud
 LEVEL_SECONDS = 0.01
+STRONG, WIDE = 10, 3000  # a hump's height, and its width
 SAME_BAND = 0.25  # of a width
 
 
@@ -24,6 +25,11 @@ class Views(NamedTuple):
     bpsk: list[Line]  # between the edges of a band
     hump: Hump
     carrier: Line | None  # in audio, the strongest line, which BPSK and MSK have at twice a carrier
+
+    @property
+    def would_show_a_clock(self) -> bool:
+        """Whether there are so many clear symbols, if any, that their line must be plain."""
+        return self.hump.height > STRONG and self.hump.width > WIDE
 
 
 def look(samples: NDArray[Any], rate: float) -> Views:
@@ -50,7 +56,7 @@ def look(samples: NDArray[Any], rate: float) -> Views:
         centre = carrier.baud / 2
         is_the_hump = abs(centre - hump.centre) < SAME_BAND * hump.width / 4
         bpsk += [] if is_the_hump else _lines(spectrum, centre, centre / 16, 2 * centre)
-    is_usual = any(abs(hump.centre - c) + abs(hump.width - w) < 2 * SAME_BAND * w for c, w, _ in USUAL_TONES)
+    is_usual = any(abs(hump.centre - c) + abs(hump.width - w) < 2 * SAME_BAND * w for c, w, *_ in USUAL_TONES)
     tones = USUAL_TONES if is_usual or hump.width > 2 * USUAL_TONES[-1].width else (*USUAL_TONES, hump)
     return Views(fsk, _keyed(spectrum, list(tones)), bpsk, hump, carrier)
 

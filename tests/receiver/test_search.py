@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.signal import butter, lfilter
 from transmissions import FRAMES
 
 from pfdemod import Receiver
@@ -239,3 +240,17 @@ def test_random_and_idle_bits_hold_no_word():
 def test_iq_that_is_too_weak_to_show_its_clock_is_tried_by_its_width(modulation, baud, framing, wave):
     samples, sent = burst(modulation, baud, framing, FRAMES[:2], audio=False, offset_hz=2000, **wave)
     assert [frame.data for frame in search(samples)[0]] == sent
+
+
+def test_under_trouble_each_modulation_at_the_likeliest_baud_is_cleaned():
+    """FSK that is shifted by twice its baud passes for BPSK."""
+    wave = {"audio": False, "deviation_hz": 1200, "snr_db": 16, "troubles": ["keyed-tone:20"]}
+    samples, sent = burst("fsk", 1200, "ax100-golay", **wave)
+    assert [frame.data for frame in search(samples)[0]] == sent
+
+
+def test_a_strong_voice_on_fm_is_worth_no_trial():
+    for seed in range(8):
+        sound = lfilter(*butter(2, (300, 3000), "band", fs=RATE), noise(4 / 3, seed=seed)[:, 0])
+        voice = np.exp(2j * np.pi * 1500 / RATE * np.cumsum(sound / sound.std()))
+        assert guesses((voice + noise(4 / 3, 2, seed).view(complex)[:, 0]).astype(np.complex64), RATE) == []

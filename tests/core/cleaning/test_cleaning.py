@@ -227,3 +227,11 @@ def test_excision_takes_a_steady_tone_and_clicks_but_leaves_noise_and_a_preamble
     assert excised(calm + whistle * (n < 15_000)) is None
     for trouble in whistle, clicks:
         assert np.std((excised(calm + trouble) - calm)[2000:-2000]) < 0.2
+
+
+def test_excision_takes_a_tone_that_wanders_or_is_keyed():
+    n, calm = np.arange(50_000), np.random.default_rng(0).standard_normal(50_000, np.float32)
+    keys = np.convolve(n % 9000 < 6000, np.hanning(400) / 200, "same")
+    for tone in np.sin(0.5 * n + 300 * np.sin(n / 9000)), keys * np.sin(0.5 * n):
+        rest = excised((calm + 10 * tone).astype(np.float32))
+        assert np.std((rest - calm)[2000:-2000]) < 0.5
