@@ -51,5 +51,10 @@ def _power(x: NDArray[Any]) -> float:
 
 
 def _blanked(samples: NDArray[Any]) -> NDArray[Any]:
-    kept: NDArray[Any] = samples * (np.abs(samples) < IMPULSE * deviations(samples, LEVEL_SAMPLES))
-    return kept
+    """The gaps are bridged: left empty, those of regular clicks would beat as a signal's clock does."""
+    is_usual = np.abs(samples) < IMPULSE * deviations(samples, LEVEL_SAMPLES)
+    if is_usual.all() or not is_usual.any():
+        return samples
+    kept, gaps, bridged = np.flatnonzero(is_usual), np.flatnonzero(~is_usual), samples.copy()
+    bridged[gaps] = np.interp(gaps, kept, samples[kept])
+    return bridged
