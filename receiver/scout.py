@@ -49,8 +49,8 @@ class Scout:
         if not (insist or self._new or (self._spared >= ROUTINE and unexplained.all())):
             return []
         self._spared = 0
-        if not unexplained.all():
-            samples = samples[: len(unexplained) * SLICE] * unexplained.repeat(SLICE)
+        if not unexplained.all():  # zeros in their place would cost time, and make false lines
+            samples = samples[: len(unexplained) * SLICE].reshape(-1, SLICE)[unexplained].ravel()
         found = [guess for guess in self._guesses(samples) if guess.chance > POSSIBLE]
         found += self._blind_guesses() if self._new else []
         return sorted(
