@@ -1,8 +1,12 @@
 """`--expected-skips`, with which a test cannot drop out of CI unnoticed."""
 
 import re
+import signal
 
 import pytest
+
+# A shell's background job ignores Ctrl-C, and so would the processes to which the tests send it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
