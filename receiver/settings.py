@@ -72,8 +72,9 @@ class ReceiverSettings(RuleSettings):
         """Whether it has to find the mode, or a satellite in a wide band. What is given narrows that."""
         if self.satellite:
             is_wide = self.channels == 2 and NARROW_RATE < (self.sample_rate or 0) <= MAX_BAND_RATE
-            fits_a_channel = all(_rates_for(mode)[0] <= NARROW_RATE / 2 for mode in self.wanted_modes)
-            return is_wide and fits_a_channel and self.carrier is None and not self.sync
+            if not is_wide or self.carrier is not None or self.sync:
+                return False
+            return all(_rates_for(mode)[0] <= NARROW_RATE / 2 for mode in self.wanted_modes)  # fit a channel
         is_told = self.modulation not in (None, "auto") and self.baud
         return not is_told and any(each is not None for each in (self.modulation, self.baud, self.carrier))
 

@@ -22,26 +22,32 @@ PARTS = 6  # of the samples. A preamble fills only one or two.
 
 def excised(samples: NDArray[Any]) -> NDArray[Any] | None:
     """Of (n,) samples, real or complex. None unless trouble is notable throughout, or mostly rules."""
-    count, is_real = len(samples), samples.dtype.kind == "f"
-    forward, back = (fft.rfft, fft.irfft) if is_real else (fft.fft, fft.ifft)
+    count = len(samples)
     size = fft.next_fast_len(count, real=True)
     faded = samples * fade(count, int(FADE * count))
-    bins = forward(_blanked(faded), size)  # regular clicks would pass for a comb of lines
-    bins[np.abs(bins) > LINE * deviations(bins, FLOOR_BINS)] = 0
-    rest = _blanked(_without_ridges(back(bins, size)[:count]))
+    # Blanking goes first too, since regular clicks would pass for a comb of lines.
+    lineless = _without_lines(_blanked(faded), size, FLOOR_BINS)[:count]
+    rest = _blanked(_without_ridges(lineless))
     taken = sorted(map(_power, np.array_split(faded - rest, PARTS)))
     left = _power(rest) + TINY
     return rest if taken[0] > NOTABLE * left or taken[PARTS // 2 - 1] > left else None
 
 
+def _without_lines(rows: NDArray[Any], size: int, floor_bins: int) -> NDArray[Any]:
+    """Along the last axis, which is padded to `size`."""
+    forward, back = (fft.rfft, fft.irfft) if rows.dtype.kind == "f" else (fft.fft, fft.ifft)
+    bins = forward(rows, size)
+    bins[np.abs(bins) > LINE * deviations(bins.ravel(), floor_bins).reshape(bins.shape)] = 0
+    rest: NDArray[Any] = back(bins, size)
+    return rest
+
+
 def _without_ridges(samples: NDArray[Any]) -> NDArray[Any]:
     """The same frame by frame, for tones that move or are keyed. Hann's windows add up to one."""
-    is_real, hop = samples.dtype.kind == "f", FRAME // 2
-    forward, back = (fft.rfft, fft.irfft) if is_real else (fft.fft, fft.ifft)
+    hop = FRAME // 2
     padded = np.pad(samples, (hop, FRAME))
-    bins = forward(frames_of(padded[None], FRAME)[0] * np.hanning(FRAME + 1)[:-1].astype(np.float32))
-    bins[np.abs(bins) > LINE * deviations(bins.ravel(), RIDGE_FLOOR_BINS).reshape(bins.shape)] = 0
-    frames = back(bins)
+    tapered = frames_of(padded[None], FRAME)[0] * np.hanning(FRAME + 1)[:-1].astype(np.float32)
+    frames = _without_lines(tapered, FRAME, RIDGE_FLOOR_BINS)
     rest: NDArray[Any] = (frames[:-1, hop:] + frames[1:, :hop]).ravel()
     return rest[: len(samples)]
 
