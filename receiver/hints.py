@@ -8,6 +8,7 @@ import numpy as np
 from pfdemod.core.arrays import Floats
 from pfdemod.core.dsp.presence import Presence
 from pfdemod.protocols.framings.ax25.idle_flags import IdleFlags
+from pfdemod.protocols.hints import Hint, HintKind
 from pfdemod.receiver import silence
 from pfdemod.receiver.mode import Mode
 from pfdemod.receiver.output import Signal
@@ -66,16 +67,17 @@ class Hints:
         elif found is Presence.OTHER_RATE:
             self._clues[Clue.OTHER_RATE] = self._now
 
-    def hint(self) -> str | None:
+    def hint(self) -> Hint | None:
         if not self._now or self._now - self._success < NOW:
             return None
         silent = bool(self.silence)
         if not silent and (current := [clue for clue, seen in self._clues.items() if self._now - seen < NOW]):
-            return f"there is {self._explained(max(current))}"
+            return Hint(HintKind.UNDECODED, f"there is {self._explained(max(current))}")
         absence = silence.HINT if silent else self._no_signal()
         if self._clues:
-            return f"{absence} Earlier there was {self._explained(max(self._clues))}"
-        return f"{absence} {self._checks(silent)}".rstrip()
+            kind = HintKind.SILENT if silent else HintKind.WAS_UNDECODED
+            return Hint(kind, f"{absence} Earlier there was {self._explained(max(self._clues))}")
+        return Hint(HintKind.SILENT if silent else HintKind.QUIET, f"{absence} {self._checks(silent)}")
 
     def _no_signal(self) -> str:
         return f"no {self._mode.modulation} signal near {self._mode.baud:g} baud."

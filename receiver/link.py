@@ -14,6 +14,7 @@ from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.core.modems.modem import Symbols, concatenated
 from pfdemod.core.modems.registry import MODEMS
 from pfdemod.protocols.framings.framing import RISK, Found
+from pfdemod.protocols.hints import hint_stats
 from pfdemod.receiver.collisions import LONGEST, Collisions, Heard
 from pfdemod.receiver.decision import Decision
 from pfdemod.receiver.early import EarlyFrames
@@ -122,7 +123,7 @@ class Link:
             **self._decision.stats(),
             "uncovered": self._uncovered,
             "invalid": self._tuner.invalid,
-            "hint": self._hints.hint(),
+            **hint_stats(self._hints.hint()),
         }
 
     def _begin(self, input_index: int, index: int) -> None:

@@ -1,13 +1,19 @@
 """What a receiver gives."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pfdemod.core.arrays import Bits, Floats, Indices
 from pfdemod.protocols.framings.framing import Found
+
+
+class Alternative(NamedTuple):
+    frame: bytes
+    framing_full: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +31,8 @@ class Frame:
     baud: float | None = None
     carrier: float | None = None  # Hz from the centre; in audio, the middle of the tones
     snr_db: float | None = None
+    evidence: float = math.inf  # in bits, as its framing counts it
+    alternatives: tuple[Alternative, ...] = ()  # other readings of its symbols, which are as good
 
     def repeats(self, other: "Frame") -> bool:
         """Whether both are readings of one transmission."""
@@ -34,14 +42,17 @@ class Frame:
     def facts(self) -> dict[str, Any]:
         """All but its bytes and its time, as messages and JSON lines give them."""
         names = "input_index repaired corrected framing framing_full modulation baud carrier snr_db"
-        return {name: getattr(self, name) for name in names.split()}
+        facts = {name: getattr(self, name) for name in names.split()}
+        others = [each._asdict() | {"frame": each.frame.hex()} for each in self.alternatives]
+        return facts | {"alternatives": others} if others else facts
 
 
 def frame_of(found: Found, start: int, stop: int, time: float | None, *measured: Any) -> Frame:
     framing = found.framing
-    return Frame(
-        found.data, start, stop, time, framing.name, str(framing), found.corrected, found.repaired, *measured
-    )
+    read = framing.name, str(framing), found.corrected, found.repaired
+    others = tuple(Alternative(each.data, str(each.framing)) for each in found.alternatives)
+    frame = Frame(found.data, start, stop, time, *read, *measured)
+    return replace(frame, evidence=found.evidence, alternatives=others)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """What every framing does. To add one, write a `Framing` or a description, and name it in `registry.py`."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -30,6 +31,8 @@ class Found:
     corrected: int = 0  # how many of the symbols were read wrongly
     repaired: bool = False  # whether it rests on a short check that held only after trials
     marks: Marks = field(default_factory=lambda: NO_MARKS)  # of its sync word
+    evidence: float = math.inf  # in bits: −log₂ of the chance that other symbols give this, at one place
+    alternatives: tuple["Found", ...] = ()  # other readings of the same symbols, which are as good
 
     @property
     def stop(self) -> int:
