@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pfdemod.core.survey.spectrogram import frequencies_of, power_of
+from pfdemod.core.dsp.spectrogram import frequencies_of, power_of
 from pfdemod.daemon.outlet import Outlet
 from pfdemod.protocols import messages
 from pfdemod.receiver.settings import ReceiverSettings

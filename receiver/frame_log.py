@@ -8,7 +8,7 @@ REPEAT_SECONDS = 60  # longer than any decoder keeps a frame back
 
 
 class FrameLog:
-    """Links, and a band's images, aliases and overlapping channels, may all give the same frame."""
+    """Peeks, links, and a band's images, aliases and overlapping channels may all give the same frame."""
 
     def __init__(self, sample_rate: float) -> None:
         self._memory = REPEAT_SECONDS * sample_rate

@@ -60,14 +60,16 @@ class Signal:
     """What a search has found, as it was last heard."""
 
     carrier: float | None  # as for a frame
-    modulation: str
-    baud: float
+    modulation: str  # a family's name, "ook", "carrier" or "unknown"
+    baud: float | None
     framing: str | None  # None if it gave no frame
     snr_db: float | None
     frames: int
-    flags: str  # that select it
+    flags: str  # that select it, if its mode is known
     word: str | None = None  # without a framing: 32 bits that keep recurring, in hex
     heard_age: float = 0  # seconds of input since then
+    width: float | None = None  # Hz; in I/Q only
+    level_db: float | None = None  # its power over that of the noise in its width
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,28 +1,24 @@
 """The receiver: one stream's samples in, bits and frames out."""
 
-from dataclasses import asdict, fields
-from typing import TYPE_CHECKING, Any, Self
+from dataclasses import fields
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pfdemod.core.decision.demodulator import Demodulator
-from pfdemod.core.decision.inputs import as_reals
 from pfdemod.core.decision.settings import require_whole
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.protocols.framings.several import any_of
-from pfdemod.receiver.framer import Framer
-from pfdemod.receiver.hints import search_hint
-from pfdemod.receiver.link import Link
-from pfdemod.receiver.links import Links
+from pfdemod.protocols.hints import hint_stats
+from pfdemod.receiver.decoder import Decoder
+from pfdemod.receiver.frame_log import FrameLog
+from pfdemod.receiver.link.framer import Framer
+from pfdemod.receiver.link.link import Link
+from pfdemod.receiver.link.links import Links
+from pfdemod.receiver.link.symbol_link import SymbolLink
 from pfdemod.receiver.output import Frame, Reception, Signal
 from pfdemod.receiver.settings import ReceiverSettings
-from pfdemod.receiver.silence import Silence
-from pfdemod.receiver.symbol_link import SymbolLink
-
-if TYPE_CHECKING:
-    from pfdemod.receiver.band import Band
-    from pfdemod.receiver.finder import Finder
 
 MAX_INDEX = 2**64
 
@@ -60,29 +56,17 @@ class Receiver:
         return receiver
 
     def _open(self, settings: ReceiverSettings, index: int) -> None:
-        self.settings, self._frames, self._repaired = settings, 0, 0
-        self._silence = Silence()
-        self._link: Link | Links | SymbolLink | Finder | Band
-        self._search = _search_for(settings, index) if settings.searches else None
-        if self._search:
-            self._link = self._search
-        elif links := [Link(settings, mode, index) for mode in settings.modes]:
-            self._link = links[0] if len(links) == 1 else Links(links, settings.sample_rate or 1)
-        else:
-            framer = Framer(any_of(settings.framings)) if settings.framing else None
-            demodulator = Demodulator(**vars(settings.for_decision(settings.channels)))
-            self._link = SymbolLink(settings, demodulator, framer, index)
-        # The first link's. A search has none that lasts, so this one stays untrained.
-        self.demodulator = self._lead.demodulator if self._lead else Demodulator(blind=True)
+        self.settings, self._decoder = settings, _decoder_for(settings, index)
+        self.demodulator = self._decoder.demodulator  # the first link's. A search's stays untrained
+        self._given, self._waiting = FrameLog(settings.sample_rate or 1), list[Frame]()
+        self._index = self._peeked_to = index
+        self._frames = self._repaired = 0
 
     def process(self, samples: ArrayLike, labels: ArrayLike | None = None) -> Reception:
         """Take (n, channels) samples of any real type, or complex ones with half as many columns."""
-        reception = self._link.process(samples, labels)
-        if self._search:
-            reals = as_reals(samples, self.settings.channels)
-            self._silence.see(reals, len(reals) / (self.settings.sample_rate or 1))
-        self._count(reception.frames)
-        return reception
+        reception = self._decoder.process(samples, labels)
+        self._index += len(np.asarray(samples))
+        return self._with_fresh_frames(reception)
 
     def peek(self) -> list[Frame]:
         """The frames that end in the samples still held. They will not come again, and no bit is changed.
@@ -91,77 +75,71 @@ class Receiver:
         times a second or so on a live stream, whether input goes on or stops. It costs about as much as
         a segment, and nothing if no sample is new.
         """
-        frames = self._link.peek()
-        self._count(frames)
-        return frames
+        since, self._peeked_to = self._peeked_to, self._index
+        return self._fresh(self._decoder.peek(since) if since < self._index else [])
 
     def flush(self) -> Reception:
         """The input has ended or paused: answer what is still held."""
-        reception = self._link.flush()
-        self._count(reception.frames)
-        return reception
+        self._peeked_to = self._index
+        return self._with_fresh_frames(self._decoder.flush())
 
     def skip(self, n: int) -> None:
         """n input samples were lost."""
         if count := _counted("n", n):
-            self._link.skip(count)
+            self._index += count
+            self._waiting = self._fresh(self._decoder.skip(count))
 
     def restart(self, index: int = 0) -> None:
         """The sender began again at this input index. The training stands."""
-        self._link.restart(_counted("index", index))
+        self._index = self._peeked_to = _counted("index", index)
+        self._waiting = self._fresh(self._decoder.restart(self._index))
+        self._given = FrameLog(self.settings.sample_rate or 1)
 
     @property
     def state(self) -> str:
         """As in `stats`, but cheap enough for every message."""
-        return self._link.state
+        return self._decoder.state
 
     @property
     def p_star(self) -> float | None:
         """Measured on idle flags and the sync words of frames, unless the demodulator has known symbols."""
-        if not (lead := self._lead):
-            return None
-        known = lead.demodulator.p_star
-        return lead.framer.p_star if known is None and lead.framer else known
+        return self._decoder.p_star
 
     def signals(self) -> list[Signal]:
         """What a search has found so far."""
-        return self._search.signals() if self._search else []
+        return self._decoder.signals()
 
     def stats(self) -> dict[str, Any]:
         """The map that a stats message carries."""
-        lead = self._lead
-        stats = (lead.demodulator if lead else self.demodulator).stats() | {"hint": None} | self._link.stats()
-        stats["state"] = self.state
+        stats = hint_stats(None) | self._decoder.stats() | {"state": self.state}
         if stats["state"] == "no-signal":
             stats["p_implied"] = None
         if self.settings.finds_frames:
             stats |= {"frames": self._frames, "repaired": self._repaired}
-        if self.settings.searches:
-            stats["signals"] = list(map(asdict, signals := self.signals()))
-            stats["hint"] = stats["hint"] or search_hint(signals, self._silence)
-        if lead and lead.framer and stats["p_star_last"] is None:
-            stats |= lead.framer.accuracy()
         return stats
 
-    @property
-    def _lead(self) -> Link | SymbolLink | None:
-        return self._link if isinstance(self._link, Link | SymbolLink) else self._link.lead
+    def _with_fresh_frames(self, reception: Reception) -> Reception:
+        if reception.frames or self._waiting:
+            reception.frames[:] = self._fresh(reception.frames)
+        return reception
 
-    def _count(self, frames: list[Frame]) -> None:
-        for frame in frames:
-            self._frames += 1
-            self._repaired += frame.repaired
+    def _fresh(self, frames: list[Frame]) -> list[Frame]:
+        fresh = self._given.fresh(frames)
+        self._frames += len(fresh)
+        self._repaired += sum(frame.repaired for frame in fresh)
+        fresh, self._waiting = self._waiting + fresh, []
+        return fresh
 
 
-def _search_for(settings: ReceiverSettings, index: int) -> "Band | Finder":
-    """Each is loaded only when it is needed, which keeps a short job short."""
-    if settings.channels == 2:
-        from pfdemod.receiver.band import Band
+def _decoder_for(settings: ReceiverSettings, index: int) -> Decoder:
+    if settings.searches:
+        from pfdemod.receiver.search.search import Search  # only now, which keeps a short job short
 
-        return Band(settings, index)
-    from pfdemod.receiver.finder import Finder
-
-    return Finder(settings, index)
+        return Search(settings, index)
+    if links := [Link(settings, mode, index) for mode in settings.modes]:
+        return links[0] if len(links) == 1 else Links(links)
+    framer = Framer(any_of(settings.framings)) if settings.framing else None
+    return SymbolLink(settings, Demodulator(**vars(settings.for_decision(settings.channels))), framer, index)
 
 
 def _counted(name: str, value: object) -> int:

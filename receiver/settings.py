@@ -139,8 +139,7 @@ class ReceiverSettings(RuleSettings):
         return Settings(channels=values_per_symbol, **chosen)
 
     def carries(self, mode: Mode) -> bool:
-        lowest, highest = _rates_for(mode)
-        return self.sample_rate is None or lowest <= self.sample_rate <= highest
+        return self.sample_rate is None or is_carried(mode, self.sample_rate)
 
     def _check_front_end(self) -> None:
         if self.satellite and not self.wanted_modes:
@@ -162,6 +161,11 @@ class ReceiverSettings(RuleSettings):
                 f"carrier = {self.carrier:g} lies outside the ±{self.sample_rate / 2:g} Hz that "
                 f"sample_rate = {self.sample_rate:g} covers. Give its offset from the tuned frequency."
             )
+
+
+def is_carried(mode: Mode, sample_rate: float) -> bool:
+    lowest, highest = _rates_for(mode)
+    return lowest <= sample_rate <= highest
 
 
 def _rates_for(mode: Mode) -> tuple[float, float]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from pfdemod.core.dsp.smoothing import TINY, deviations, fade
-from pfdemod.core.survey.spectrogram import frames_of
+from pfdemod.core.dsp.spectrogram import frames_of
 
 FADE = 1 / 32  # of the samples, at each end, which keeps a line within some thirty bins
 FLOOR_BINS, LEVEL_SAMPLES = 256, 1024

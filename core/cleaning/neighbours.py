@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from pfdemod.core.arrays import Doubles, Floats
-from pfdemod.core.survey.humps import Profile
+from pfdemod.core.cleaning.humps import Profile
 
 MOST_NEIGHBOURS = 4
 

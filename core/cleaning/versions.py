@@ -11,8 +11,8 @@ from pfdemod.core.cleaning.envelope import cancel_envelope
 from pfdemod.core.cleaning.impulses import remove_impulses
 from pfdemod.core.cleaning.neighbours import press_down
 from pfdemod.core.cleaning.tones import TONE, fit_tone
-from pfdemod.core.survey.humps import profile
-from pfdemod.core.survey.tracks import Track, find_tracks
+from pfdemod.core.cleaning.humps import profile
+from pfdemod.core.cleaning.tracks import Track, find_tracks
 
 MOST_TONES = 64
 MOST_CUTS = 3

@@ -5,6 +5,7 @@ March 2006). A row is one transform, and moves on by three quarters of its lengt
 lower edge, so 0 Hz is bin `size // 2`.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -21,8 +22,8 @@ from pfdemod.core.threads import map_on_cores
 
 BIN_HZ = 75  # a quarter of the lowest baud, so that such a signal can be told from a bare carrier
 SMALLEST = 256  # bins
-STEP = 24  # rows that are worked on together: about a quarter of a second
-BATCH = 8  # rows that one thread transforms at a time. scipy vectorises across them
+STEP = 48  # rows that are worked on together: about half a second
+BATCH = 8  # rows that are transformed and averaged at a time. scipy vectorises across them
 WORTH_A_THREAD = 8192  # bins
 GRID = 8  # a channel that is centred on a multiple of this starts every row at the same phase
 KAISER_BETA = 7  # about 70 dB against neighbours
@@ -35,7 +36,21 @@ class Step(NamedTuple):
 
     start: int  # its first row
     spectra: IQ  # (rows, bins), with no window
-    power: Doubles  # the rows' mean under Hann's window. White noise gives its variance
+    powers: Doubles  # (batches, bins): means under Hann's window. White noise gives its variance
+    filled: float  # the rows' worth of input in it. The rest of a stream's last step is padding
+
+    @property
+    def power(self) -> Doubles:
+        return self.mean(self.powers)
+
+    @property
+    def batches(self) -> list[range]:
+        """Their rows, counted from the step's first."""
+        count = len(self.spectra)
+        return [range(first, min(first + BATCH, count)) for first in range(0, count, BATCH)]
+
+    def mean(self, by_batch: Doubles) -> Doubles:
+        return np.array([len(rows) / len(self.spectra) for rows in self.batches]) @ by_batch
 
     @property
     def stop(self) -> int:
@@ -69,19 +84,20 @@ class FilterBank:
             self._held[self._count : self._count + taken] = samples[:taken]
             self._count, samples = self._count + taken, samples[taken:]
             if self._count == len(self._held):
-                yield self._transform(STEP)
+                yield self._transform(STEP, STEP)
 
     def flush(self) -> Iterator[Step]:
         """The rest, filled up with silence. It then starts afresh."""
-        left = -(-(self._count - self._margin) // self.hop)
+        left = (self._count - self._margin) / self.hop
         while left > 0:
+            rows = min(math.ceil(left), STEP)
             self._held[self._count :] = 0
-            self._count = max(self._count, min(left, STEP) * self.hop + 2 * self._margin)
-            yield self._transform(min(left, STEP))
+            self._count = max(self._count, rows * self.hop + 2 * self._margin)
+            yield self._transform(rows, min(left, STEP))
             left -= STEP
         self._held[: self._margin], self._count = 0, self._margin
 
-    def _transform(self, rows: int) -> Step:
+    def _transform(self, rows: int, filled: float) -> Step:
         if self._blanker_block:
             blank(self._held[: self._count].view(np.float32), self._blanker_block)
         blocks = sliding_window_view(self._held, self.size)[:: self.hop][:rows]
@@ -92,13 +108,13 @@ class FilterBank:
             np.multiply(blocks[first : first + BATCH], _alternating(self.size), out=part)
             if not np.may_share_memory(done := fft.fft(part, overwrite_x=True), part):
                 part[:] = done
-            return mean_power(part, self.size) * (len(part) / rows)
+            return mean_power(part, self.size)
 
         parts = map_on_cores(batch, range(0, rows, BATCH), self.size >= WORTH_A_THREAD)
         kept = self._held[rows * self.hop : self._count]
         self._held[: len(kept)], self._count = kept, len(kept)
         self.row += rows
-        return Step(self.row - rows, spectra, np.sum(parts, 0))
+        return Step(self.row - rows, spectra, np.array(parts), filled)
 
 
 class Passband(NamedTuple):

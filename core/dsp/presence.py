@@ -3,13 +3,15 @@
 An open eye is no proof: a carrier or hum opens one, and so does any two-level signal at a wrong baud.
 """
 
+from collections.abc import Iterator
 from enum import Enum, auto
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from pfdemod.core.arrays import Doubles, Floats
-from pfdemod.core.dsp.verdict import BLOCK, judge
+from pfdemod.core.dsp.quality import EYE_SPAN, closure
+from pfdemod.core.dsp.verdict import BLOCK, is_a_tone, judge
 
 SPAN = 3  # blocks over which the clock is tested
 # In symbols, off a straight line. Transmitters stay under 0.02 down to an SNR of 2 dB, and a clock that
@@ -17,6 +19,8 @@ SPAN = 3  # blocks over which the clock is tested
 STEADY = 0.03
 FEWEST_LONE = 0.2  # of the runs. In data, as in flags, half are one symbol long.
 MOST_LONE = 0.75  # more are those of a keyed tone at half the baud
+ALL_LONE = 0.97  # in a short burst, which may be mostly preamble
+OPEN = 0.13  # a closure that four levels do not reach
 
 
 class Presence(Enum):
@@ -37,6 +41,17 @@ def presence(times: Doubles, soft: Floats) -> Presence:
         return Presence.NOTHING
     on_the_clock = np.median(_straying(times[rows])) < STEADY and lone > FEWEST_LONE
     return Presence.SIGNAL if on_the_clock else Presence.OTHER_RATE
+
+
+def open_eyes(times: Doubles, soft: Floats) -> Iterator[slice]:
+    """The runs of symbols in which data is plain to see, however short their burst."""
+    edges = np.flatnonzero(np.diff(closure(soft) < OPEN, prepend=False, append=False))
+    for start, stop in edges.reshape(-1, 2).tolist():
+        if stop - start >= EYE_SPAN and not is_a_tone(soft[start:stop]):
+            length = min(stop - start, SPAN * BLOCK)
+            rows = np.arange(start, stop - length + 1, length)[:, None] + np.arange(length)
+            if FEWEST_LONE < _lone_share(soft[rows]) < ALL_LONE and np.median(_straying(times[rows])) < STEADY:
+                yield slice(start, stop)
 
 
 def _straying(times: Doubles) -> Doubles:

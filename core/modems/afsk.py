@@ -17,13 +17,14 @@ from pfdemod.core.modems.phase import detection
 from pfdemod.core.modems.phase.models import afsk_models
 from pfdemod.core.modems.phase.rereading import Rereader
 from pfdemod.core.modems.remaking import Grid, Sent
-from pfdemod.core.survey.channels import MAX_AUDIO_SHIFT_HZ, are_keyed, find_tone_pair
+from pfdemod.core.modems.occupancy import MAX_AUDIO_SHIFT_HZ, are_keyed, find_tone_pair
 
 SPACE_HZ, MARK_HZ = 2200, 1200
 SAME, FAR = 0.2, 1.3  # bauds between two pairs of tones
 
 
 class Afsk(Modem):
+    thorough_cost = 6
     warm_up = staticmethod(detection.warm_up)
 
     def recover(self, samples: NDArray[Any]) -> Symbols:
@@ -31,6 +32,8 @@ class Afsk(Modem):
             return self._from_audio(Spectrum(samples, self.period))
         spectrum = Spectrum(samples, self.period, keep_offset=True)  # a carrier may lie at zero
         readings = fm.readings(spectrum, self.baud, self._highest_hz, self._from_audio)
+        if not self.is_thorough:
+            return best_of(next(readings), readings)
         pairs = dict.fromkeys((self._bell, (MARK_HZ / self.baud, SPACE_HZ / self.baud)))
         families = [afsk_models(space, mark) for mark, space in pairs]
         return Rereader(families, self.baud, self.period).read(samples, readings)

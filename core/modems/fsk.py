@@ -17,13 +17,14 @@ from pfdemod.core.modems.phase import detection
 from pfdemod.core.modems.phase.models import fsk_models
 from pfdemod.core.modems.phase.rereading import Rereader
 from pfdemod.core.modems.remaking import Grid, Sent
-from pfdemod.core.survey.channels import MAX_AUDIO_SHIFT_HZ, are_keyed, find_tone_pair
+from pfdemod.core.modems.occupancy import MAX_AUDIO_SHIFT_HZ, are_keyed, find_tone_pair
 
 LOWEST_TONE = 0.3  # bauds: in audio, what lies lower is baseband
 
 
 class Fsk(Modem):
     longest_audio_core = 8128  # baseband needs no search, and longer is quicker
+    thorough_cost = 10
 
     @staticmethod
     def warm_up() -> None:
@@ -38,6 +39,8 @@ class Fsk(Modem):
         spectrum = Spectrum(samples, self.period, keep_offset=True)  # a carrier may lie at zero
         readings = fm.readings(spectrum, self.baud, self.baud / 2, partial(baseband.recover, thorough=True))
         readings = chain(readings, self._as_tones(spectrum, 2 * fm.WIDEST_HZ))
+        if not self.is_thorough:
+            return best_of(next(readings), readings)
         return Rereader([fsk_models()], self.baud, self.period).read(samples, readings)
 
     def remake(self, samples: NDArray[Any], sent: Sent) -> IQ:

@@ -1,4 +1,4 @@
-"""What every modem does. To add one, write a `Modem` and name it in `registry.py`."""
+"""What every modem does. Each belongs to a family of signals."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -56,9 +56,10 @@ class Modem(ABC):
     has_polarity = True  # False where each segment may come out either way up
     is_linear = False  # True where the waveform is a sum of pulses, and has no steady envelope to lose
     longest_core = longest_audio_core = 4096  # symbols; in a longer one, a short burst would hardly show
+    thorough_cost = 1  # of a thorough reading of I/Q that is in doubt, in quick ones
 
-    def __init__(self, baud: float, sample_rate: float) -> None:
-        self.baud, self.period = baud, sample_rate / baud
+    def __init__(self, baud: float, sample_rate: float, is_thorough: bool = True) -> None:
+        self.baud, self.period, self.is_thorough = baud, sample_rate / baud, is_thorough
 
     @staticmethod
     def values(antennas: int) -> int:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.testing import assert_array_equal
 
 from pfdemod.core.simulation.waveforms import Waveform, modulate
-from pfdemod.receiver.decision import GLIMPSE, SETTLING
+from pfdemod.receiver.link.decision import GLIMPSE, SETTLING
 from pfdemod.receiver.receiver import Receiver
 
 

@@ -7,9 +7,9 @@ from scipy import signal
 from pfdemod.core.modems.modem import concatenated
 from pfdemod.core.modems.registry import MODEMS
 from pfdemod.core.simulation.waveforms import Waveform, modulate
-from pfdemod.receiver.reading import SegmentReader
-from pfdemod.receiver.segments import SegmentJoiner
-from pfdemod.receiver.tuner import Tuner
+from pfdemod.receiver.link.reading import SegmentReader
+from pfdemod.receiver.link.segments import SegmentJoiner
+from pfdemod.receiver.link.tuner import Tuner
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -14,7 +14,7 @@ from pfdemod.core.cleaning import versions
 from pfdemod.core.cleaning.potential import Potential
 from pfdemod.core.cleaning.search import Search
 from pfdemod.core.simulation.waveforms import Waveform, modulate
-from pfdemod.receiver.collisions import Collisions
+from pfdemod.receiver.link.collisions import Collisions
 from pfdemod.receiver.output import joined
 from pfdemod.tools.generator.bursts import burst_bits
 

@@ -8,8 +8,8 @@ from pfdemod.core.cleaning.search import Search
 from pfdemod.core.modems.modem import concatenated
 from pfdemod.core.modems.registry import MODEMS
 from pfdemod.core.simulation.waveforms import Waveform, modulate
-from pfdemod.receiver.reading import SegmentReader
-from pfdemod.receiver.segments import SegmentJoiner
+from pfdemod.receiver.link.reading import SegmentReader
+from pfdemod.receiver.link.segments import SegmentJoiner
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -15,7 +15,7 @@ from pfdemod.core.modems.modem import Symbols, best_of, concatenated, symbols_of
 from pfdemod.core.modems.phase.detection import detect
 from pfdemod.core.modems.phase.models import Family
 from pfdemod.core.modems.phase.signatures import guess
-from pfdemod.core.survey.bursts import RISE, Burst, find_bursts
+from pfdemod.core.modems.phase.bursts import RISE, Burst, find_bursts
 
 WIDEST_HZ = 7000  # the deviation, with any tone
 END = 40  # symbols by which a burst's ends may be misjudged

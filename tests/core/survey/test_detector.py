@@ -5,8 +5,8 @@ from scipy import fft
 
 from pfdemod.core.dsp.filter_bank import FilterBank
 from pfdemod.core.simulation.scene import Scene
-from pfdemod.core.survey.detector import Detector
-from pfdemod.core.survey.waterfall import COLUMNS, HOP, LENGTH, Waterfall
+from pfdemod.core.detect.detector import Detector
+from pfdemod.core.dsp.waterfall import COLUMNS, HOP, LENGTH, Waterfall
 
 RATE = 480_000
 

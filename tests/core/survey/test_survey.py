@@ -6,10 +6,10 @@ from numpy.testing import assert_allclose
 from scipy import signal
 
 from pfdemod.core.dsp.spectrum import Spectrum
-from pfdemod.core.survey import tracks
-from pfdemod.core.survey.channels import are_keyed, find_tone_pair
-from pfdemod.core.survey.humps import humps_of
-from pfdemod.core.survey.spectrogram import frames_of, frequencies_of, power_of, prominence
+from pfdemod.core.cleaning import tracks
+from pfdemod.core.modems.occupancy import are_keyed, find_tone_pair
+from pfdemod.core.cleaning.humps import humps_of
+from pfdemod.core.dsp.spectrogram import frames_of, frequencies_of, power_of, prominence
 
 
 def noise(shape, seed=0):

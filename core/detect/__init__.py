@@ -1,0 +1,1 @@
+"""Finding emissions: what is on the air, where and when."""

@@ -1,0 +1,130 @@
+"""Finds the emissions in a filter bank's rows, at a constant false-alarm rate.
+
+It is a recursive X-Y cut. A mean spectrum is cut along frequency, each piece is cut along time, and what is
+left of it is measured in just its own rows. Both cuts are Page's test, against one floor.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pfdemod.core.arrays import Doubles
+from pfdemod.core.detect.clicks import remove_clicks
+from pfdemod.core.detect.emission import Emission
+from pfdemod.core.detect.extents import LEVELS, Extent, find_extents, raised_stretches
+from pfdemod.core.detect.floor import BINS_PER_LOOK, BLOCK, LINE_LOBE, Spike, deviation, level_lines, noise_floor
+from pfdemod.core.detect.parts import Patch, whole_signals
+from pfdemod.core.dsp.filter_bank import FilterBank, Step, hann, mean_power
+
+PLAIN_LINE = 10  # the height over the floor, in one bin, from which a line is reported
+
+
+class _Box(NamedTuple):
+    rows: range
+    extent: Extent
+
+
+class Detector:
+    """An emission's samples count from row 0, and its centre from the band's."""
+
+    def __init__(self, bank: FilterBank) -> None:
+        self._size, self._hop, self._bin_hz = bank.size, bank.hop, bank.bin_hz
+        self._spike = Spike()
+        self.floor = np.zeros(bank.size)
+
+    def see(self, step: Step) -> list[Emission]:
+        """It takes the radio's offset and key clicks out of `step`."""
+        self.floor = noise_floor(step.power, step.filled, self._bin_hz)
+        self._spike.remove(step, self.floor)
+        cut = _Cut(step, self.floor, self._bin_hz)
+        if sum(remove_clicks(step, extent, self._bin_hz) for extent in cut.lasting):
+            cut = _Cut(step, self.floor, self._bin_hz)  # clicks hide a weak neighbour
+        boxes = cut.boxes()
+        lines = [line for line in cut.lines() if all(line.gap(box.extent) > 0 for box in boxes)]
+        return [self._emission(step, *box) for box in boxes] + [
+            self._emission(step, range(len(step.spectra)), line)._replace(is_line=True) for line in lines
+        ]
+
+    def _emission(self, step: Step, rows: range, extent: Extent) -> Emission:
+        start, stop = ((step.start + row) * self._hop for row in (rows.start, rows.stop))
+        centre = ((extent.low + extent.high - 1) / 2 - self._size // 2) * self._bin_hz
+        return Emission(start, stop, centre, extent.width * self._bin_hz, extent.level)
+
+
+class _Cut:
+    """Of one step. A lasting signal shows best in all its rows, and a short burst in one batch of them."""
+
+    def __init__(self, step: Step, floor: Doubles, bin_hz: float) -> None:
+        ratios = step.powers / floor
+        self._raw = step.mean(ratios)
+        for batch, rows in zip(ratios, step.batches, strict=True):
+            level_lines(batch, deviation(len(rows), 1))
+        # A line that drifts is clearest in one batch. One that is faint or keyed is clearest in all.
+        level_lines(mean := self._raw.copy(), deviation(step.filled, 1))
+        mean = np.minimum(mean, step.mean(ratios))
+        self._whole = Patch(step, range(len(step.spectra)), floor, mean, bin_hz)
+        self._batches = [
+            self._whole._replace(rows=rows, power=np.minimum(batch, len(ratios) * mean) / _gain(batch))
+            for batch, rows in zip(ratios, step.batches, strict=True)
+        ]
+        self._found: list[_Box] = []
+        self.lasting = self._along_frequency(self._whole)
+
+    def boxes(self) -> list[_Box]:
+        self._take(self.lasting, self._whole.rows)
+        for batch in self._batches if len(self._batches) > 1 else ():
+            self._take(self._along_frequency(batch), batch.rows)
+        return self._found
+
+    def lines(self) -> list[Extent]:
+        """The peaks that were levelled."""
+        heights = self._raw - self._whole.power
+        least = PLAIN_LINE * max(1, 3 * deviation(self._whole.step.filled, 1))
+        lines: list[Extent] = []
+        for k in sorted(np.flatnonzero(heights > least * self._whole.power).tolist(), key=heights.item)[::-1]:
+            line = Extent(k - 1, k + 2, float(heights[max(k - 1, 0) : k + 2].mean()))
+            if heights[k] == heights[max(k - LINE_LOBE, 0) : k + LINE_LOBE + 1].max():
+                lines.append(line)
+        return lines
+
+    def _take(self, seeds: list[Extent], seen_in: range) -> None:
+        """Those that fill their rows go first, so that the others are measured beside them."""
+        cuts = [(seed, rows) for seed in seeds for rows in self._along_time(seed) if _meet(rows, seen_in)]
+        self._found += [_Box(rows, seed) for seed, rows in cuts if rows == seen_in]
+        for seed, rows in cuts:
+            if rows != seen_in:
+                self._found += [_Box(rows, each) for each in self._measured(seed, rows) if each.gap(seed) < 0]
+
+    def _along_frequency(self, patch: Patch, low: int = 0, high: int | None = None) -> list[Extent]:
+        known = [box.extent for box in self._found if _meet(box.rows, patch.rows)]
+        rows = min(len(patch.rows), patch.step.filled - patch.rows.start)
+        parts = find_extents(patch.power[low:high], rows, [each.moved(-low) for each in known])
+        return whole_signals([each.moved(low) for each in parts], known, patch)
+
+    def _along_time(self, seed: Extent) -> list[range]:
+        """Bins count as far as they hold no line, which would be there all the time."""
+        whole, bins = self._whole, slice(seed.low, seed.high)
+        weights = np.minimum(whole.power[bins] / (self._raw[bins] + 1e-30), 1)
+        power = np.abs(hann(whole.bins(seed.low - 1, seed.high + 1)), dtype=np.float64) ** 2 @ weights
+        level = np.clip([seed.level], *LEVELS)
+        runs = raised_stretches(power / seed.width, seed.width / BINS_PER_LOOK, level).tolist()
+        return [range(*run) for run in runs] or [whole.rows]
+
+    def _measured(self, seed: Extent, rows: range) -> list[Extent]:
+        step, _, floor, *_ = self._whole
+        low, high = max(seed.low - seed.width, 0), min(seed.high + seed.width, len(floor))
+        power = self._whole.power.copy()
+        near = mean_power(step.spectra[rows.start : rows.stop, low:high].copy(), len(floor)) / floor[low:high]
+        power[low:high] = np.minimum(near, power[low:high] * len(step.spectra) / len(rows))
+        level_lines(power[low:high], deviation(len(rows), 1))
+        return self._along_frequency(self._whole._replace(rows=rows, power=power), low, high)
+
+
+def _meet(one: range, other: range) -> bool:
+    return one.start < other.stop and other.start < one.stop
+
+
+def _gain(power: Doubles) -> float:
+    """By which the floor itself has risen, as when a radio's gain steps."""
+    means = power[: len(power) // BLOCK * BLOCK].reshape(-1, BLOCK).mean(1)
+    return max(float(np.partition(means, len(means) // 2)[len(means) // 2]), 1)

@@ -1,0 +1,143 @@
+"""Dividing a spectrum among its signals. Power is in units of the noise floor, and frequency in bins."""
+
+import heapq
+from typing import NamedTuple
+
+import numpy as np
+
+from pfdemod.core.arrays import Doubles, Indices
+from pfdemod.core.dsp.smoothing import TINY
+from pfdemod.core.jit import kernel
+from pfdemod.core.detect.floor import BINS_PER_LOOK
+
+LEVELS = np.array([0.3, 1.5])  # over the floor, that are tested for. It is not known well enough for less
+EVIDENCE = 18.0  # the log-likelihood ratio that a stretch needs: noise reaches it about once in 10^8 bins
+FINEST = 9  # bins that are averaged at the least, which joins the lines of one signal
+BODY = 1 / 20  # of a signal's level, down to which its body reaches
+SKIRT_REACH = 32  # widths
+SKIRT_MARGIN = 3  # a sidelobe's peak is twice its mean, and chance makes the two sides differ
+MOST = 512  # signals in one spectrum; the strongest are kept
+
+
+class Extent(NamedTuple):
+    low: int
+    high: int
+    level: float  # its mean power over the floor
+
+    @property
+    def width(self) -> int:
+        return self.high - self.low
+
+    def gap(self, other: "Extent") -> int:
+        """Negative where they overlap."""
+        return max(self.low, other.low) - min(self.high, other.high)
+
+    def moved(self, bins: int) -> "Extent":
+        return Extent(self.low + bins, self.high + bins, self.level)
+
+
+def find_extents(power: Doubles, rows: float, known: list[Extent]) -> list[Extent]:
+    """The signals in the mean of this many rows, but for those that are `known`.
+
+    The strongest goes first, and takes its sidelobes and key clicks with it, as in Högbom's CLEAN. They are
+    told from a weak neighbour by their symmetry.
+    """
+    background, looks = np.ones(len(power)), rows / BINS_PER_LOOK
+    found: list[Extent] = []
+    waiting: list[tuple[float, int, int]] = []
+
+    def search(low: int, high: int) -> None:
+        ratios = power[low:high] / background[low:high]
+        for start, stop in raised_stretches(ratios, looks, LEVELS).tolist():
+            heapq.heappush(waiting, (-float(ratios[start:stop].max()), low + start, low + stop))
+
+    for extent in known:
+        if (low := max(extent.low, 0)) < (high := min(extent.high, len(power))):
+            _claim(power, background, low, high)
+    search(0, len(power))
+    while waiting and len(found) < MOST:
+        height, low, high = heapq.heappop(waiting)
+        ratios = power[low:high] / background[low:high]
+        if ratios.max() >= -height:  # or else a stronger one has claimed some of it since
+            start, stop = _body(ratios, looks**-0.5)
+            level = max(float(power[low + start : low + stop].mean()) - 1, TINY)
+            found.append(Extent(low + start, low + stop, level))
+            _claim(power, background, low + start, low + stop)
+        search(low, high)
+    return found
+
+
+@kernel
+def raised_stretches(power: Doubles, looks: float, levels: Doubles) -> Indices:
+    """(n, 2) starts and stops, by Page's cumulative sum. Each bin is worth `looks` values of noise."""
+    raised = np.zeros(len(power) + 1, np.bool_)
+    for level in levels:
+        gain, cost = looks * level / (1 + level), looks * np.log1p(level)
+        total, best, start, stop = 0.0, 0.0, 0, 0
+        for k in range(len(power) + 1):
+            total = total + gain * power[k] - cost if k < len(power) else 0.0
+            if total > best:
+                best, stop = total, k + 1
+            elif total <= 0 or total < best - EVIDENCE:
+                if best > EVIDENCE:
+                    raised[start:stop] = True
+                total, best, start = 0.0, 0.0, k + 1
+    edges, count = np.empty(len(raised), np.int64), 0
+    for k in range(len(raised)):
+        if raised[k] != count % 2:
+            edges[count] = k
+            count += 1
+    return edges[:count].reshape(-1, 2)
+
+
+@kernel
+def _body(power: Doubles, spread: float) -> tuple[int, int]:
+    """Of the strongest signal in a stretch. The mean of n bins of noise varies by `spread` / √n."""
+    size, sums = len(power), np.zeros(len(power) + 1)
+    for k in range(size):
+        sums[k + 1] = sums[k] + power[k] - 1
+    # The fourth root favours the whole of a signal over a part, but not two signals over one.
+    best, seed, length, width = -np.inf, 0, size, min(FINEST, size)
+    while width <= size:
+        for k in range(size - width + 1):
+            score = ((sums[k + width] - sums[k]) / width - 4 * spread / width**0.5) * width**0.25
+            if score > best:
+                best, seed, length = score, k, width
+        width = width * 3 // 2 + 1
+    level = (sums[seed + length] - sums[seed]) / length
+    span = max(FINEST, length // 4)
+    least = max(BODY * level, min(level / 4, 2 * spread / span**0.5))
+    low, high = seed, seed + length
+    while low > 0 and _mean(sums, low - 1, span) > least:
+        low -= 1
+    while high < size and _mean(sums, high, span) > least:
+        high += 1
+    return low, high
+
+
+@kernel
+def _mean(sums: Doubles, middle: int, span: int) -> float:
+    low, high = max(middle - span // 2, 0), min(middle + span // 2 + 1, len(sums) - 1)
+    return float((sums[high] - sums[low]) / (high - low))
+
+
+@kernel
+def _claim(power: Doubles, background: Doubles, low: int, high: int) -> None:
+    """A skirt is what both sides have alike, and it only falls."""
+    reach, span = SKIRT_REACH * (high - low), max((high - low) // 2, FINEST)
+    first, last = max(low - reach, 0), min(high + reach, len(power))
+    sums = np.zeros(last - first + 1)
+    for k in range(first, last):
+        sums[k - first + 1] = sums[k - first] + power[k] - 1
+    background[low:high] = np.inf
+    skirt = np.inf
+    for away in range(reach):
+        sides = low - 1 - away, high + away
+        for k in sides:
+            if first <= k < last:
+                skirt = min(skirt, _mean(sums, k - first, max(span, away // 2)))
+        if skirt <= 0:
+            return
+        for k in sides:
+            if first <= k < last:
+                background[k] += SKIRT_MARGIN * skirt

@@ -1,0 +1,1 @@
+"""What an emission may be: its clock, its keying and its recurring words."""

@@ -1,0 +1,26 @@
+"""Whether a carrier is keyed on and off."""
+
+import numpy as np
+
+from pfdemod.core.arrays import IQ
+from pfdemod.core.dsp.spectrum import OVERSAMPLING, Spectrum
+
+FEWEST_PULSES = 8
+OFF = 0.25  # of the size of a pulse. The dips of noise and of phase keying are less deep
+LEAST_OFF = 0.2  # of the time
+LONGEST_PULSE = 12  # over the width. What lasts longer is wide because it is modulated
+
+
+def is_on_off(samples: IQ, rate: float, centre: float, width: float) -> bool:
+    spectrum = Spectrum(samples, rate / width, keep_offset=True)
+    sizes = np.abs(spectrum.band(centre / width, 1, 2))
+    is_on = sizes > np.quantile(sizes, 0.98) / 2
+    edges = np.flatnonzero(np.diff(is_on, prepend=False, append=False))
+    if len(edges) < 2 * FEWEST_PULSES:
+        return False
+    sizes, is_on = sizes[edges[0] : edges[-1]], is_on[edges[0] : edges[-1]]
+    return bool(
+        is_on.mean() < 1 - LEAST_OFF
+        and np.median(sizes[~is_on]) < OFF * np.median(sizes[is_on])
+        and np.median(np.diff(edges)[::2]) < LONGEST_PULSE * OVERSAMPLING
+    )

@@ -1,0 +1,60 @@
+"""An emission as each kind of receiver would see it. The families share this work. Frequencies are in Hz."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from pfdemod.core.detect.emission import Emission
+from pfdemod.core.dsp.smoothing import TINY, local_power
+from pfdemod.core.identify.cyclic import Line, Whitened, clock_lines
+from pfdemod.core.identify.relief import Hump, find_hump
+
+LOWEST_BAUD, HIGHEST_BAUD = 300, 250_000
+BEYOND_NOISE = 24.0  # a prominence that noise reaches in about one look of a hundred, over all bauds
+LEVEL_SECONDS = 0.01
+WIDEST_FM = 48  # bauds
+
+
+class View:
+    """`samples` is (n,): real audio, or I/Q. `emission` says what the detector has measured of them."""
+
+    def __init__(self, samples: NDArray[Any], rate: float, emission: Emission) -> None:
+        self.emission, self.seconds, self.is_audio = emission, len(samples) / rate, samples.dtype.kind == "f"
+        samples = samples - samples.mean() if self.is_audio else samples
+        power = np.square(np.abs(samples))
+        level = local_power(power, max(int(rate * LEVEL_SECONDS), 8)) + np.float32(1e-3 * power.mean() + TINY)
+        self.spectrum = Whitened(samples / np.sqrt(level), rate)
+        self.band = Hump(emission.centre or 0, emission.width) if emission.width else find_hump(samples, rate)
+
+    @cached_property
+    def audio(self) -> Whitened:
+        """What an FM receiver gives."""
+        return self.spectrum if self.is_audio else discriminated(self.spectrum, self.band)
+
+    @cached_property
+    def audio_lines(self) -> list[Line]:
+        if self.is_audio:
+            return lines_about(self.audio, 0, LOWEST_BAUD, 0.8 * self.audio.rate)
+        return lines_about(self.audio, 0, self.band.width / WIDEST_FM, 2 * self.band.width)
+
+    @cached_property
+    def audio_carrier(self) -> float | None:
+        """BPSK and MSK have their strongest line at twice their carrier."""
+        line = max(self.audio_lines, key=lambda each: each.prominence, default=None)
+        return line.baud / 2 if line and line.prominence > BEYOND_NOISE else None
+
+
+def lines_about(spectrum: Whitened, centre: float, lowest: float, highest: float) -> list[Line]:
+    return list(clock_lines(spectrum, centre, max(lowest, LOWEST_BAUD), min(highest, HIGHEST_BAUD)))
+
+
+def discriminated(spectrum: Whitened, band: Hump) -> Whitened:
+    """Without a limiter a discriminator has no clicks, and fades gently into the noise."""
+    size = 2 * fft.next_fast_len(int(1.5 * band.width / spectrum.spacing) + 2, real=True)
+    signal = spectrum.band(band.centre, 0.85 * band.width, size, whitened=False)
+    turned = signal * np.roll(signal, 1).conj()
+    # The band lies at the middle frequency, which turns each sample by half a circle.
+    return Whitened(-turned.imag / local_power(np.abs(turned), 64), size * spectrum.spacing)

@@ -1,0 +1,1 @@
+"""Wide I/Q, cut into a channel for each signal."""

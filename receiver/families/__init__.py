@@ -1,0 +1,1 @@
+"""The families of signals. To add one, write its `Family` and name it in `registry.py`."""

@@ -1,0 +1,69 @@
+"""One record for each kind of signal: how it is read, and how likely it makes an emission."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pfdemod.core.detect.emission import Emission
+from pfdemod.core.identify.cyclic import Line
+from pfdemod.core.identify.view import BEYOND_NOISE, View
+from pfdemod.core.modems.modem import Modem
+from pfdemod.protocols.framings.framing import Framing
+from pfdemod.protocols.framings.registry import candidates
+
+NEAR_USUAL = 0.007  # of a baud
+AT_A_USUAL_BAUD = 12.0  # a prominence that is enough there, since there are so few
+ODD_BAUD, HARMONIC, UNSEEN = 0.3, 0.25, 0.3  # chances, beside that of a plain line at a usual baud
+PLAIN_LEVEL, PLAIN_SYMBOLS = 10, 600  # with which a signal's clock must show
+
+
+class Guess(NamedTuple):
+    chance: float
+    modulation: str
+    baud: float
+    prominence: float = 0  # of the line that suggests it
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    modem: type[Modem]
+    bauds: Mapping[float, float]  # the usual ones, each with its share of all signals
+    widths: tuple[float, float, float]  # in I/Q, in bauds: the least, the usual and the most
+    clock_lines: Callable[[View], list[Line]]  # where its baud shows
+    fits_audio: Callable[[View, float], float]  # the factor for a usual baud that shows no line in audio
+
+    @property
+    def framings(self) -> tuple[Framing, ...]:
+        return candidates(self.name)
+
+    def fit(self, emission: Emission, baud: float) -> float:
+        """From 0 to 1: how well its width suits this baud."""
+        if not emission.width:
+            return 1
+        least, usual, most = self.widths
+        width = emission.width / baud
+        return min(width / usual, usual / width) ** 2 * (least < width < most)
+
+    def guesses(self, view: View) -> Iterator[Guess]:
+        """By its cyclic lines; and since a code reads a signal that is too weak for one, by its width."""
+        lines = self.clock_lines(view)
+        highest = max((line.prominence for line in lines), default=1)
+        for baud, prominence in lines:
+            weight = (prominence / highest) ** 0.25
+            for each, share in (self._rounded(baud), 1), (self._rounded(baud / 2), HARMONIC):
+                is_usual = each in self.bauds
+                if (is_usual or share == 1) and self.fit(view.emission, each):
+                    needed = AT_A_USUAL_BAUD if is_usual and share == 1 else BEYOND_NOISE
+                    prior = 0.5 + self.bauds[each] if is_usual else ODD_BAUD
+                    chance = share * weight * prior / (1 + math.exp((needed - prominence) / 1.5))
+                    yield Guess(chance, self.name, each, prominence)
+        for baud, share in self.bauds.items():
+            fit = self.fits_audio(view, baud) if view.is_audio else self.fit(view.emission, baud)
+            if (view.emission.level or 0) < PLAIN_LEVEL or view.seconds * baud < PLAIN_SYMBOLS:
+                yield Guess(UNSEEN * math.sqrt(share) * fit, self.name, baud)
+
+    def _rounded(self, baud: float) -> float:
+        usual = (float(each) for each in self.bauds if abs(baud - each) < NEAR_USUAL * each)
+        return next(usual, float(f"{baud:.4g}"))

@@ -1,0 +1,15 @@
+"""Two-level FSK, GFSK and GMSK. Its clock shows in an FM receiver's audio."""
+
+from pfdemod.core.modems.fsk import Fsk
+from pfdemod.receiver.families.family import Family
+
+_RARE = 300, 400, 512, 600, 1250, 2500, 5000, 12_500, 38_400, 50_000, 57_600, 76_800, 100_000, 115_200, 250_000
+
+FSK = Family(
+    name="fsk",
+    modem=Fsk,
+    bauds={9600: 0.3, 4800: 0.15, 1200: 0.08, 2400: 0.03, 19_200: 0.03} | dict.fromkeys(_RARE, 0.001),
+    widths=(0.4, 1.1, 48),
+    clock_lines=lambda view: view.audio_lines,
+    fits_audio=lambda view, baud: 0.3 * (baud == 9600),  # a jittery clock or a faint burst shows no line
+)

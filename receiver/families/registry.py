@@ -1,0 +1,7 @@
+"""The families by name. Their order decides nothing."""
+
+from pfdemod.receiver.families.afsk import AFSK
+from pfdemod.receiver.families.bpsk import BPSK
+from pfdemod.receiver.families.fsk import FSK
+
+FAMILIES = {family.name: family for family in (AFSK, BPSK, FSK)}

@@ -1,0 +1,1 @@
+"""One signal of a known mode, from samples to bits and frames."""

@@ -1,0 +1,1 @@
+"""Finding out what is on the air, and reading it."""

@@ -1,0 +1,218 @@
+"""Reads the emissions in one channel, with as little work as explains them.
+
+Modes that the source is known to use go first. What they leave is surveyed, and each guess gets a quick
+reading. What is still unread gets dearer ones, as far as the scheduler allows. As soon as a framing knows the
+signal, it is read again from its start, just as by a link that was told the mode.
+"""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pfdemod.core.arrays import Floats
+from pfdemod.core.detect.emission import Emission
+from pfdemod.core.identify.keying import is_on_off
+from pfdemod.core.identify.view import BEYOND_NOISE
+from pfdemod.receiver.families.family import PLAIN_LEVEL, Guess
+from pfdemod.receiver.families.registry import FAMILIES
+from pfdemod.receiver.link.reading import Effort
+from pfdemod.receiver.mode import Mode
+from pfdemod.receiver.search.past import Past
+from pfdemod.receiver.search.repertoire import EXPECTED, Repertoire, is_same, survey
+from pfdemod.receiver.search.scheduler import Job, Scheduler
+from pfdemod.receiver.search.source import Source
+from pfdemod.receiver.search.trial import Findings, Trial
+
+# In seconds.
+PIECE = 1.25  # of a lasting emission, that is examined at once. A quarter of it is shared with the next
+KEPT, LEAST_KEPT = 16, 3  # of the past; the less, the faster the samples come
+IDLE = 60  # for which a trial goes on after its last frame
+SCRAP = 0.03  # by which an emission's ends may be misjudged
+
+KEPT_SAMPLES = 1 << 21
+SURVEYED = 16_384  # symbols of a piece, at the most
+RUN_UP = 6000  # symbols before an emission, from which a new trial listens: the longest frames have 5,200
+MOST_DEAR = 3  # guesses
+THOROUGH_SNR = 0.7, 100  # Es/N0. Below, no code holds; above, a quick reading has seen all that there is
+
+
+class Context(NamedTuple):
+    """What the rest of the search knows. It does not change within a step."""
+
+    source: Source
+    met: list[Mode]  # that have given frames anywhere
+    scheduler: Scheduler
+
+
+@dataclass
+class Report:
+    findings: list[Findings] = field(default_factory=list)
+    barren: list[range] = field(default_factory=list)  # where there was no sign of a signal
+    clocked: list[range] = field(default_factory=list)  # where there was a plain cyclic line
+    is_on_off: bool = False
+    is_short_handed: bool = False  # whether the load left work undone
+
+
+class Listener:
+    """Places count the channel's samples."""
+
+    def __init__(self, repertoire: Repertoire, rate: float) -> None:
+        self._repertoire, self._rate = repertoire, rate
+        self._past, self._pending = Past(0), deque[Emission]()
+        self.trials: list[Trial] = []
+        self._is_last = False
+        self._unbroken = range(0)  # the newest emissions, as far as they follow on from each other
+
+    @property
+    def is_hopeless(self) -> bool:
+        """Whether it has long been hearing a signal from which no frame comes."""
+        is_lasting = len(self._unbroken) > 2 * PIECE * self._rate and self._unbroken.stop >= self._past.stop
+        return is_lasting and not any(trial.framed for trial in self.trials)
+
+    def hear(self, samples: Floats, emissions: list[Emission], is_last: bool, context: Context) -> Report:
+        self._context, self._report, self._is_last = context, Report(), is_last
+        self._past.extend(samples)
+        for trial in list(self.trials):
+            self._report.findings.append(trial.hear(samples, is_last))
+            self._promote(trial)
+        for emission in emissions:
+            self._queue(emission)
+        while self._pending and (is_last or self._is_due(self._pending[0])):
+            self._examine(self._next_piece())
+        self.trials = [] if is_last else list(filter(self._goes_on, self.trials))
+        kept = max(min(KEPT * self._rate, KEPT_SAMPLES), LEAST_KEPT * self._rate)
+        self._past.forget(self._past.stop - round(kept))
+        report = self._report
+        del self._context, self._report
+        return report
+
+    def _queue(self, emission: Emission) -> None:
+        follows_on = emission.start <= self._unbroken.stop
+        self._unbroken = range(self._unbroken.start if follows_on else emission.start, emission.stop)
+        if follows_on and self._pending and self._pending[-1].length < PIECE * self._rate:
+            emission = self._pending.pop().with_next(emission)
+        self._pending.append(emission)
+
+    def _is_due(self, emission: Emission) -> bool:
+        is_whole = emission.stop < self._past.stop or emission.length >= PIECE * self._rate
+        is_slipping_away = emission.start < self._past.start + self._rate < self._past.stop - 2 * self._rate
+        return is_whole and (
+            (self._past.start and is_slipping_away) or all(each.has_had_its_say(emission.stop) for each in self.trials)
+        )
+
+    def _next_piece(self) -> Emission:
+        piece = self._pending.popleft()
+        if piece.length >= PIECE * self._rate:
+            shared = piece._replace(start=piece.stop - round(PIECE * self._rate / 4))
+            if self._pending and self._pending[0].start <= piece.stop:
+                self._pending[0] = shared.with_next(self._pending[0])
+            elif not self._is_last and piece.stop >= self._past.stop:
+                self._pending.appendleft(shared)
+        return piece._replace(start=max(piece.start, self._past.start), stop=min(piece.stop, self._past.stop))
+
+    def _examine(self, emission: Emission) -> None:
+        known = [Guess(1, mode.modulation, mode.baud) for mode in self._context.source.modes]
+        for guess in self._repertoire.best(known, self._rate):
+            if self._unread(emission) and FAMILIES[guess.modulation].fit(emission, guess.baud):
+                _ = self._try(guess, Effort.CLEANED, emission) or self._try(guess, Effort.QUICK, emission)
+        guesses, is_troubled = self._survey(emission) if self._unheard(emission) else ([], False)
+        for guess in guesses:
+            if self._unread(emission):
+                self._try(guess, Effort.QUICK, emission)
+        heard = [each.job for each in self.trials if each.open and each.open[-1].stop > emission.start]
+        for guess in [Guess(EXPECTED, job.modulation, job.baud) for job in heard] or guesses[:MOST_DEAR]:
+            if self._unread(emission) and (effort := _dear_effort(guess, emission, is_troubled)):
+                self._try(guess, effort, emission)
+
+    def _survey(self, emission: Emission) -> tuple[list[Guess], bool]:
+        gaps = self._unheard(emission)
+        samples = np.concatenate([self._first_antenna(gap) for gap in gaps])
+        if emission.width:
+            samples = samples[: round(SURVEYED * self._rate / emission.width)]
+        guesses, is_troubled = survey(samples, self._rate, emission)
+        is_clocked = any(guess.prominence > BEYOND_NOISE for guess in guesses)
+        (self._report.clocked if is_clocked else self._report.barren).extend(gaps)
+        if emission.width and (emission.level or 0) > PLAIN_LEVEL:
+            self._report.is_on_off |= is_on_off(samples, self._rate, emission.centre or 0, emission.width)
+        if gaps == [range(emission.start, emission.stop)]:
+            guesses += self._repertoire.expected(self._context.met, emission)
+        else:  # the rest is likelier the noise around a known signal than another that is too weak for a line
+            guesses = [guess for guess in guesses if guess.prominence]
+        return self._repertoire.best(guesses, self._rate), is_troubled
+
+    def _try(self, guess: Guess, effort: Effort, emission: Emission) -> bool:
+        """Whether a trial is listening. A new emission's quick reading is never refused."""
+        job = Job(self._context.source, guess.modulation, guess.baud, effort, guess.chance)
+        trial = next((each for each in self.trials if is_same(guess, each.mode)), None)
+        if not trial or trial.job.effort < effort:
+            is_owed = effort is Effort.QUICK and emission.start <= self._unbroken.start + PIECE * self._rate
+            mode = self._repertoire.mode(guess)
+            if not (is_owed or ((mode.framings or effort is Effort.QUICK) and self._is_allowed(job))):
+                return False
+            trial = self._promote(self._open(job, mode, emission.start - round(RUN_UP * self._rate / mode.baud)))
+        trial.wanted_until = max(trial.wanted_until, emission.stop)
+        return True
+
+    def _open(self, job: Job, mode: Mode, start: int) -> Trial:
+        """It hears at once all that it has missed, and takes the place of any other for its mode."""
+        trial = Trial(self._repertoire.settings, self._rate, job, mode, start := max(start, self._past.start))
+        self._report.findings.append(trial.hear(self._past.between(start, self._past.stop), self._is_last))
+        if not self._is_last:
+            self._report.findings.append(trial.foresee())
+        self.trials = [*(each for each in self.trials if not is_same(each.mode, mode)), trial]
+        return trial
+
+    def _promote(self, trial: Trial) -> Trial:
+        job = trial.job._replace(effort=Effort.CLEANED, chance=1 if trial.framed else EXPECTED)
+        if not trial.is_recognised or trial.job.effort is Effort.CLEANED or not self._is_allowed(job):
+            return trial
+        successor = self._open(job, trial.mode, trial.start)
+        successor.framed.extendleft(reversed(trial.framed))
+        successor.wanted_until = trial.wanted_until
+        return successor
+
+    def _goes_on(self, trial: Trial) -> bool:
+        if trial.decided_to < trial.wanted_until:
+            return True
+        if trial.framed and trial.framed[-1].stop > self._past.stop - IDLE * self._rate:
+            return self._is_allowed(trial.job._replace(chance=1))
+        return trial.is_present and self._is_allowed(trial.job)
+
+    def _is_allowed(self, job: Job) -> bool:
+        scheduler = self._context.scheduler
+        if is_worth := scheduler.is_worth(job):
+            self._report.is_short_handed |= not scheduler.can_afford(job)
+        return is_worth and scheduler.can_afford(job)
+
+    def _unread(self, emission: Emission) -> list[range]:
+        return self._gaps(emission, (span for trial in self.trials for span in trial.framed))
+
+    def _unheard(self, emission: Emission) -> list[range]:
+        return self._gaps(emission, (span for trial in self.trials for span in (*trial.framed, *trial.open)))
+
+    def _gaps(self, emission: Emission, spans: Iterable[range]) -> list[range]:
+        """What the spans leave of it, but for scraps."""
+        inside = sorted((each.start, each.stop) for each in spans if each.stop > emission.start)
+        gaps, place = [], emission.start
+        for start, stop in (*inside, (emission.stop, emission.stop)):
+            gaps.append(range(place, min(start, emission.stop)))
+            place = max(place, stop)
+        least = min(SCRAP * self._rate, emission.length - 1)
+        return [gap for gap in gaps if len(gap) > max(least, 0)]
+
+    def _first_antenna(self, span: range) -> NDArray[Any]:
+        samples = self._past.between(span.start, span.stop)
+        return (samples.view(np.complex64) if samples.shape[1] > 1 else samples)[:, 0]
+
+
+def _dear_effort(guess: Guess, emission: Emission, is_troubled: bool) -> Effort | None:
+    """The one that could read what a quick reading could not."""
+    if is_troubled:
+        return Effort.CLEANED
+    snr = (emission.level or 0) * (emission.width or 0) / guess.baud
+    could_help = FAMILIES[guess.modulation].modem.thorough_cost > 1 and THOROUGH_SNR[0] < snr < THOROUGH_SNR[1]
+    return Effort.THOROUGH if could_help else None

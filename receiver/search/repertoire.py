@@ -1,0 +1,74 @@
+"""Which modes to try on an emission: those that its looks suggest, as far as the settings allow."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from numpy.typing import NDArray
+
+from pfdemod.core.cleaning.excision import excised
+from pfdemod.core.detect.emission import Emission
+from pfdemod.core.identify.view import View
+from pfdemod.receiver.families.family import Guess
+from pfdemod.receiver.families.registry import FAMILIES
+from pfdemod.receiver.mode import Mode
+from pfdemod.receiver.settings import BAUD_TOLERANCE, ReceiverSettings, is_carried
+
+POSSIBLE, EXPECTED = 0.01, 0.4  # chances: the least that is tried; that of a mode which was named or met
+TROUBLED = 0.25  # of a chance that was judged under a tone or clicks
+MOST_GUESSES = 5
+
+
+def is_same(one: Guess | Mode, other: Guess | Mode) -> bool:
+    """Whether a link for one would hear the other."""
+    return one.modulation == other.modulation and abs(one.baud / other.baud - 1) < BAUD_TOLERANCE * 3 / 4
+
+
+def survey(samples: NDArray[Any], rate: float, emission: Emission) -> tuple[list[Guess], bool]:
+    """And whether there are tones or clicks. They hide lines and make false ones, but may be its own."""
+    versions = [(samples, 1.0)] if (rest := excised(samples)) is None else [(rest, 1), (samples, TROUBLED)]
+    views = ((View(version, rate, emission), weight) for version, weight in versions)
+    guesses = [
+        guess._replace(chance=weight * guess.chance)
+        for view, weight in views
+        for family in FAMILIES.values()
+        for guess in family.guesses(view)
+    ]
+    return guesses, rest is not None
+
+
+class Repertoire:
+    def __init__(self, settings: ReceiverSettings) -> None:
+        self.settings, self._transmitters = settings, settings.modes  # a satellite's
+        self._named = [*self._transmitters] or [Mode(name, settings.baud) for name in FAMILIES if settings.baud]
+
+    def __deepcopy__(self, memo: object) -> "Repertoire":
+        return self
+
+    def expected(self, met: Iterable[Mode], emission: Emission) -> list[Guess]:
+        """Modes that the user has named, and those `met` elsewhere, unless the emission's width denies them."""
+        return [
+            Guess(EXPECTED * FAMILIES[mode.modulation].fit(emission, mode.baud) ** 0.5, mode.modulation, mode.baud)
+            for mode in (*self._named, *met)
+            if self.mode(mode).framings
+        ]
+
+    def best(self, guesses: Iterable[Guess], rate: float) -> list[Guess]:
+        """The likeliest first, and each mode once."""
+        best: list[Guess] = []
+        for guess in sorted(guesses, reverse=True):
+            is_possible = guess.chance > POSSIBLE and is_carried(Mode(guess.modulation, guess.baud), rate)
+            if is_possible and not any(is_same(guess, each) for each in best):
+                best.append(guess)
+        return best[:MOST_GUESSES]
+
+    def mode(self, guess: Guess | Mode) -> Mode:
+        """One that the settings rule out has no framings: it is listened to only so that it can be named."""
+        given, bare = self.settings, Mode(guess.modulation, guess.baud)
+        if self._transmitters:
+            return next((each for each in self._transmitters if is_same(each, guess)), bare)
+        if given.modulation not in (None, "auto", guess.modulation, "d" + guess.modulation):
+            return bare
+        if abs(guess.baud / (given.baud or guess.baud) - 1) > BAUD_TOLERANCE:
+            return bare
+        framings = given.framings_to_try or FAMILIES[guess.modulation].framings
+        return Mode("dbpsk" if given.modulation == "dbpsk" else guess.modulation, guess.baud, framings)

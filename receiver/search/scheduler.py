@@ -1,0 +1,56 @@
+"""Which of the dear work is worth doing. Costs count samples and times count input, so results can be repeated.
+
+Each job may waste samples in proportion to its chance of a frame, and its waste is slowly forgiven: a token
+bucket. So what cannot be read is soon left alone, and takes nothing from any other job. Under load, a price
+rises that the least likely jobs cannot pay.
+"""
+
+import math
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from pfdemod.receiver.link.reading import Effort
+
+ALLOWANCE = 150_000  # samples a second, for a job that is sure of a frame: about 2% of a core
+PATIENCE = 40  # seconds' worth of that, which it has to begin with
+BUDGET = 15_000_000  # samples a second for all jobs: about a core and a half
+LOAD_SECONDS = 10  # over which the load is averaged
+
+
+class Job(NamedTuple):
+    """Reading one source in one way."""
+
+    source: Hashable
+    modulation: str
+    baud: float
+    effort: Effort
+    chance: float  # of a frame
+
+    @property
+    def key(self) -> Hashable:
+        return self.source, self.modulation, round(25 * math.log(self.baud)), self.effort
+
+
+class Scheduler:
+    """Its answers change only between steps, so the order in which threads ask does not matter."""
+
+    def __init__(self) -> None:
+        self._waste: dict[Hashable, tuple[float, float]] = {}  # and how much is forgiven each second
+        self._load = 0.0  # as a share of the budget
+
+    def is_worth(self, job: Job) -> bool:
+        return self._waste.get(job.key, (0, 0))[0] < PATIENCE * ALLOWANCE * job.chance
+
+    def can_afford(self, job: Job) -> bool:
+        return job.chance > self._load - 1
+
+    def charge(self, job: Job, cost: float, has_gained: bool) -> None:
+        waste, _ = self._waste.pop(job.key, (0, 0))
+        self._load += cost / (BUDGET * LOAD_SECONDS)
+        if not has_gained:
+            self._waste[job.key] = waste + cost, ALLOWANCE * job.chance
+
+    def advance(self, seconds: float) -> None:
+        self._load *= math.exp(-seconds / LOAD_SECONDS)
+        left = ((key, waste - rate * seconds, rate) for key, (waste, rate) in self._waste.items())
+        self._waste = {key: (waste, rate) for key, waste, rate in left if waste > 0}

@@ -1,0 +1,135 @@
+"""One place on the air, and all that has been heard there. Places in time count input samples."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from pfdemod.core.arrays import Bits
+from pfdemod.core.detect.emission import Emission
+from pfdemod.core.identify.words import recurring_word
+from pfdemod.protocols.framings.registry import framing_of
+from pfdemod.receiver.link.gauges import Measures
+from pfdemod.receiver.mode import Mode
+from pfdemod.receiver.output import Frame, Signal
+
+DRIFT_HZ_PER_S = 250  # a low orbit's, overhead, at 435 MHz
+FARTHEST_HZ = 10_000  # that a signal is taken to have moved in a pause: less than a channel's spacing
+LIKE_WIDTHS = 4
+MOST_MODES, MOST_READINGS = 3, 16
+SAME_BAUD = 0.012
+KEPT_BITS = 1 << 15
+
+
+@dataclass
+class Reading:
+    """What one mode has made of a source: frames of one framing, or only an open eye."""
+
+    mode: Mode
+    measures: Measures
+    span: range
+    frames: int = 0
+    bits: Bits = field(default_factory=lambda: np.empty(0, np.uint8))
+
+    @cached_property
+    def word(self) -> str | None:
+        return recurring_word(self.bits)
+
+
+class Source:
+    def __init__(self, emission: Emission, rate: float) -> None:
+        self.emission, self._rate = emission, rate  # its span grows, and the rest is as last well seen
+        self._weight = emission.energy
+        self._readings: dict[str, Reading] = {}  # by their flags, the newest last
+        self.doubted: dict[str, tuple[Frame, Mode]] = {}  # by framing: one that a second would bear out
+        self.clocked: range | None = None
+        self.is_on_off = False
+
+    def __deepcopy__(self, memo: object) -> "Source":
+        """Only the ledger changes it."""
+        return self
+
+    @property
+    def modes(self) -> list[Mode]:
+        """That have given frames, the newest first."""
+        return [each.mode for each in reversed(self._readings.values()) if each.frames][:MOST_MODES]
+
+    @property
+    def framings(self) -> set[str]:
+        return {framing.name for each in self._readings.values() for framing in each.mode.framings}
+
+    def distance(self, emission: Emission) -> float:
+        """Below 1 if it may have come from here."""
+        ours = self.emission
+        if ours.centre is None or emission.centre is None or not ours.width or not emission.width:
+            return 0
+        if max(ours.width, emission.width) > LIKE_WIDTHS * min(ours.width, emission.width):
+            return math.inf
+        drift = min(DRIFT_HZ_PER_S * abs(emission.stop - ours.stop) / self._rate, FARTHEST_HZ, 2 * ours.width)
+        return abs(ours.centre - emission.centre) / (max(ours.width, emission.width) / 2 + drift)
+
+    def see(self, emission: Emission) -> None:
+        """A scrap of a burst has poor edges, so it counts only as the earlier figures fade."""
+        self._weight /= 2
+        best = emission if emission.energy > self._weight else self.emission
+        self._weight = max(self._weight, emission.energy)
+        self.emission = best._replace(start=self.emission.start, stop=max(self.emission.stop, emission.stop))
+
+    def add_frame(self, frame: Frame, tried: Mode) -> None:
+        baud = frame.baud or tried.baud
+        rounded = tried.baud if abs(baud / tried.baud - 1) < SAME_BAUD else float(f"{baud:.3g}")
+        mode = Mode(tried.modulation, rounded, (framing_of(frame.framing_full),))
+        span = range(frame.input_index, frame.input_stop)
+        self._renew(mode, Measures(baud, frame.carrier, frame.snr_db or 0), span).frames += 1
+
+    def add_eye(self, tried: Mode, measures: Measures, span: range, bits: Bits) -> None:
+        reading = self._renew(Mode(tried.modulation, tried.baud), measures, span)
+        reading.bits = np.concatenate((reading.bits, bits))[-KEPT_BITS:]
+
+    def signals(self, now: int) -> list[Signal]:
+        """A wrong modem may open an eye too. So a reading without frames stands only if it was the best."""
+        kept: list[Reading] = []
+        for each in sorted(self._readings.values(), key=lambda each: (-each.frames, -each.measures.snr_db)):
+            if each.frames or not (self.is_on_off or any(_meet(each.span, other.span) for other in kept)):
+                kept.append(each)
+        _, last, centre, width, level, is_line = self.emission
+        level_db = level and round(10 * math.log10(level), 1)
+        name = "carrier" if is_line else "ook" if self.is_on_off else "unknown"
+        bare = Signal(centre and round(centre, 1), name, None, None, None, 0, "", None, 0, width, level_db)
+        if not kept and (span := self.clocked if centre is None else range(last)):
+            return [replace(bare, heard_age=self._age(span, now))]
+        return [self._signal(bare, each, now) for each in kept]
+
+    def move(self, by: int) -> None:
+        """The input is counted afresh."""
+        self.emission = self.emission._replace(start=self.emission.start + by, stop=self.emission.stop + by)
+        self.clocked, self.doubted = self.clocked and _moved(self.clocked, by), {}
+        for reading in self._readings.values():
+            reading.span = _moved(reading.span, by)
+
+    def _renew(self, mode: Mode, measures: Measures, span: range) -> Reading:
+        old = self._readings.pop(str(mode), None) or Reading(mode, measures, span)
+        span = range(min(old.span.start, span.start), max(old.span.stop, span.stop))
+        self._readings[str(mode)] = new = replace(old, measures=measures, span=span)
+        if len(self._readings) > MOST_READINGS:
+            del self._readings[min(self._readings, key=lambda flags: bool(self._readings[flags].frames))]
+        return new
+
+    def _signal(self, bare: Signal, reading: Reading, now: int) -> Signal:
+        mode, (baud, carrier, snr_db) = reading.mode, reading.measures
+        flags = str(mode) if bare.carrier is None else f"{mode} --carrier {carrier or bare.carrier:z.0f}"
+        framing, word = (mode.framings[0].name, None) if reading.frames else (None, reading.word)
+        read = mode.modulation, baud, framing, snr_db, reading.frames, flags, word, self._age(reading.span, now)
+        return Signal(bare.carrier if carrier is None else carrier, *read, bare.width, bare.level_db)
+
+    def _age(self, span: range, now: int) -> float:
+        return round(max(now - span.stop, 0) / self._rate, 1)
+
+
+def _meet(one: range, other: range) -> bool:
+    return one.start < other.stop and other.start < one.stop
+
+
+def _moved(span: range, by: int) -> range:
+    return range(span.start + by, span.stop + by)
