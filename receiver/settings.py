@@ -84,11 +84,13 @@ class ReceiverSettings(RuleSettings):
 
     @property
     def framings_to_try(self) -> tuple[Framing, ...]:
-        """In a search; none stands for all. AX.25 is tried both plain and scrambled, unless that was said."""
+        """In a search; none stands for all. HDLC is tried both plain and scrambled, unless that was said."""
         if self.scrambler:
             return self.framings or framings_of("ax25:scrambler=g3ruh")
         scrambled = (
-            each.with_options({"scrambler": "g3ruh"}) for each in self.framings if each.name == "ax25"
+            each.with_options({"scrambler": "g3ruh"})
+            for each in self.framings
+            if each.name in ("ax25", "hdlc")
         )
         return tuple(dict.fromkeys((*self.framings, *scrambled)))
 

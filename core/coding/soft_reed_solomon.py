@@ -6,6 +6,7 @@ No more than 1/P patterns can have a probability of P or more, whether or not th
 """
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -30,29 +31,35 @@ class Causes(NamedTuple):
     taps: polynomials.Taps = (0,)
 
 
-def decode(code: ReedSolomon, llr: Floats, risk: float, causes: Causes | None = None) -> Bytes | None:
+class Decoded(NamedTuple):
+    word: Bytes
+    chance: float  # that random bits would have been accepted as readily
+
+
+def decode(code: ReedSolomon, llr: Floats, risk: float, causes: Causes | None = None) -> Decoded | None:
     """Errors alone; then ordered statistics; then more and more erasures (Forney's GMD decoding)."""
     word = np.packbits(hard(llr))
-    found = code.correct(word)
-    if found is not None and (np.array_equal(found, word) or _by_count(code, word, found) <= risk):
-        return found
+    if (found := code.correct(word)) is not None:
+        chance = _by_count(code, word, found)
+        if chance <= risk or np.array_equal(found, word):
+            return Decoded(found, chance)
     causes = causes or Causes(np.abs(llr))
-    checks = 8 * code.parity
-    if not FEWEST_ERRORS < expected_errors(causes.sureness) < MOST_ERRORS * checks:
+    if not FEWEST_ERRORS < expected_errors(causes.sureness) < MOST_ERRORS * 8 * code.parity:
         return None
-    risk /= 1 + len(ERASED_SHARES)
-    if (
-        checks >= FEWEST_CHECKS
-        and (found := _by_ordered_statistics(code, hard(llr), causes, risk)) is not None
-    ):
-        return found
-    least_sure = np.argsort(np.abs(llr).reshape(-1, 8).min(1), kind="stable")
+    for found, chance in _soft_trials(code, llr, causes):
+        if (chance := chance * (1 + len(ERASED_SHARES))) <= risk:
+            return Decoded(found, chance)
+    return None
+
+
+def _soft_trials(code: ReedSolomon, llr: Floats, causes: Causes) -> Iterator[Decoded]:
+    if 8 * code.parity >= FEWEST_CHECKS and (decoded := _by_ordered_statistics(code, hard(llr), causes)):
+        yield decoded
+    word, least_sure = np.packbits(hard(llr)), np.argsort(np.abs(llr).reshape(-1, 8).min(1), kind="stable")
     for share in ERASED_SHARES:
         erasures = least_sure[: int(share * code.parity)]
-        found = code.correct(word, erasures)
-        if found is not None and _by_count(code, word, found, erasures) <= risk:
-            return found
-    return None
+        if (found := code.correct(word, erasures)) is not None:
+            yield Decoded(found, _by_count(code, word, found, erasures))
 
 
 def warm_up(code: ReedSolomon) -> None:
@@ -68,7 +75,7 @@ def _by_count(code: ReedSolomon, word: Bytes, found: Bytes, erasures: Indices = 
     return float(math.comb(len(word) - len(erasures), errors) / 256 ** (code.parity - len(erasures) - errors))
 
 
-def _by_ordered_statistics(code: ReedSolomon, bits: Bits, causes: Causes, risk: float) -> Bytes | None:
+def _by_ordered_statistics(code: ReedSolomon, bits: Bits, causes: Causes) -> Decoded | None:
     checks, memory = code.checks(len(bits) // 8), causes.taps[-1]
     of_symbols = np.zeros((len(bits) + memory, checks.shape[1]), np.uint64)
     for tap in causes.taps:
@@ -78,6 +85,5 @@ def _by_ordered_statistics(code: ReedSolomon, bits: Bits, causes: Causes, risk: 
         return None
     agreement = -signs(flips) * causes.sureness
     patterns = math.log(len(SCALES)) + min(surprise(agreement * np.float32(scale)) for scale in SCALES)
-    if math.exp(min(patterns - 8 * code.parity * math.log(2), 0)) > risk:
-        return None
-    return np.packbits(bits ^ polynomials.multiply(flips, causes.taps)[memory:])
+    chance = math.exp(min(patterns - 8 * code.parity * math.log(2), 0))
+    return Decoded(np.packbits(bits ^ polynomials.multiply(flips, causes.taps)[memory:]), chance)

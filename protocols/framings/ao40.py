@@ -16,6 +16,7 @@ from pfdemod.core.coding.differential import nrzi_llr
 from pfdemod.core.coding.interleaving import transposed
 from pfdemod.core.coding.reed_solomon import CCSDS
 from pfdemod.core.coding.sync import MAX_BITS, SyncSearch, word_of
+from pfdemod.protocols.framings import evidence
 from pfdemod.protocols.framings.blocks import Block
 from pfdemod.protocols.framings.body import Body, Read
 from pfdemod.protocols.framings.options import flag
@@ -64,18 +65,17 @@ class Ao40(Synced):
     def frame_bits(self, frame: bytes) -> Bits:
         return self._sent(self._block.encode(frame))
 
-    def read(self, body: Body) -> Read | None:
+    def read(self, body: Body) -> list[Read]:
         block = self._block
-        for symbols in self._readings(body):
+        for trial, symbols in enumerate(self._readings(body), start=1):
 
             def decoded(known: Floats, symbols: Floats = symbols) -> Floats:
                 return INNER.decode(symbols, _with_tail(known))[:-TAIL]
 
-            bits = block.decode(decoded(np.zeros(block.bit_count, np.float32)), body, again=decoded)
-            if bits is not None:
-                data = block.data(bits)
-                return None if self.crc and _crc(data) else Read(data, self._sent(bits))
-        return None
+            if mended := block.decode(decoded(np.zeros(block.bit_count, np.float32)), body, again=decoded):
+                data, total = block.data(mended.bits), mended.evidence + evidence.of_trials(trial)
+                return [] if self.crc and _crc(data) else [Read(data, self._sent(mended.bits), total)]
+        return []
 
     def warm_up(self) -> None:
         super().warm_up()

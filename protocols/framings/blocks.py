@@ -1,8 +1,10 @@
 """A block of Reed-Solomon words, interleaved and then whitened, and the guards against its being fooled."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,9 +20,13 @@ from pfdemod.protocols.framings.body import Body
 STRICTER = 2.0**-10  # than the risk that a framing is allowed: a long check can afford it
 PERIODS = (15, 17)  # bytes. The short cycles that fit a full word all divide one of these.
 SYNC_BYTES = 4  # a false sync word that is whole lies at least so far before the true one
-ORDERLY = 20  # fewer distinct bytes in one reading of a word than in another: three deviations
 
 Again = Callable[[Floats], Floats]  # runs an inner decoder once more, given what is known of its bits
+
+
+class Mended(NamedTuple):
+    bits: Bits  # as they were sent
+    evidence: float
 
 
 @dataclass(frozen=True)
@@ -56,20 +62,21 @@ class Block:
 
     def decode(
         self, llr: Floats, body: Body, causes: Causes | None = None, again: Again | None = None
-    ) -> Bits | None:
-        """The bits as they were sent. With `again`, the words that decode help those that did not."""
+    ) -> Mended | None:
+        """With `again`, the words that decode help those that did not."""
         risk, read = body.risk * STRICTER, np.packbits(hard(llr)).reshape(-1, self.depth)
         known = np.zeros((len(read), self.depth, 8), np.float32)
         turned = -signs(self.mask).reshape(known.shape)
-        waiting = list(range(self.depth))
+        waiting, evidence = list(range(self.depth)), 0.0
         while True:
             plain, failed = llr.reshape(known.shape) * turned, []
             for k in waiting:
-                word = soft_reed_solomon.decode(
+                decoded = soft_reed_solomon.decode(
                     self.code, plain[:, k].ravel(), risk, causes if self.depth == 1 else None
                 )
-                if word is not None:
-                    known[:, k] = signs(np.unpackbits(word)).reshape(-1, 8) * turned[:, k]
+                if decoded:
+                    known[:, k] = signs(np.unpackbits(decoded.word)).reshape(-1, 8) * turned[:, k]
+                    evidence -= math.log2(decoded.chance)
                 elif again:
                     failed.append(k)
                 else:
@@ -80,7 +87,8 @@ class Block:
                 return None
             waiting, llr = failed, again(KNOWN * known.ravel())
         bits = hard(known.ravel())
-        return None if self._is_fooled(np.packbits(bits).reshape(read.shape), read, body) else bits
+        is_fooled = self._is_fooled(np.packbits(bits).reshape(read.shape), read, body)
+        return None if is_fooled else Mended(bits, evidence)
 
     def _is_fooled(self, sent: Bytes, read: Bytes, body: Body) -> bool:
         """Each has a column for each word, as on the air."""
@@ -98,12 +106,6 @@ class Block:
             not body.is_sure and (mended.flat[:2].all() or mended.flat[-2:].all())
         ):
             return True
-        return body.is_a_guess and self._has_a_likelier_scrambler(sent)
-
-    def _has_a_likelier_scrambler(self, sent: Bytes) -> bool:
-        """CCSDS's sequence is itself a full codeword, so only the data can tell whether it was added."""
-        sequence = np.packbits(whitening.sequence("ccsds", self.bit_count)).reshape(sent.shape)
-        if self.code.correct(sequence[:, 0]) is None:
-            return False
-        looks_plain = len(np.unique(sent[:, 0])) + ORDERLY < len(np.unique((sent ^ sequence)[:, 0]))
-        return looks_plain == (self.scrambler == "ccsds")
+        # CCSDS's sequence is itself a full codeword: that of scrambled zeros.
+        is_the_sequence = sent.tobytes() == bytes_of(whitening.sequence("ccsds", self.bit_count))
+        return body.is_a_guess and self.scrambler != "ccsds" and is_the_sequence

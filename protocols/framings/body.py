@@ -13,6 +13,7 @@ from pfdemod.core.coding.chase import likely_errors
 from pfdemod.core.coding.linecode import Line
 from pfdemod.core.coding.soft_reed_solomon import Causes
 from pfdemod.core.coding.sync import Hit
+from pfdemod.protocols.framings import evidence
 from pfdemod.protocols.framings.framing import Framing
 
 NOISE = 12  # expected wrong symbols, with which a short check that holds was more likely fooled
@@ -31,6 +32,7 @@ class UnfinishedError(Exception):
 class Read(NamedTuple):
     data: bytes
     bits: Bits  # as they were sent, from the body's start
+    evidence: float  # in what follows the sync word
     repaired: bool = False
     framing: Framing | None = None  # where reading it settled an option
 
@@ -46,6 +48,7 @@ class Body:
     is_sure: bool  # the sync word was too good to be chance
     is_a_guess: bool  # other options are being tried too
     next_sync: int | None  # where the next sure one starts, if it has been seen
+    last_read_as: Framing | None = None  # what this framing's last frame in the stream turned out to be
 
     def line_llr(self, start: int, stop: int) -> Floats:
         """Of the symbols on which these bits depend."""
@@ -59,6 +62,10 @@ class Body:
 
     def causes(self, start: int, stop: int) -> Causes:
         return Causes(np.abs(self.line_llr(start, stop)), self.line.taps)
+
+    def code_evidence(self, start: int, sent: Bits, data_bits: int) -> float:
+        """Of any code: that of its word as if it were known, less the choice among its words."""
+        return evidence.of_known_bits(self.llr(start, start + len(sent)), sent) - data_bits
 
     def trials(self, start: int, stop: int, check_bits: int) -> Iterator[Bits]:
         """For a short check: the bits as they were read, and then with the likeliest errors undone."""

@@ -10,13 +10,14 @@ import numpy as np
 
 from pfdemod.core.arrays import Bits, Floats
 from pfdemod.core.coding import whitening
-from pfdemod.core.coding.bits import clipped, hard, hex_bits
+from pfdemod.core.coding.bits import bytes_of, clipped, hard, hex_bits
 from pfdemod.core.coding.convolutional import K7
 from pfdemod.core.coding.linecode import DIFFERENTIAL, PLAIN, Line
 from pfdemod.core.coding.reed_solomon import CCSDS, FULL
 from pfdemod.core.coding.soft_reed_solomon import Causes
 from pfdemod.core.coding.sync import SyncSearch, word_of
 from pfdemod.core.errors import SettingsError
+from pfdemod.protocols.framings import evidence
 from pfdemod.protocols.framings.blocks import Again, Block
 from pfdemod.protocols.framings.body import Body, Read
 from pfdemod.protocols.framings.options import AUTO, option
@@ -26,6 +27,10 @@ SYNC = hex_bits("1ACFFC1D")
 PARITY, MOST_DATA = 32, 223  # bytes in a word
 DEPTHS = (1, 2, 3, 4, 5, 8)  # that the standard has
 RUN_OUT = 24  # bits after a frame, in which the convolutional code still speaks of its end
+# Evidence, where options are guessed.
+NEXT_SYNC = 30.0  # of a sure sync word just where a frame of this size ends
+UNSCRAMBLED = -2.0  # most senders scramble
+ZERO_FILL = -4.0  # that a sender fills the time after a frame with zeros
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,43 +78,79 @@ class Ccsds(Synced):
     def frame_bits(self, frame: bytes) -> Bits:
         return np.concatenate((SYNC, self._block.encode(frame)))
 
-    def read(self, body: Body) -> Read | None:
+    def read(self, body: Body) -> list[Read]:
         if AUTO not in (self.frame_size, self.basis, self.scrambler):
-            return self._read_known(body, *self._bits(body, self._block.bit_count))
+            return self._read_guesses([self], body, *self._bits(body, self._block.bit_count))
+        if isinstance(last := body.last_read_as, Ccsds):
+            # At the full size the scrambler's sequence is itself a codeword, so a frame decodes either way.
+            is_full = last.frame_size == MOST_DATA * last.depth
+            alike = [replace(last, scrambler=each) for each in self._scramblers] if is_full else [last]
+            if reads := self._read_guesses(alike, body, *self._bits(body, last._block.bit_count)):
+                return reads
         if self.frame_size == AUTO and not body.is_sure:
-            return None  # too many trials to spend on what may be noise
+            return []  # too many trials to spend on what may be noise
         count = 8 * (FULL * self.depth if self.frame_size == AUTO else self.frame_size + PARITY * self.depth)
         body.line_llr(0, self._rate * (count + len(SYNC)))  # so that the next sync word has been seen
         llr, _, _ = self._bits(body, count)
-        for guess in self._settled(llr, body.next_sync):
-            read = guess._read_known(body, llr[: guess._block.bit_count], None, None)
-            if read and (any(read.data) or self.frame_size != AUTO):  # zeros would pass at any size
-                return read._replace(framing=guess)
-        return None
+        for guesses in self._decoding_at_once(llr), self._of_likely_sizes(body):
+            reads = self._read_guesses(guesses, body, llr, None, None)
+            # Zeros would pass at any size.
+            if reads := [read for read in reads if any(read.data) or self.frame_size != AUTO]:
+                return reads
+        return []
 
-    def _settled(self, llr: Floats, next_sync: int | None) -> Iterator["Ccsds"]:
-        """The sizes at which the first word decodes; then the spacing of sync words, and the full size."""
-        bases = ("dual", "conventional") if self.basis == AUTO else (self.basis,)
-        scramblers = ("ccsds", "none") if self.scrambler == AUTO else (self.scrambler,)
-        kinds = list(product(bases, scramblers))
-        sizes = [self.frame_size]
+    def _decoding_at_once(self, llr: Floats) -> Iterator["Ccsds"]:
+        """With each size at which the first word needs no soft decoding."""
+        for basis, scrambler in product(self._bases, self._scramblers) if self.frame_size == AUTO else ():
+            first = np.packbits(hard(llr) ^ whitening.sequence(scrambler, len(llr)))[:: self.depth]
+            for length in CCSDS[basis].likely_lengths(first):
+                word = CCSDS[basis].correct(first[:length])
+                if word is not None and word.any():
+                    size = self.depth * (length - PARITY)
+                    yield replace(self, frame_size=size, basis=basis, scrambler=scrambler)
+
+    def _of_likely_sizes(self, body: Body) -> Iterator["Ccsds"]:
+        sizes, full, spaced = [self.frame_size], MOST_DATA * self.depth, self._size_to_next_sync(body)
         if self.frame_size == AUTO:
-            for basis, scrambler in kinds:
-                first = np.packbits(hard(llr) ^ whitening.sequence(scrambler, len(llr)))[:: self.depth]
-                for length in CCSDS[basis].likely_lengths(first):
-                    word = CCSDS[basis].correct(first[:length])
-                    if word is not None and word.any():
-                        size = self.depth * (length - PARITY)
-                        yield replace(self, frame_size=size, basis=basis, scrambler=scrambler)
-            spaced = (next_sync or 0) // (8 * self._rate) - PARITY * self.depth
-            fits = 0 < spaced < MOST_DATA * self.depth and spaced % self.depth == 0
-            sizes = [spaced] * fits + [MOST_DATA * self.depth]
-        for size, (basis, scrambler) in product(sizes, kinds):
+            sizes = [spaced, full] if 0 < spaced < full and spaced % self.depth == 0 else [full]
+        for size, basis, scrambler in product(sizes, self._bases, self._scramblers):
             yield replace(self, frame_size=size, basis=basis, scrambler=scrambler)
 
-    def _read_known(self, body: Body, llr: Floats, causes: Causes | None, again: Again | None) -> Read | None:
-        bits = self._block.decode(llr, body, causes, again)
-        return None if bits is None else Read(self._block.data(bits), self._sent(bits))
+    def _size_to_next_sync(self, body: Body) -> int:
+        return int((body.next_sync or 0) // (8 * self._rate) - PARITY * self.depth)
+
+    def _read_guesses(
+        self, guesses: Iterable["Ccsds"], body: Body, llr: Floats, causes: Causes | None, again: Again | None
+    ) -> list[Read]:
+        reads = []
+        for guess in guesses:
+            block = guess._block
+            if mended := block.decode(llr[: block.bit_count], body, causes, again):
+                total = mended.evidence + self._evidence_for(guess, mended.bits, body)
+                reads.append(Read(block.data(mended.bits), self._sent(mended.bits), total, framing=guess))
+        return reads
+
+    def _evidence_for(self, guess: "Ccsds", bits: Bits, body: Body) -> float:
+        """Beyond that of its code, which one word can satisfy at several sizes and with either scrambler."""
+        total = evidence.of_trials(len(self._bases) * len(self._scramblers))
+        total += UNSCRAMBLED * (guess.scrambler == "none" and self.scrambler == AUTO)
+        if self.frame_size != AUTO:
+            return total
+        # Half of all links have the full size.
+        total += evidence.of_trials(2 if guess.frame_size == MOST_DATA * self.depth else 2 * MOST_DATA)
+        total += NEXT_SYNC if guess.frame_size == self._size_to_next_sync(body) else 0
+        # Parity that ends in zeros may be a shorter word and its fill, and then those zeros check nothing.
+        plain = (bytes_of(bits ^ whitening.sequence(each, len(bits))) for each in self._scramblers)
+        zeros = max(len(each) - len(each.rstrip(b"\0")) for each in plain)
+        return total - max(8 * zeros + ZERO_FILL, 0)
+
+    @property
+    def _bases(self) -> tuple[str, ...]:
+        return ("dual", "conventional") if self.basis == AUTO else (self.basis,)
+
+    @property
+    def _scramblers(self) -> tuple[str, ...]:
+        return ("ccsds", "none") if self.scrambler == AUTO else (self.scrambler,)
 
     def _bits(self, body: Body, count: int) -> tuple[Floats, Causes | None, Again | None]:
         return body.llr(0, count), body.causes(0, count), None

@@ -2,10 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Protocol, Self
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,6 +49,39 @@ class Reader(Protocol):
 
     def flush(self) -> list[Found]:
         """No more will come: the frames that can do without them."""
+
+
+class Due(NamedTuple):
+    """A frame, and how many symbols had to come before it could be given."""
+
+    at: int
+    found: Found
+
+
+class Finder(Protocol):
+    """One way to find frames, such as by flags or by sync words. A `Reader` merges what its finders give."""
+
+    @property
+    def sightings(self) -> int: ...
+
+    def push(self, llr: Floats) -> list[Due]: ...
+
+    def flush(self) -> list[Due]: ...
+
+
+Kind = TypeVar("Kind", bound="Framing", covariant=True)
+
+
+@dataclass(frozen=True)
+class Sought(Generic[Kind]):
+    """A framing, as a finder is to seek it. All that have the same `plan` and `group` share one finder."""
+
+    framing: Kind
+    risk: float
+    plan: Callable[[Sequence[Any]], Callable[[], Finder]]  # from all of those to a maker of their finders
+    group: Hashable = None
+    variants: int = 1  # of which it is one
+    is_a_guess: bool = False  # some option was left to be found
 
 
 class Marker:
@@ -116,6 +149,9 @@ class Framing(ABC):
     @abstractmethod
     def longest(self) -> int:
         """The most symbols from a frame's start until it is given."""
+
+    @abstractmethod
+    def sought(self, risk: float) -> Iterator[Sought["Framing"]]: ...
 
     @abstractmethod
     def reader(self, risk: float = RISK) -> Reader:

@@ -22,7 +22,7 @@ from pfdemod.protocols.framings.synced import Synced
 
 VARIANTS = ("classic", "nx", "beesat-1", "beesat-9")
 DATA, BLOCK_BITS, MOST_BLOCKS = 18, 240, 32
-CONTROL_BITS, CALLSIGN_BITS = 24, 64
+CONTROL_BITS, CALLSIGN_BITS, CRC_BITS = 24, 64, 16
 # Two control bytes are sent, and then their parity nibbles.
 CONTROL_WORDS = np.array([[*range(8), *range(16, 20)], [*range(8, 16), *range(20, 24)]])
 CERTAIN = 11.0  # nats by which a control byte, which no CRC covers, must beat any other: odds of 2¹⁶
@@ -72,28 +72,32 @@ class Mobitex(Synced):
         blocks = [_block_bits(data[at : at + DATA], at // DATA) for at in range(0, len(data), DATA)]
         return np.concatenate((self.search.bits(), _header_bits(frame[:start]), *blocks))
 
-    def read(self, body: Body) -> Read | None:
+    def read(self, body: Body) -> list[Read]:
         header = self._header(body)
         if header is None or not 0 < (count := self._count(header)) <= MOST_BLOCKS:
-            return None
+            return []
         start = CONTROL_BITS + CALLSIGN_BITS * self._has_callsign
 
         def heard(first: int, stop: int) -> Floats:
             return body.llr(start + BLOCK_BITS * first, start + BLOCK_BITS * stop)
 
         if not (self.partial or _blocks(heard(0, 1))[0]):
-            return None
+            return []
         *blocks, further = _blocks(heard(0, count + 1))
         if further:  # it goes on beyond what its header says
             whole = replace(self, variant="beesat-9")
-            read = whole.read(body) if self.variant == "nx" else None
-            return read and read._replace(framing=whole)
+            return [read._replace(framing=whole) for read in whole.read(body)] if self.variant == "nx" else []
         if not (any(blocks) if self.partial else all(blocks)):
-            return None
+            return []
         sent = [_block_bits(each, n) if each else hard(heard(n, n + 1)) for n, each in enumerate(blocks)]
         failed = sum(1 << n for n, each in enumerate(blocks) if not each)
         frame = header + b"".join(each or bytes(DATA) for each in blocks) + _trailer(failed)
-        return Read(frame, np.concatenate((_header_bits(header), *sent)))
+        of_blocks = (
+            max(body.code_evidence(start + BLOCK_BITS * n, sent[n], 8 * DATA), CRC_BITS)
+            for n, each in enumerate(blocks)
+            if each
+        )
+        return [Read(frame, np.concatenate((_header_bits(header), *sent)), sum(of_blocks))]
 
     def _header(self, body: Body) -> bytes | None:
         llr = body.llr(0, CONTROL_BITS)[CONTROL_WORDS]
@@ -108,7 +112,7 @@ class Mobitex(Synced):
         known = _with_crc(self.callsign.encode())
         if self.callsign and np.count_nonzero(hard(body.llr(*span)) != bits_of(known)) <= CALLSIGN_ERRORS:
             return bytes(control.tolist()) + known
-        for callsign in map(bytes_of, body.trials(*span, 16)):
+        for callsign in map(bytes_of, body.trials(*span, CRC_BITS)):
             # In so short a field, many sets of four wrong bits pass the CRC.
             if callsign == _with_crc(callsign[:-2]) and re.fullmatch(rb"[A-Za-z0-9 \0-]+", callsign[:-2]):
                 return bytes(control.tolist()) + callsign

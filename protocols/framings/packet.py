@@ -18,6 +18,7 @@ from pfdemod.core.coding.reed_solomon import CCSDS, FULL
 from pfdemod.core.coding.short_codes import BYTE, GOLAY
 from pfdemod.core.coding.sync import SyncSearch, distance_from_preamble
 from pfdemod.core.errors import DataError, SettingsError
+from pfdemod.protocols.framings import evidence
 from pfdemod.protocols.framings.blocks import Block
 from pfdemod.protocols.framings.body import NOISE, Body, Read
 from pfdemod.protocols.framings.lengths import BYTE_TRIALS, GOLAY_TRIALS, is_the_length, likely_values
@@ -137,7 +138,7 @@ class Packet(Synced):
             bits = interleaving.cc11xx(CC11XX.encode(bits))
         return np.concatenate((hex_bits(self.sync), bits))
 
-    def read(self, body: Body) -> Read | None:
+    def read(self, body: Body) -> list[Read]:
         return self._read_block(body) if self.is_coded else self._read_checked(body)
 
     def warm_up(self) -> None:
@@ -145,20 +146,23 @@ class Packet(Synced):
         if self.fec != "none":
             CC11XX.decode(np.zeros(2, np.float32))
 
-    def _read_checked(self, body: Body) -> Read | None:
+    def _read_checked(self, body: Body) -> list[Read]:
         field = b""
         if not self.frame_size:
             first = hard(body.llr(0, 8) if self.fec == "none" else self._through_fec(body, 32)[:8])
             field = bytes_of(self._in_order(first) ^ self._mask(8))
         if not (size := self.frame_size or self._size_of(field[0])):
-            return None
+            return []
         count = 8 * (len(field) + size)
         for number, bits in enumerate(self._trials(body, count)):
             plain = bytes_of(self._in_order(bits[:count]) ^ self._mask(count))
             if plain.startswith(field) and (frame := self._checked(field, plain[len(field) :])):
-                sent = bits if self.fec == "none" else interleaving.cc11xx(CC11XX.encode(bits))
-                return Read(frame, sent, repaired=number > 0)
-        return None
+                sent, total = bits, 8 * self._checks + evidence.of_trials(number + 1)
+                if self.fec != "none":
+                    sent = interleaving.cc11xx(CC11XX.encode(bits))
+                    total += max(body.code_evidence(0, sent, len(bits)), 0)
+                return [Read(frame, sent, total, repaired=number > 0)]
+        return []
 
     def _trials(self, body: Body, count: int) -> Iterator[Bits]:
         if self.fec == "none":
@@ -169,7 +173,7 @@ class Packet(Synced):
     def _through_fec(self, body: Body, count: int) -> Floats:
         return CC11XX.decode(interleaving.cc11xx(clipped(body.llr(0, 2 * count))))
 
-    def _read_block(self, body: Body) -> Read | None:
+    def _read_block(self, body: Body) -> list[Read]:
         start = len(self._field_bits(b"" if self.frame_size else b"\0"))
         trials, costs = {b"": self.frame_size}, np.empty(0, np.float32)
         if start:
@@ -180,14 +184,14 @@ class Packet(Synced):
             # After the likeliest, wait for them all at once: each wait starts the reading anew.
             llr = body.llr(start, start + 8 * ((max(trials.values()) if number else size) + bool(start)))
             block = self._block(size)
-            bits = block.decode(llr[: 8 * size], body, body.causes(start, start + 8 * size))
-            if bits is None:
+            if not (mended := block.decode(llr[: 8 * size], body, body.causes(start, start + 8 * size))):
                 continue
-            if start and not is_the_length(block, bits, llr[: 8 * size + 8], costs, sum(field)):
+            if start and not is_the_length(block, mended.bits, llr[: 8 * size + 8], costs, sum(field)):
                 continue
-            if frame := self._checked(field, block.data(bits)):
-                return Read(frame, np.concatenate((self._field_bits(field), bits)))
-        return None
+            if frame := self._checked(field, block.data(mended.bits)):
+                total = mended.evidence + 8 * (self._checks - PARITY) + evidence.of_trials(number + 1)
+                return [Read(frame, np.concatenate((self._field_bits(field), mended.bits)), total)]
+        return []
 
     def _length_costs(self, llr: Floats) -> Floats:
         if self.length == "golay":

@@ -13,6 +13,7 @@ from pfdemod.protocols.framings.several import any_of
 
 _CLASSES = {
     "ax25": "ax25.framing.Ax25",
+    "hdlc": "ax25.framing.Hdlc",
     "fx25": "ax25.framing.Fx25",
     "il2p": "il2p.framing.Il2p",
     "ais": "ais.Ais",
@@ -31,9 +32,11 @@ NAMES = tuple(sorted((*_CLASSES, *_DESCRIBED)))
 _ANY_CCSDS = "frame-size=auto,depth=auto,basis=auto,scrambler=auto,precoding=auto"
 # With the modulations on which each is met.
 _CANDIDATES = {
-    "ais": "fsk",  # before AX.25, which would take its messages too
+    "ais": "fsk",
     "ax25": "afsk fsk bpsk",
     "ax25:scrambler=g3ruh": "afsk fsk bpsk",
+    "hdlc": "afsk fsk bpsk",
+    "hdlc:scrambler=g3ruh": "afsk fsk bpsk",
     "ax100-golay:scrambler=auto": "fsk",
     "ax100-rs": "fsk",
     "u482c": "afsk fsk",

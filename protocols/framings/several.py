@@ -1,45 +1,77 @@
 """Several framings, sought in the same symbols."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from pfdemod.core.arrays import Bits, Floats
 from pfdemod.core.errors import SettingsError
-from pfdemod.protocols.framings.framing import RISK, Found, Framing, Marker, Marks, Reader
+from pfdemod.protocols.framings.framing import (
+    RISK,
+    Due,
+    Finder,
+    Found,
+    Framing,
+    Marker,
+    Marks,
+    Reader,
+    Sought,
+)
+from pfdemod.protocols.framings.rivals import CLEARLY
 
 
 class Readers:
-    """Gives a frame once, though two of them find it."""
+    """All the finders that a framing needs, as one reader.
 
-    def __init__(self, readers: Sequence[Reader], longest: int) -> None:
-        self._readers, self._longest = readers, longest
-        self._given: list[tuple[bytes, int, int]] = []
+    Rivals that start at one place meet in one finder, which chooses. Other readings overlap only by chance,
+    or as FX.25 holds AX.25. So no frame waits for those, and a later one is dropped if it adds nothing.
+    """
+
+    def __init__(self, framing: Framing, risk: float) -> None:
+        makers, self._longest = _planned(framing, risk)
+        self._finders = [make() for make in makers]
+        self._given: list[Found] = []
         self._count = 0
 
     @property
     def sightings(self) -> int:
-        return sum(reader.sightings for reader in self._readers)
+        return sum(finder.sightings for finder in self._finders)
 
     def push(self, llr: Floats) -> list[Found]:
-        fresh = self._fresh([found for reader in self._readers for found in reader.push(llr)])
+        fresh = self._fresh([each for finder in self._finders for each in finder.push(llr)])
         self._count += len(llr)
-        self._given = [each for each in self._given if each[2] > self._count - self._longest]
+        self._given = [each for each in self._given if each.stop > self._count - self._longest]
         return fresh
 
     def flush(self) -> list[Found]:
-        return self._fresh([found for reader in self._readers for found in reader.flush()])
+        return self._fresh([each for finder in self._finders for each in finder.flush()])
 
-    def _fresh(self, frames: list[Found]) -> list[Found]:
-        fresh = []
-        for found in sorted(frames, key=lambda found: found.stop):
-            if not any(
-                data == found.data and a < found.stop and found.start < b for data, a, b in self._given
-            ):
-                self._given.append((found.data, found.start, found.stop))
-                fresh.append(found)
-        return fresh
+    def _fresh(self, frames: list[Due]) -> list[Found]:
+        known = len(self._given)
+        for _, found in sorted(frames, key=lambda due: (due.at, -due.found.evidence)):
+            if not any(_rules_out(given, found) for given in self._given):
+                self._given.append(found)
+        return self._given[known:]
+
+
+def _rules_out(given: Found, later: Found) -> bool:
+    shared = min(given.stop, later.stop) - max(given.start, later.start)
+    if shared <= 0:
+        return False
+    is_beaten = 2 * shared > len(later.symbols) and given.evidence > later.evidence + CLEARLY
+    return is_beaten or given.data == later.data
+
+
+@lru_cache(maxsize=256)
+def _planned(framing: Framing, risk: float) -> tuple[list[Callable[[], Finder]], int]:
+    """And its `longest`. A search makes a reader for every burst."""
+    groups: dict[Hashable, dict[Framing, Sought[Framing]]] = {}
+    for each in sorted(framing.sought(risk), key=lambda each: (str(each.framing), each.variants)):
+        groups.setdefault((each.plan, each.group), {}).setdefault(each.framing, each)
+    shared = [list(group.values()) for group in groups.values()]
+    return [sought[0].plan(sought) for sought in shared], framing.longest
 
 
 class Markers(Marker):
@@ -64,8 +96,11 @@ class Several(Framing):
     def longest(self) -> int:
         return max(each.longest for each in self.members)
 
+    def sought(self, risk: float) -> Iterator[Sought[Framing]]:
+        return (sought for each in self.members for sought in each.sought(risk / len(self.members)))
+
     def reader(self, risk: float = RISK) -> Reader:
-        return Readers([each.reader(risk / len(self.members)) for each in self.members], self.longest)
+        return Readers(self, risk)
 
     def marker(self) -> Marker:
         return Markers([each.marker() for each in self.members])

@@ -1,8 +1,9 @@
 """A stream of llr values in, and the frames that follow its sync words out."""
 
 import heapq
+from abc import abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,126 +11,210 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pfdemod.core.arrays import Bits, Floats
 from pfdemod.core.coding.bits import hard, signs
 from pfdemod.core.coding.linecode import Line
-from pfdemod.core.coding.sync import Hit
+from pfdemod.core.coding.sync import Hit, SyncSearch
+from pfdemod.protocols.framings import evidence
 from pfdemod.protocols.framings.body import Body, Read, UnfinishedError
-from pfdemod.protocols.framings.framing import Found
-
-if TYPE_CHECKING:
-    from pfdemod.protocols.framings.synced import Synced
+from pfdemod.protocols.framings.framing import Due, Found, Framing, Sought
+from pfdemod.protocols.framings.rivals import Judge
 
 BEYOND_CHANCE = 1e-9  # for each symbol of noise
 SLIP_SPAN = 65  # symbols over which the polarity of a differential line is judged
+# Symbols. A check that holds also holds with zeros after it, so a rival may end a byte or two later.
+RIVAL_REACH = 16
+
+
+class AfterSync(Framing):
+    """What a `SyncReader` asks of a framing."""
+
+    @property
+    @abstractmethod
+    def search(self) -> SyncSearch: ...
+
+    @abstractmethod
+    def read(self, body: Body) -> list[Read]:
+        """Every reading that holds. Asking for bits that have not come ends it, until they have."""
+
+
+class SyncPlan:
+    """The searches of some framings. Those with the same sync word share one."""
+
+    def __init__(self, sought: Sequence[Sought[AfterSync]]) -> None:
+        self.sought = sought
+        by_search: dict[SyncSearch, list[int]] = {}
+        for number, each in enumerate(sought):
+            by_search.setdefault(each.framing.search, []).append(number)
+        self.searches, self.served = list(by_search), list(by_search.values())
+        self.sure = [search.correlation_at(BEYOND_CHANCE) for search in by_search]
+        self.memory = max(search.line.memory for search in by_search)
+        self.span = max(search.span for search in by_search)
+        self.longest = max(each.framing.longest for each in sought)
+
+    def __call__(self) -> "SyncReader":
+        return SyncReader(self)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
 
 class Attempt(NamedTuple):
     due: int  # the symbols that must have come
     hit: Hit
-    rank: int
-    framing: "Synced"
+    search: int  # its place in the plan
+    sought: int  # likewise
+
+
+class Contest(NamedTuple):
+    """The readings so far of the symbols from one start."""
+
+    closes: int
+    readings: list[tuple[int, Found]]  # each with the place of what was sought
 
 
 class SyncReader:
-    """Each sync word is tried with each variant of a framing, as soon as enough symbols have come.
+    """Each sync word is tried with each framing that has it, as soon as enough symbols have come.
 
     Attempts are made in the order in which they fall due, which does not depend on how the stream was cut.
     """
 
-    def __init__(self, variants: Sequence["Synced"], risk: float, is_a_guess: bool) -> None:
-        self._variants, self._risk, self._is_a_guess = variants, risk, is_a_guess
-        self._last_good: list[Synced] = []
-        self._search, self._longest = variants[0].search, max(each.longest for each in variants)
-        self._sure = self._search.correlation_at(BEYOND_CHANCE)
-        self._memory = self._search.line.memory
-        self._held, self._first = np.zeros(self._memory, np.float32), -self._memory
-        self._searched = 0  # no hit that is still to be found starts before this
-        self._hits: list[Hit] = []
+    def __init__(self, plan: SyncPlan) -> None:
+        self._plan, self._judge = plan, Judge()
+        self._held, self._first = np.zeros(plan.memory, np.float32), -plan.memory
+        self._hits: list[tuple[int, Hit]] = []  # each with its search
         self._attempts: list[Attempt] = []
+        self._contests: dict[int, Contest] = {}  # by their start
         self._spans: list[range] = []  # of the frames that were found
+        self._last_read_as: dict[int, Framing] = {}
         self.sightings = 0
 
-    def push(self, llr: Floats) -> list[Found]:
-        self._held = np.concatenate((self._held, llr), dtype=np.float32)
-        end, origin = self._first + len(self._held), self._searched - self._memory
-        for hit in self._search.find(self._held[origin - self._first :]):
-            self._hits.append(hit := hit._replace(start=origin + hit.start))
-            self.sightings += self._is_sure(hit) and self._search.is_telling
-            heapq.heappush(self._attempts, Attempt(hit.start + self._search.span, hit, -1, self._variants[0]))
-        self._searched = max(self._searched, end - self._search.span + 1)
-        frames = self._attempt_until(end)
-        self._forget(min([self._searched, *(each.hit.start for each in self._attempts)]))
+    def push(self, llr: Floats) -> list[Due]:
+        before = self._first + len(self._held)
+        self._held, end = np.concatenate((self._held, llr), dtype=np.float32), before + len(llr)
+        for number, search in enumerate(self._plan.searches):
+            if end >= search.span:
+                origin = max(before - search.span + 1, 0) - search.line.memory
+                for hit in search.find(self._held[origin - self._first :]):
+                    self._note(number, hit._replace(start=origin + hit.start))
+        frames = self._attempt_until(end, end)
+        self._forget(min([max(end - self._plan.span + 1, 0), *(each.hit.start for each in self._attempts)]))
         return frames
 
-    def flush(self) -> list[Found]:
+    def flush(self) -> list[Due]:
         """What never came counts as erased."""
         if not self._attempts:
             return []
         end = self._first + len(self._held)
-        self._held = np.concatenate((self._held, np.zeros(self._longest, np.float32)))
-        frames = self._attempt_until(end + self._longest, end)
+        self._held = np.concatenate((self._held, np.zeros(self._plan.longest, np.float32)))
+        frames = self._attempt_until(end + self._plan.longest, end)
         self._attempts = []
         return frames
 
+    def _note(self, number: int, hit: Hit) -> None:
+        search = self._plan.searches[number]
+        self._hits.append((number, hit))
+        self.sightings += self._is_sure(number, hit) and search.is_telling
+        for sought in self._plan.served[number]:
+            heapq.heappush(self._attempts, Attempt(hit.start + search.span, hit, number, sought))
+
     def _forget(self, before: int) -> None:
-        self._held = self._held[before - self._memory - self._first :].copy()
-        self._first = before - self._memory
-        self._hits = [hit for hit in self._hits if hit.start > before - self._longest]
+        self._held = self._held[before - self._plan.memory - self._first :].copy()
+        self._first = before - self._plan.memory
+        self._hits = [each for each in self._hits if each[1].start > before - self._plan.longest]
         self._spans = [span for span in self._spans if span.stop > before]
 
-    def _is_sure(self, hit: Hit) -> bool:
-        return abs(hit.correlation) >= self._sure
+    def _is_sure(self, search: int, hit: Hit) -> bool:
+        return abs(hit.correlation) >= self._plan.sure[search]
 
-    def _attempt_until(self, end: int, heard: int | None = None) -> list[Found]:
+    def _attempt_until(self, end: int, heard: int) -> list[Due]:
         frames = []
         while self._attempts and self._attempts[0].due <= end:
-            due, hit, rank, framing = attempt = heapq.heappop(self._attempts)
-            if any(hit.start in span for span in self._spans):
-                continue
-            if rank < 0:
-                for rank, each in enumerate(dict.fromkeys([*self._last_good, *self._variants])):
-                    heapq.heappush(self._attempts, Attempt(due, hit, rank, each))
-                continue
-            start = hit.start + (self._search.span if self._search.stride == 1 else 0)
-            try:
-                read = framing.read(self._body(hit, start, due))
-            except UnfinishedError as unfinished:
-                heapq.heappush(self._attempts, attempt._replace(due=start + unfinished.needed))
-                continue
-            if read and not self._is_shifted(hit, len(read.bits)):
-                frames.append(found := self._found(hit, read, framing, end if heard is None else heard))
-                self._spans.append(range(found.start, found.stop))
-                if isinstance(found.framing, type(framing)):
-                    self._last_good = [found.framing]
+            attempt = heapq.heappop(self._attempts)
+            start = attempt.hit.start
+            if not any(start in span for span in self._spans):
+                for found in self._readings(attempt, heard):
+                    contest = self._contests.setdefault(start, Contest(attempt.due + RIVAL_REACH, []))
+                    contest.readings.append((attempt.sought, found))
+            if start in self._contests and not self._awaits_a_rival(start):
+                frames.append(Due(attempt.due, self._winner(self._contests.pop(start))))
         return frames
 
-    def _body(self, hit: Hit, start: int, end: int) -> Body:
-        symbols = self._held[start - self._memory - self._first : end - self._first]
-        later = (each.start for each in filter(self._is_sure, self._hits) if each.start >= start)
-        next_sync = min((each - start for each in later if each + self._search.span <= end), default=None)
+    def _awaits_a_rival(self, start: int) -> bool:
+        closes = self._contests[start].closes
+        return any(each.hit.start == start and each.due <= closes for each in self._attempts)
+
+    def _winner(self, contest: Contest) -> Found:
+        best = self._judge.choose([found for _, found in contest.readings])
+        self._spans.append(range(best.start, best.stop))
+        self._last_read_as |= {n: best.framing for n, each in contest.readings if each.data == best.data}
+        return best
+
+    def _readings(self, attempt: Attempt, heard: int) -> list[Found]:
+        search, sought = self._plan.searches[attempt.search], self._plan.sought[attempt.sought]
+        start = attempt.hit.start + (search.span if search.stride == 1 else 0)
+        try:
+            reads = sought.framing.read(self._body(attempt, start))
+        except UnfinishedError as unfinished:
+            heapq.heappush(self._attempts, attempt._replace(due=start + unfinished.needed))
+            return []
+        return [
+            self._found(attempt.hit, read, sought, heard)
+            for read in reads
+            if not self._is_shifted(attempt, len(read.bits))
+        ]
+
+    def _hits_so_far(self, attempt: Attempt) -> list[Hit]:
+        """Of the same search."""
+        latest = attempt.due - self._plan.searches[attempt.search].span
+        return [hit for search, hit in self._hits if search == attempt.search and hit.start <= latest]
+
+    def _body(self, attempt: Attempt, start: int) -> Body:
+        due, hit, search, number = attempt
+        line, sought = self._plan.searches[search].line, self._plan.sought[number]
+        later = (each for each in self._hits_so_far(attempt) if each.start >= start)
         return Body(
-            symbols, self._search.line, hit, self._risk, self._is_sure(hit), self._is_a_guess, next_sync
+            self._held[start - line.memory - self._first : due - self._first],
+            line,
+            hit,
+            sought.risk,
+            self._is_sure(search, hit),
+            sought.is_a_guess,
+            min((each.start - start for each in later if self._is_sure(search, each)), default=None),
+            self._last_read_as.get(number),
         )
 
-    def _is_shifted(self, hit: Hit, length: int) -> bool:
+    def _is_shifted(self, attempt: Attempt, length: int) -> bool:
         """Reed-Solomon codes are cyclic: a false sync some whole bytes from a true one decodes too.
 
         It can be as far off as the parity is long, which is an eighth of the word.
         """
-        return not self._is_sure(hit) and any(
+        hit = attempt.hit
+        return not self._is_sure(attempt.search, hit) and any(
             abs(other.correlation) > abs(hit.correlation)
             and abs(other.start - hit.start) <= length // 8
             and (other.start - hit.start) % 8 == 0
-            for other in self._hits
+            for other in self._hits_so_far(attempt)
         )
 
-    def _found(self, hit: Hit, read: Read, framing: "Synced", heard: int) -> Found:
-        search, place = self._search, hit.start - self._first
-        bits = np.concatenate((search.bits(hit.word), read.bits)) if search.stride == 1 else read.bits
-        bits = bits[: heard - hit.start] ^ np.uint8(hit.correlation < 0)
-        llr = self._held[place - self._memory : place + len(bits)]
+    def _found(self, hit: Hit, read: Read, sought: Sought[AfterSync], heard: int) -> Found:
+        search, is_inverted = sought.framing.search, np.uint8(hit.correlation < 0)
+        word, memory = search.bits(hit.word), search.line.memory
+        bits = np.concatenate((word, read.bits)) if search.stride == 1 else read.bits
+        bits = bits[: heard - hit.start] ^ is_inverted
+        llr = self._held[hit.start - memory - self._first :][: memory + len(bits)]
         symbols = _as_sent(search.line, bits, llr)
-        right = symbols == hard(llr[self._memory :])
-        corrected, marks = len(right) - int(np.count_nonzero(right)), right[: search.span : search.stride]
-        return Found(read.data, hit.start, symbols, read.framing or framing, corrected, read.repaired, marks)
+        right = symbols == hard(llr[memory:])
+        heard_word = search.line.soften(llr[: memory + search.span])[:: search.stride]
+        trials = 2 * len(search.words) * sought.variants  # in either polarity
+        of_sync = evidence.of_known_bits(heard_word, word ^ is_inverted) + evidence.of_trials(trials)
+        return Found(
+            read.data,
+            hit.start,
+            symbols,
+            read.framing or sought.framing,
+            corrected=len(right) - int(np.count_nonzero(right)),
+            repaired=read.repaired,
+            marks=right[: search.span : search.stride],
+            evidence=of_sync + read.evidence,
+        )
 
 
 def _as_sent(line: Line, bits: Bits, llr: Floats) -> Bits:

@@ -1,7 +1,8 @@
 """Framings that open with a sync word. Each says what to search for, and how to read what follows."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -10,17 +11,15 @@ from typing import Any, Self
 import numpy as np
 
 from pfdemod.core.arrays import Bits
-from pfdemod.core.coding import soft_reed_solomon
+from pfdemod.core.coding import chase, soft_reed_solomon
 from pfdemod.core.coding.bits import hex_bits
 from pfdemod.core.coding.linecode import NRZI, PLAIN, Line
 from pfdemod.core.coding.reed_solomon import CCSDS
-from pfdemod.core.coding.sync import SyncSearch
 from pfdemod.core.errors import SettingsError
-from pfdemod.protocols.framings.body import Body, Read
-from pfdemod.protocols.framings.framing import RISK, Found, Framing, Reader
+from pfdemod.protocols.framings.framing import RISK, Found, Framing, Reader, Sought
 from pfdemod.protocols.framings.options import AUTO, flag, key_of, options_of
 from pfdemod.protocols.framings.several import Readers
-from pfdemod.protocols.framings.sync_reader import SyncReader
+from pfdemod.protocols.framings.sync_reader import AfterSync, SyncPlan
 
 # False syncs for each symbol of noise, where a strong code follows. They cost only time.
 LAX = 2e-5
@@ -28,16 +27,8 @@ LEAD, TAIL = 384, 64  # idle bits around a transmission
 
 
 @dataclass(frozen=True, kw_only=True)
-class Synced(Framing):
+class Synced(AfterSync):
     nrzi: bool = flag()
-
-    @property
-    @abstractmethod
-    def search(self) -> SyncSearch: ...
-
-    @abstractmethod
-    def read(self, body: Body) -> Read | None:
-        """Asking for bits that have not come ends it, and it is called again when they have."""
 
     @abstractmethod
     def frame_bits(self, frame: bytes) -> Bits:
@@ -53,7 +44,7 @@ class Synced(Framing):
         return hex_bits("55")
 
     def guesses(self) -> dict[str, Iterable[Any]]:
-        """The values that are tried in turn for each option that is `auto`, the likeliest first."""
+        """The values that are tried for each option that is `auto`."""
         return {}
 
     @cached_property
@@ -64,13 +55,14 @@ class Synced(Framing):
     def on_dbpsk(self) -> Framing:
         return replace(self, nrzi=True)
 
-    def reader(self, risk: float = RISK) -> Reader:
-        groups: dict[SyncSearch, list[Synced]] = {}
-        for variant in self.variants:
-            groups.setdefault(variant.search, []).append(variant)
+    def sought(self, risk: float) -> Iterator[Sought[Framing]]:
+        sharing = Counter(each.search for each in self.variants)
         is_a_guess = any(getattr(self, name) == AUTO for name in options_of(self))
-        readers = [SyncReader(group, risk / len(group), is_a_guess) for group in groups.values()]
-        return readers[0] if len(readers) == 1 else Readers(readers, self.longest)
+        for each in self.variants:
+            yield Sought(each, risk / sharing[each.search], SyncPlan, None, len(self.variants), is_a_guess)
+
+    def reader(self, risk: float = RISK) -> Reader:
+        return Readers(self, risk)
 
     def encode(self, frames: Iterable[bytes]) -> Bits:
         for name in options_of(self):
@@ -90,4 +82,5 @@ class Synced(Framing):
 
     def warm_up(self) -> None:
         super().warm_up()
+        chase.warm_up()
         soft_reed_solomon.warm_up(CCSDS["dual"])

@@ -12,6 +12,7 @@ from pfdemod.core.coding.reed_solomon import CCSDS, FULL
 from pfdemod.core.coding.short_codes import GOLAY
 from pfdemod.core.coding.sync import SyncSearch
 from pfdemod.core.errors import DataError
+from pfdemod.protocols.framings import evidence
 from pfdemod.protocols.framings.blocks import Block
 from pfdemod.protocols.framings.body import Body, Read
 from pfdemod.protocols.framings.lengths import GOLAY_TRIALS, is_the_length, likely_values
@@ -55,17 +56,20 @@ class U482c(Synced):
         word = REED_SOLOMON | WHITENED | CONVOLVED * self.send_convolved | length
         return np.concatenate((self.search.bits(), _sent(word, _block(word).encode(frame))))
 
-    def read(self, body: Body) -> Read | None:
+    def read(self, body: Body) -> list[Read]:
         costs = np.where(_IS_CHECKED, GOLAY.costs(body.llr(0, HEADER)), np.float32(np.inf))
-        for word in likely_values(costs, GOLAY_TRIALS):
+        for trial, word in enumerate(likely_values(costs, GOLAY_TRIALS), start=1):
             heard = body.llr(HEADER, HEADER + 8 * (1 + (word & LENGTH)))
             block, step = _block(word), 2 if word & CONVOLVED else 1
             count = block.bit_count
             llr = _through_inner_code(heard[: 2 * (count + 8)]) if step == 2 else heard[: count + 8]
-            bits = block.decode(llr[:count], body, None if step == 2 else body.causes(HEADER, HEADER + count))
-            if bits is not None and is_the_length(block, bits, llr, costs[word % step :: step], word // step):
-                return Read(block.data(bits), _sent(word, bits))
-        return None
+            causes = None if step == 2 else body.causes(HEADER, HEADER + count)
+            if not (mended := block.decode(llr[:count], body, causes)):
+                continue
+            bits, total = mended.bits, mended.evidence + evidence.of_trials(trial)
+            if is_the_length(block, bits, llr, costs[word % step :: step], word // step):
+                return [Read(block.data(bits), _sent(word, bits), total)]
+        return []
 
     def warm_up(self) -> None:
         super().warm_up()

@@ -42,16 +42,18 @@ class Usp(Synced):
         size = min(BLOCKS) if len(data) <= min(BLOCKS) else max(BLOCKS)
         return np.concatenate((self.search.bits(), _sent(size, BLOCKS[size].encode(data.ljust(size, b"\0")))))
 
-    def read(self, body: Body) -> Read | None:
+    def read(self, body: Body) -> list[Read]:
         word = body.llr(0, WORD)
         size = max(SIZE_WORDS, key=lambda size: float(signs(SIZE_WORDS[size]) @ word))
         block = BLOCKS[size]
-        bits = block.decode(INNER.decode(clipped(body.llr(WORD, WORD + 2 * block.bit_count))), body)
-        if bits is None:
-            return None
-        data = block.data(bits)
+        mended = block.decode(INNER.decode(clipped(body.llr(WORD, WORD + 2 * block.bit_count))), body)
+        if not mended:
+            return []
+        data = block.data(mended.bits)
         length = int.from_bytes(data[2:HEADER], "little")
-        return Read(data[HEADER:][:length], _sent(size, bits)) if 0 < length <= size - HEADER else None
+        if not 0 < length <= size - HEADER:
+            return []
+        return [Read(data[HEADER:][:length], _sent(size, mended.bits), mended.evidence)]
 
     def warm_up(self) -> None:
         super().warm_up()

@@ -3,7 +3,6 @@ import pytest
 
 from pfdemod.core.coding import linecode
 from pfdemod.protocols.framings.ax25 import hdlc
-from pfdemod.protocols.framings.ax25.deframer import Deframer
 from pfdemod.protocols.framings.ax25.idle_flags import IdleFlags
 from pfdemod.protocols.framings.framing import RISK
 from pfdemod.protocols.framings.registry import framing_of
@@ -13,7 +12,7 @@ either_coding = pytest.mark.parametrize("scrambled", [False, True])
 
 
 def deframer_for(scrambled, repair=False):
-    return Deframer(framing_of("ax25"), linecode.packet_line(scrambled), RISK * repair)
+    return framing_of("ax25:scrambler=g3ruh" if scrambled else "ax25").reader(RISK * repair)
 
 
 def line(frames, scrambled, flags=4):

@@ -33,6 +33,7 @@ FRAMINGS = {
     "endurosat": 9,
     "fx25:scrambler=g3ruh": 5,
     "geoscan:frame-size=74": 9,
+    "hdlc:scrambler=g3ruh": 9,
     "il2p": 7,
     "il2p:nrzi=true": 7,
     "light-1": 9,
@@ -81,6 +82,7 @@ def test_frames_come_through_noise_in_either_polarity_however_they_are_cut(text,
     for found, inverted in zip(whole, cut, strict=True):
         assert (found.symbols == sent[found.start : found.stop]).all()
         assert (inverted.symbols != found.symbols).all()
+        assert 40 < found.evidence == pytest.approx(inverted.evidence, abs=0.1)
         assert found.corrected == np.count_nonzero(found.symbols != (llr[found.start : found.stop] > 0))
 
 
@@ -89,7 +91,7 @@ def test_a_blind_search_finds_each_frame_once_and_names_its_framing(text):
     _, frames, _, llr = transmission(text)
     found = read(any_of(candidates()), llr)
     assert [each.data for each in found] == frames
-    assert {str(each.framing) for each in found} == {text.replace("fx25", "ax25")}
+    assert {str(each.framing) for each in found} == {text.replace("fx25", "ax25").replace("hdlc", "ax25")}
 
 
 def test_noise_random_data_and_idle_patterns_give_nothing():

@@ -1,27 +1,27 @@
-"""AX.25 as a `Framing`, and FX.25, which wraps the same HDLC bits in a Reed-Solomon word (Stensat, 2006)."""
+"""HDLC of any content; AX.25; and FX.25, which wraps the same bits in a Reed-Solomon word (Stensat, 2006)."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from pfdemod.core.arrays import Bits
+from pfdemod.core.arrays import Bits, Floats
 from pfdemod.core.coding import linecode
 from pfdemod.core.coding.bits import bytes_of
-from pfdemod.core.coding.reed_solomon import CONVENTIONAL, FULL, ReedSolomon
+from pfdemod.core.coding.reed_solomon import CONVENTIONAL, ReedSolomon
 from pfdemod.core.coding.sync import SyncSearch
 from pfdemod.core.errors import DataError, SettingsError
+from pfdemod.protocols.framings import evidence
 from pfdemod.protocols.framings.ax25 import hdlc
-from pfdemod.protocols.framings.ax25.deframer import Deframer
+from pfdemod.protocols.framings.ax25.deframer import BetweenFlags
 from pfdemod.protocols.framings.ax25.idle_flags import IdleFlags
-from pfdemod.protocols.framings.ax25.monitor import has_callsigns
+from pfdemod.protocols.framings.ax25.monitor import callsign_evidence, has_callsigns
 from pfdemod.protocols.framings.blocks import Block
 from pfdemod.protocols.framings.body import Body, Read
-from pfdemod.protocols.framings.framing import RISK, Found, Framing, Reader
+from pfdemod.protocols.framings.framing import Found, Framing, Sought
 from pfdemod.protocols.framings.options import option
-from pfdemod.protocols.framings.several import Readers
 from pfdemod.protocols.framings.synced import Synced
 
 # By parity bytes and data bytes.
@@ -40,11 +40,14 @@ TAGS = {
 }
 TAG_BITS = 64
 FALSE_TAGS = 1e-7  # for each symbol of noise, and each tag
+FEWEST_BYTES = 2  # in any HDLC frame: an address and a control byte
+IDLE = hdlc.FLAG, np.ones(1, np.uint8)  # what HDLC may repeat between frames
+LIKE_FLAGS = 2 / 3  # of the bits
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ax25(Framing):
-    name: str = "ax25"
+class Hdlc(BetweenFlags):
+    name: str = "hdlc"
     scrambler: str = option("none", "g3ruh")
 
     @property
@@ -52,12 +55,16 @@ class Ax25(Framing):
         return linecode.packet_line(self.scrambler == "g3ruh")
 
     @property
-    def longest(self) -> int:
-        return hdlc.MAX_BITS
+    def sizes(self) -> range:
+        return range(FEWEST_BYTES, hdlc.MAX_BYTES + 1)
 
-    def reader(self, risk: float = RISK) -> Reader:
-        """A whole FX.25 frame is a plain one too, and is given as that without waiting for its parity."""
-        return Readers([Deframer(self, self.line, risk), Synced.reader(self._wrapped, risk)], 8 * FULL)
+    def structure(self, frame: bytes, lead_in: Floats) -> float:
+        """An idle line before it vouches for a frame, unless that may be just some damaged flags."""
+        if len(frame) < hdlc.MIN_BYTES:
+            bits = hdlc.stuff(frame)
+            if np.mean(bits == np.resize(hdlc.FLAG, len(bits))) > LIKE_FLAGS:
+                return 0
+        return evidence.of_lead_in(lead_in, *IDLE)
 
     def is_well_formed(self, frame: bytes) -> bool:
         return has_callsigns(frame)
@@ -73,6 +80,25 @@ class Ax25(Framing):
         return self.line.extend(
             found.symbols, np.concatenate((idle[::-1], hdlc.stuff(found.data), idle)), count
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ax25(Hdlc):
+    """Satellites bend the rules for addresses, so call signs count for a frame, and none are demanded."""
+
+    name: str = "ax25"
+
+    @property
+    def sizes(self) -> range:
+        return range(hdlc.MIN_BYTES, hdlc.MAX_BYTES + 1)
+
+    def structure(self, frame: bytes, lead_in: Floats) -> float:
+        return super().structure(frame, lead_in) + evidence.if_usual(callsign_evidence(frame), 0.5)
+
+    def sought(self, risk: float) -> Iterator[Sought[Framing]]:
+        """A whole FX.25 frame is a plain one too, and is given as that without waiting for its parity."""
+        yield from super().sought(risk)
+        yield from Synced.sought(self._wrapped, risk)
 
     def warm_up(self) -> None:
         self._wrapped.warm_up()
@@ -113,8 +139,8 @@ class Fx25(Synced):
     def longest(self) -> int:
         return self._plain.longest
 
-    def reader(self, risk: float = RISK) -> Reader:
-        return self._plain.reader(risk)
+    def sought(self, risk: float) -> Iterator[Sought[Framing]]:
+        return self._plain.sought(risk)
 
     def marker(self) -> IdleFlags:
         return self._plain.marker()
@@ -127,14 +153,14 @@ class Fx25(Synced):
                 return np.concatenate((self.search.bits(number), _block(number).encode(bytes_of(filled))))
         raise DataError(f"a frame of {len(frame)} bytes does not fit {self}")
 
-    def read(self, body: Body) -> Read | None:
+    def read(self, body: Body) -> list[Read]:
         block = _block(body.hit.word)
-        bits = block.decode(body.llr(0, block.bit_count), body, body.causes(0, block.bit_count))
-        if bits is None:
-            return None
+        if not (mended := block.decode(body.llr(0, block.bit_count), body, body.causes(0, block.bit_count))):
+            return []
+        bits = mended.bits
         flags = hdlc.find_flags(bits[: 8 * block.size]).tolist()
         frames = (hdlc.unstuff(bits[start + len(hdlc.FLAG) : stop]) for start, stop in pairwise(flags))
-        return next((Read(frame, bits) for frame in frames if frame), None)
+        return [Read(frame, bits, mended.evidence + hdlc.CRC_BITS) for frame in frames if frame][:1]
 
     @cached_property
     def _plain(self) -> Ax25:

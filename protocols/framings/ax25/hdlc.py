@@ -10,6 +10,7 @@ from pfdemod.core.arrays import Bits, Indices
 FLAG = np.array([0, 1, 1, 1, 1, 1, 1, 0], np.uint8)
 MIN_BYTES = 15  # two addresses and a control byte
 MAX_BYTES = 4096
+CRC_BITS = 16
 
 _FIVE_ONES = b"\1" * 5
 _GOOD_RESIDUE = 0x1D0F  # what the CRC of any frame together with its check comes to
@@ -49,7 +50,7 @@ def unstuff(between_flags: Bits, fewest_bytes: int = MIN_BYTES) -> bytes | None:
     bits = np.frombuffer(stuffed.replace(_FIVE_ONES + b"\0", _FIVE_ONES), np.uint8)
     if len(bits) % 8 or len(bits) < fewest_bits(fewest_bytes) or _crc(bits) != _GOOD_RESIDUE:
         return None
-    return np.packbits(bits[:-16], bitorder="little").tobytes()
+    return np.packbits(bits[:-CRC_BITS], bitorder="little").tobytes()
 
 
 def find_flags(bits: Bits) -> Indices:

@@ -1,6 +1,8 @@
 """An AX.25 frame as the monitor line that packet programs show: `SRC>DEST,VIA*:text`."""
 
+import math
 import re
+import string
 
 ADDRESS_BYTES = 7
 MAX_ADDRESSES = 10  # destination, source and eight repeaters
@@ -20,6 +22,12 @@ UNNUMBERED = {
     0xE3: "TEST",
 }
 _ROLES = {True: ("C", "P"), False: ("R", "F"), None: ("", "P/F")}  # and what each calls the poll bit
+
+# The bytes of call signs: capitals, digits and spaces; what those who bend the rules use; and all others.
+_PROPER = {2 * ord(letter) for letter in string.ascii_uppercase + string.digits + " "}
+_BENT = {2 * code for code in (0, *range(32, 127))} - _PROPER
+_SHARES = (_PROPER, 0.9), (_BENT, 0.08), (set(range(256)) - _PROPER - _BENT, 0.02)
+_EVIDENCE = {byte: math.log2(256 * share / len(kind)) for kind, share in _SHARES for byte in kind}
 
 
 def monitor_line(frame: bytes) -> str:
@@ -42,6 +50,11 @@ def has_callsigns(frame: bytes) -> bool:
     """Whether its first two addresses are capitals, digits and spaces, as random bytes are once in 10^6."""
     letters = [_letters(address) for address in _addresses(frame)[:2]]
     return bool(letters) and all(re.fullmatch(rb"[A-Z0-9 ]+", each) for each in letters)
+
+
+def callsign_evidence(frame: bytes) -> float:
+    """In bits, that it opens with two call signs and not with random bytes. Proper ones give 32."""
+    return sum(_EVIDENCE[byte] for address in _addresses(frame)[:2] for byte in address[:-1])
 
 
 def _addresses(frame: bytes) -> list[bytes]:

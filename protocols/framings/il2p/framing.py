@@ -13,7 +13,9 @@ from pfdemod.core.coding.bits import bits_of, bytes_of, hard, hex_bits
 from pfdemod.core.coding.reed_solomon import FULL, ReedSolomon
 from pfdemod.core.coding.sync import SyncSearch
 from pfdemod.core.errors import DataError
-from pfdemod.protocols.framings.blocks import Block
+from pfdemod.protocols.framings import evidence
+from pfdemod.protocols.framings.ax25.monitor import callsign_evidence
+from pfdemod.protocols.framings.blocks import Block, Mended
 from pfdemod.protocols.framings.body import Body, Read
 from pfdemod.protocols.framings.il2p import header as headers
 from pfdemod.protocols.framings.options import flag
@@ -25,6 +27,7 @@ SCRAMBLER, ONES = (0, 4, 9), np.ones(9, np.uint8)
 NIBBLES = bytes.fromhex("00 71 62 13 54 25 36 47 38 49 5A 2B 6C 1D 0E 7F")  # in a Hamming code
 # Some senders stop before the CRC's last byte, so three nibbles have to do.
 VOUCHING = 3
+IMPLIED_BITS = 24  # of two call signs, whose letters the header sends in six bits each
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,8 +59,9 @@ class Il2p(Synced):
             bits, rest = [*bits, block.encode(bytes_of(scrambled))], rest[block.size :]
         return np.concatenate((*bits, bits_of(_crc(frame) * self.send_crc)))
 
-    def read(self, body: Body) -> Read | None:
-        for bits, was_mended, is_likely in _headers(body):
+    def read(self, body: Body) -> list[Read]:
+        for bits, trials, is_likely in _headers(body):
+            was_mended = trials > 1
             header = headers.parse(_descrambled(bits[: 8 * headers.SIZE]))
             if not header or not bits.any():  # zeros are a codeword
                 continue
@@ -68,14 +72,21 @@ class Il2p(Synced):
                 if (parts := _payload(body, blocks)) is None:
                     continue
                 data = (
-                    _descrambled(part[: 8 * block.size]) for part, block in zip(parts, blocks, strict=True)
+                    _descrambled(part.bits[: 8 * block.size])
+                    for part, block in zip(parts, blocks, strict=True)
                 )
-                frame, sent = header.ax25 + b"".join(data), np.concatenate((bits, *parts))
-                has_crc, crc_holds = _judge_crc(body.llr(len(sent), len(sent) + CRC_BITS), frame)
+                frame = header.ax25 + b"".join(data)
+                sent = np.concatenate((bits, *(part.bits for part in parts)))
+                crc = body.llr(len(sent), len(sent) + CRC_BITS)[: 8 * VOUCHING]
+                has_crc, crc_holds = _judge_crc(crc, frame)
                 stands_alone = is_likely and (bool(blocks) or body.hit.errors <= 1)
                 if crc_holds or (stands_alone and not (was_mended and has_crc)):
-                    return Read(frame, sent, repaired=was_mended and not crc_holds)
-        return None
+                    total = _header_evidence(header, trials) + sum(part.evidence for part in parts)
+                    total += evidence.if_usual(
+                        evidence.of_known_bits(crc, bits_of(_crc(frame)[:VOUCHING])), 0.5
+                    )
+                    return [Read(frame, sent, total, repaired=was_mended and not crc_holds)]
+        return []
 
 
 @cache
@@ -93,27 +104,32 @@ def _blocks(payload: int, strong: bool) -> list[Block]:
     return [Block(small + (n < larger), _code(parity)) for n in range(count)]
 
 
-def _headers(body: Body) -> Iterator[tuple[Bits, bool, bool]]:
-    """Codewords; whether each was mended; and whether it is as likely as a frame that a 16-bit CRC passes."""
+def _headers(body: Body) -> Iterator[tuple[Bits, int, bool]]:
+    """Codewords; the trials that each took; and whether it is as likely as a frame that a CRC-16 passes."""
     code = _code(HEADER_PARITY)
     for number, bits in enumerate(body.trials(0, HEADER_BITS, 8 * HEADER_PARITY)):
         if (word := code.correct(np.packbits(bits))) is not None and word.tobytes() == bytes_of(bits):
-            yield bits, number > 0, True
+            yield bits, number + 1, True
             return
     if (
         body.hit.errors <= 1
         and (word := code.correct(np.packbits(hard(body.llr(0, HEADER_BITS))))) is not None
     ):
-        yield np.unpackbits(word), True, False
+        yield np.unpackbits(word), FULL * len(word), False  # any value of any byte
 
 
-def _payload(body: Body, blocks: list[Block]) -> list[Bits] | None:
+def _header_evidence(header: headers.Header, trials: int) -> float:
+    of_letters = callsign_evidence(header.ax25) - IMPLIED_BITS
+    return 8 * HEADER_PARITY + evidence.of_trials(trials) + evidence.if_usual(of_letters, 0.5)
+
+
+def _payload(body: Body, blocks: list[Block]) -> list[Mended] | None:
     parts, start = [], HEADER_BITS
     for block in blocks:
         span = start, start + block.bit_count
-        if (bits := block.decode(body.llr(*span), body, body.causes(*span))) is None:
+        if not (mended := block.decode(body.llr(*span), body, body.causes(*span))):
             return None
-        parts.append(bits)
+        parts.append(mended)
         start += block.bit_count
     return parts
 
@@ -129,7 +145,7 @@ def _crc(frame: bytes) -> bytes:
 
 def _judge_crc(llr: Floats, frame: bytes) -> tuple[bool, bool]:
     """Whether a CRC seems to have been sent, and whether it is this frame's."""
-    heard = hard(llr[: 8 * VOUCHING]).reshape(-1, 1, 8)
+    heard = hard(llr).reshape(-1, 1, 8)
     distances = (heard != bits_of(NIBBLES).reshape(-1, 8)).sum(2)
     ours = distances[range(VOUCHING), list(map(NIBBLES.index, _crc(frame)[:VOUCHING]))]
     return bool(distances.min(1).sum() <= 1), bool(ours.max() <= 1 and ours.sum() <= 2)

@@ -87,7 +87,7 @@ def test_soft_decoding_goes_far_beyond_sixteen_bytes_and_is_never_wrong():
     def outcomes(sigma):
         readings = [heard(np.unpackbits(word), sigma, rng) for _ in range(40)]
         soft = [soft_reed_solomon.decode(code, llr, 1e-8) for llr in readings]
-        assert all(each is None or (each == word).all() for each in soft)
+        assert all(each is None or (each.word == word).all() for each in soft)
         plain = [code.correct(np.packbits(hard(llr))) for llr in readings]
         return [sum(each is not None for each in found) for found in (plain, soft)]
 
