@@ -176,6 +176,6 @@ class Framing(ABC):
         """The frame's symbols, between the `count` on each side that an idle sender would have sent."""
         return np.pad(found.symbols, count)
 
+    @abstractmethod
     def warm_up(self) -> None:
         """Call every kernel that its reader may."""
-        self.reader().push(np.zeros(1024, np.float32))

@@ -81,6 +81,6 @@ class Synced(AfterSync):
         return line.extend(found.symbols, np.concatenate((before, line.decode(found.symbols), after)), count)
 
     def warm_up(self) -> None:
-        super().warm_up()
+        self.variants[0].search.find(np.zeros(1, np.float32))
         chase.warm_up()
         soft_reed_solomon.warm_up(CCSDS["dual"])
