@@ -1,12 +1,13 @@
 """gr-satellites' descriptions of satellites (SatYAML): text in, transmitters out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pfdemod.core.errors import SettingsError
 from pfdemod.protocols.framings.framing import Framing
 from pfdemod.protocols.framings.registry import named
+from pfdemod.protocols.transport import Transport
 
 MAX_BYTES = 1 << 18
 MAX_TRANSMITTERS = 64
@@ -48,6 +49,14 @@ _FRAMINGS: dict[str, tuple[str, dict[str, object], dict[str, str]]] = {
     "IL2P": ("il2p", {}, {}),
     "AIS": ("ais", {}, {}),
 }
+_TRANSPORTS = {
+    "kiss": Transport(has_command=True),
+    "kiss no control byte": Transport(),
+    "kiss ks-1q": Transport(header=3),
+    "tm kiss": Transport(header=6, virtual_channels=()),
+    "tm short kiss": Transport(header=5, virtual_channels=()),
+}
+VIRTUAL_CHANNELS = range(8)
 
 
 @dataclass(frozen=True)
@@ -57,6 +66,8 @@ class Transmitter:
     baud: float
     framing: Framing
     frequency: float | None = None  # Hz
+    transports: tuple[Transport, ...] = ()  # of packets within its frames
+    frames_are_data: bool = True  # and not only what carries those
 
 
 @dataclass(frozen=True)
@@ -69,9 +80,12 @@ class Satellite:
 def names_in(text: bytes) -> list[str]:
     """Its name, its other names and its NORAD number."""
     document = _document(text)
-    others = document.get("alternative_names")
-    names = [document.get("name"), document.get("norad"), *(others if isinstance(others, list) else [])]
-    return [_text(name) for name in names if _text(name)]
+    names = [
+        _text(document.get("name")),
+        _text(document.get("norad")),
+        *_texts(document.get("alternative_names")),
+    ]
+    return list(filter(None, names))
 
 
 def parse(text: bytes) -> Satellite:
@@ -79,10 +93,11 @@ def parse(text: bytes) -> Satellite:
     listed = document.get("transmitters")
     if not isinstance(listed, Mapping) or not 0 < len(listed) <= MAX_TRANSMITTERS:
         raise SettingsError(f"it needs `transmitters`, with from 1 to {MAX_TRANSMITTERS} under their labels")
+    transports = _transports(document.get("transports"))
     transmitters, undecodable = [], []
     for label, keys in listed.items():
         try:
-            transmitters.append(_transmitter(_text(label), keys))
+            transmitters.append(_transmitter(_text(label), keys, transports))
         except SettingsError as error:
             undecodable.append(f"{_text(label)!r}: {error}")
     if not transmitters:
@@ -106,7 +121,19 @@ def _document(text: bytes) -> Mapping[Any, Any]:
     return document
 
 
-def _transmitter(label: str, keys: object) -> Transmitter:
+def _transports(listed: object) -> dict[str, Transport]:
+    """Those that are known, by their labels."""
+    transports = {}
+    for label, keys in listed.items() if isinstance(listed, Mapping) else ():
+        if isinstance(keys, Mapping) and (known := _TRANSPORTS.get(_text(keys.get("protocol")).lower())):
+            if known.virtual_channels is not None:
+                given = _texts(keys.get("virtual_channels"))
+                known = replace(known, virtual_channels=tuple(n for n in VIRTUAL_CHANNELS if str(n) in given))
+            transports[_text(label)] = known
+    return transports
+
+
+def _transmitter(label: str, keys: object, transports: Mapping[str, Transport]) -> Transmitter:
     if not isinstance(keys, Mapping):
         raise SettingsError("it has no keys")
     modulation, framing = _text(keys.get("modulation")), _text(keys.get("framing"))
@@ -119,9 +146,20 @@ def _transmitter(label: str, keys: object) -> Transmitter:
         raise SettingsError("it needs a baudrate, from 1 up")
     name, implied, further = known
     given = {ours: _text(keys[key]).replace(" ", "-") for key, ours in further.items() if keys.get(key)}
+    carried = [transports.get(each) for each in _texts(keys.get("transports"))]
     return Transmitter(
-        label, modulation.lower(), baud, named(name, implied | given), _number(keys.get("frequency"))
+        label,
+        modulation.lower(),
+        baud,
+        named(name, implied | given),
+        _number(keys.get("frequency")),
+        tuple(dict.fromkeys(filter(None, carried))),
+        frames_are_data=bool(keys.get("data")) or not carried or None in carried,
     )
+
+
+def _texts(values: object) -> list[str]:
+    return list(map(_text, values)) if isinstance(values, list) else []
 
 
 def _text(value: object) -> str:

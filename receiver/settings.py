@@ -7,8 +7,8 @@ from typing import Literal, get_args
 from pfdemod.core.decision.settings import RuleSettings, Settings
 from pfdemod.core.errors import SettingsError
 from pfdemod.protocols.framings.framing import Framing
-from pfdemod.protocols.framings.registry import framings_of
-from pfdemod.protocols.satyaml import Satellite
+from pfdemod.protocols.framings.registry import framings_of, given_options
+from pfdemod.protocols.satyaml import Satellite, Transmitter
 from pfdemod.receiver.mode import Mode, merged
 
 Modulation = Literal["auto", "afsk", "fsk", "bpsk", "dbpsk"]
@@ -28,7 +28,8 @@ class ReceiverSettings(RuleSettings):
     """`channels` counts the reals in one input sample. Behind a front end 1 is audio, 2 I/Q, 4 two antennas.
 
     `sample_rate` may be left for the file or the stream to give; a `Receiver` with a modulation needs it.
-    `framing` is kept as its text, however it was given. With a `satellite`, the rest narrow its transmitters.
+    `framing` is kept as its text, however it was given. With a `satellite`, the rest narrow its transmitters,
+    and the options that `framing` spells out replace theirs.
     """
 
     channels: int = Settings.channels
@@ -50,7 +51,7 @@ class ReceiverSettings(RuleSettings):
             object.__setattr__(self, name, _hertz(name, getattr(self, name), lowest))
         if self.scrambler and not (self.framing or self.searches):
             raise SettingsError("scrambler needs framing: only frames are descrambled")
-        if self.framing is not None:
+        if self.framing is not None and not (self.satellite and isinstance(self.framing, str)):
             object.__setattr__(self, "framing", "+".join(map(str, framings_of(self.framing))))
         if not isinstance(self.satellite, Satellite | None):
             raise SettingsError(
@@ -97,7 +98,7 @@ class ReceiverSettings(RuleSettings):
     @property
     def framings(self) -> tuple[Framing, ...]:
         """Those of `framing`, with the scrambler."""
-        framings = framings_of(self.framing) if self.framing else ()
+        framings = () if self.framing is None else framings_of(self.framing)
         try:
             return tuple(
                 each.with_options({"scrambler": self.scrambler} if self.scrambler else {})
@@ -118,13 +119,27 @@ class ReceiverSettings(RuleSettings):
         if not self.satellite:
             is_told = self.modulation and self.baud and not self.searches
             return (Mode(str(self.modulation), self.baud or 0, self.framings),) if is_told else ()
-        return merged(
-            Mode(each.modulation, each.baud, (each.framing,))
-            for each in self.satellite.transmitters
+        return merged(Mode(each.modulation, each.baud, (each.framing,)) for each in self.transmitters)
+
+    @property
+    def transmitters(self) -> tuple[Transmitter, ...]:
+        """The satellite's, as the other settings narrow and change them."""
+        near = [
+            each
+            for each in (self.satellite.transmitters if self.satellite else ())
             if self.modulation in (None, "auto", each.modulation, each.modulation.removeprefix("d"))
             and abs((self.baud or each.baud) / each.baud - 1) < BAUD_TOLERANCE
-            and (not self.framing or each.framing.name in (framing.name for framing in self.framings))
-        )
+        ]
+        if not self.framing:
+            return tuple(near)
+        chosen: list[Transmitter] = []
+        for text, framing in zip(self.framing.split("+"), self.framings, strict=True):
+            options = given_options(text) | ({"scrambler": self.scrambler} if self.scrambler else {})
+            named = [each for each in near if each.framing.name == framing.name]
+            changed = [replace(each, framing=each.framing.with_options(options)) for each in named]
+            # Options that some already have select those.
+            chosen += [each for each in changed if each in named] or changed
+        return tuple(chosen)
 
     def searching_if_untaught(self) -> "ReceiverSettings":
         """Samples at a known rate, with no modulation and nothing to learn symbols from, are a radio's."""

@@ -80,17 +80,25 @@ def framings_of(given: FramingLike) -> tuple[Framing, ...]:
     return tuple(_parsed(text.strip()) for text in str(given).split("+"))
 
 
+def given_options(text: str) -> dict[str, str]:
+    """Those that one framing's text spells out, even at their defaults."""
+    pairs = [
+        [word.strip() for word in pair.split("=")]
+        for pair in text.partition(":")[2].split(",")
+        if pair.strip()
+    ]
+    if any(len(pair) != 2 for pair in pairs) or len(options := dict(pairs)) < len(pairs):
+        raise SettingsError("give each option once, as option=value, with commas between them")
+    return options
+
+
 @lru_cache(maxsize=256)
 def _parsed(text: str) -> Framing:
-    name, _, rest = text.partition(":")
-    if (name := name.strip().lower()) not in NAMES:
+    if (name := text.partition(":")[0].strip().lower()) not in NAMES:
         cure = "For a description, give its table." if text.endswith(".toml") else ""
         raise SettingsError(f"framing = {text!r:.60} is not one of {', '.join(NAMES)}. {cure}".strip())
     try:
-        pairs = [[word.strip() for word in pair.split("=")] for pair in rest.split(",") if pair.strip()]
-        if any(len(pair) != 2 for pair in pairs) or len(options := dict(pairs)) < len(pairs):
-            raise SettingsError("give each option once, as option=value, with commas between them")
-        return named(name, options)
+        return named(name, given_options(text))
     except SettingsError as error:
         raise SettingsError(f"framing {name}: {error}") from None
 
