@@ -36,8 +36,9 @@ class FrameOutputs:
             self._log.append(record.json_line(stream=stream))
         if self._kiss_file:
             self._kiss_file.append(record.kiss_entry())
-        if shared := self._servers.get(None):
-            shared.send(record.frame.data, self._settings().kiss_channels.get(stream, 0))
+        channel = self._settings().kiss_channels.get(stream, 0 if record.is_for_packet_programs else None)
+        if channel is not None and (shared := self._servers.get(None)):
+            shared.send(record.frame.data, channel)
         if own := self._servers.get(stream):
             own.send(record.frame.data)
 

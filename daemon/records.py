@@ -10,6 +10,8 @@ from pfdemod.protocols.framings.display import frame_text
 from pfdemod.protocols.timeline import Mark, Timeline, as_utc
 from pfdemod.receiver.output import Frame
 
+NOT_AMATEUR = ("ais", "hdlc")
+
 
 @dataclass(frozen=True, slots=True)
 class Record:
@@ -24,15 +26,22 @@ class Record:
 
     @property
     def text(self) -> str:
-        return frame_text(self.frame.framing, self.frame.data)
+        text = frame_text(self.frame.framing, self.frame.data, self.frequency)
+        others = " or ".join(each.framing_full for each in self.frame.alternatives)
+        return f"{text} [in doubt: may be {others}]" if others else text
+
+    @property
+    def is_for_packet_programs(self) -> bool:
+        """They take whatever comes over KISS for amateur radio's, and an igate would pass it on."""
+        return self.frame.framing not in NOT_AMATEUR
 
     def facts(self) -> dict[str, Any]:
-        return _known(self.utc_ns, self.frequency) | self.frame.facts()
+        return _known(self.utc_ns, self.frequency) | self.frame.facts() | {"text": self.text}
 
     def json_line(self, **source: str) -> bytes:
         """It starts with the `file` or the `stream`."""
         time = None if self.frame.time is None else round(self.frame.time, 6)
-        fields = {**source, "time": time, "frame": self.frame.data.hex(), **self.facts(), "text": self.text}
+        fields = {**source, "time": time, "frame": self.frame.data.hex(), **self.facts()}
         return json.dumps(fields).encode() + b"\n"
 
     def kiss_entry(self) -> bytes:

@@ -3,21 +3,25 @@
 from functools import reduce
 from operator import xor
 
-from pfdemod.protocols.framings.ax25.monitor import monitor_line
+from pfdemod.protocols.framings.ax25.monitor import callsign_evidence, monitor_line
 
 CARRY_AX25 = ("ax25", "fx25", "il2p", "usp")
 SENTENCE = 60  # characters of payload that keep an NMEA sentence within its 82
+AIS_CHANNELS = {"A": 161.975e6, "B": 162.025e6}
+CHANNEL_WIDTH = 25e3  # Hz
 
 
-def frame_text(framing: object, frame: bytes) -> str:
-    """A monitor line for AX.25, `!AIVDM` sentences for AIS, and otherwise hex."""
-    if framing in CARRY_AX25:
+def frame_text(framing: object, frame: bytes, frequency: float | None = None) -> str:
+    """A monitor line for AX.25 that has call signs, `!AIVDM` sentences for AIS, and otherwise hex."""
+    if framing in CARRY_AX25 and callsign_evidence(frame) > 0:
         return monitor_line(frame)
-    return "\n".join(aivdm(frame)) if framing == "ais" else frame.hex()
+    return "\n".join(aivdm(frame, frequency)) if framing == "ais" else frame.hex()
 
 
-def aivdm(message: bytes) -> list[str]:
-    """The radio channel is not known, and is given as A."""
+def aivdm(message: bytes, frequency: float | None = None) -> list[str]:
+    """The channel's field is empty unless the frequency shows it."""
+    near = (name for name, hz in AIS_CHANNELS.items() if abs((frequency or 0) - hz) < CHANNEL_WIDTH / 2)
+    channel = next(near, "")
     fill = -8 * len(message) % 6
     number = int.from_bytes(message) << fill
     values = [number >> shift & 63 for shift in range(8 * len(message) + fill - 6, -1, -6)]
@@ -25,7 +29,7 @@ def aivdm(message: bytes) -> list[str]:
     parts = [payload[start : start + SENTENCE] for start in range(0, len(payload), SENTENCE)]
     group = sum(message) % 10 if len(parts) > 1 else ""
     fields = [
-        f"AIVDM,{len(parts)},{n},{group},A,{part},{fill * (n == len(parts))}"
+        f"AIVDM,{len(parts)},{n},{group},{channel},{part},{fill * (n == len(parts))}"
         for n, part in enumerate(parts, 1)
     ]
     return [f"!{each}*{reduce(xor, each.encode()):02X}" for each in fields]

@@ -146,7 +146,7 @@ def test_a_packet_that_is_too_short_is_filled_up(text):
 def test_frames_as_text():
     payload = "177KQJ5000G?tO`K>RA1wUbN0TKH"
     message = int("".join(f"{(ord(c) - 48 - 8 * (c > 'W')):06b}" for c in payload), 2).to_bytes(21)
-    assert frame_text("ais", message) == f"!AIVDM,1,1,,A,{payload},0*5F"
+    assert frame_text("ais", message, 161.975e6) == f"!AIVDM,1,1,,A,{payload},0*5F"
     assert [len(line) <= 82 for line in frame_text("ais", bytes(53)).splitlines()] == [True, True]
     assert frame_text("il2p", numbered_frame(1)) == "N0CALL>CQ:pfdemod test frame 1"
     assert frame_text("ax100-rs", b"\x01\xff") == "01ff"

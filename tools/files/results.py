@@ -55,12 +55,14 @@ class Results:
         self._llr = ArrayOutput(wanted.llr) if wanted.llr else None
         self._starts = ArrayOutput(wanted.frame_starts) if wanted.frame_starts else None
         self._forward: Callable[[bytes], None] | None = None
+        self._asked_for: set[str] = set()  # framings, by name
         self._hangups = select.poll()
         self._symbols = self._undecided = 0
 
     def expect(self, settings: ReceiverSettings) -> None:
         """The first call chooses the outputs."""
         self._check_fit(settings)
+        self._asked_for = {each.name for each in settings.framings}
         if self.gives_frames is None:
             self._choose_outputs(settings.finds_frames)
         elif self.gives_frames != settings.finds_frames:
@@ -93,7 +95,8 @@ class Results:
             file.write(b"".join(record.kiss_entry() for record in records))
         if self._forward:
             for record in records:
-                self._forward(record.frame.data)
+                if record.is_for_packet_programs or record.frame.framing in self._asked_for:
+                    self._forward(record.frame.data)
 
     def check_readers(self) -> None:
         """Without this, only the next result would show that a pipe's reader has gone."""
