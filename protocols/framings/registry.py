@@ -13,6 +13,7 @@ from pfdemod.protocols.framings.several import any_of
 
 _CLASSES = {
     "ax25": "ax25.framing.Ax25",
+    "hdlc": "ax25.framing.Hdlc",
     "fx25": "ax25.framing.Fx25",
     "il2p": "il2p.framing.Il2p",
     "ais": "ais.Ais",
@@ -31,9 +32,11 @@ NAMES = tuple(sorted((*_CLASSES, *_DESCRIBED)))
 _ANY_CCSDS = "frame-size=auto,depth=auto,basis=auto,scrambler=auto,precoding=auto"
 # With the modulations on which each is met.
 _CANDIDATES = {
-    "ais": "fsk",  # before AX.25, which would take its messages too
+    "ais": "fsk",
     "ax25": "afsk fsk bpsk",
     "ax25:scrambler=g3ruh": "afsk fsk bpsk",
+    "hdlc": "afsk fsk bpsk",
+    "hdlc:scrambler=g3ruh": "afsk fsk bpsk",
     "ax100-golay:scrambler=auto": "fsk",
     "ax100-rs": "fsk",
     "u482c": "afsk fsk",
@@ -77,17 +80,25 @@ def framings_of(given: FramingLike) -> tuple[Framing, ...]:
     return tuple(_parsed(text.strip()) for text in str(given).split("+"))
 
 
+def given_options(text: str) -> dict[str, str]:
+    """Those that one framing's text spells out, even at their defaults."""
+    pairs = [
+        [word.strip() for word in pair.split("=")]
+        for pair in text.partition(":")[2].split(",")
+        if pair.strip()
+    ]
+    if any(len(pair) != 2 for pair in pairs) or len(options := dict(pairs)) < len(pairs):
+        raise SettingsError("give each option once, as option=value, with commas between them")
+    return options
+
+
 @lru_cache(maxsize=256)
 def _parsed(text: str) -> Framing:
-    name, _, rest = text.partition(":")
-    if (name := name.strip().lower()) not in NAMES:
+    if (name := text.partition(":")[0].strip().lower()) not in NAMES:
         cure = "For a description, give its table." if text.endswith(".toml") else ""
         raise SettingsError(f"framing = {text!r:.60} is not one of {', '.join(NAMES)}. {cure}".strip())
     try:
-        pairs = [[word.strip() for word in pair.split("=")] for pair in rest.split(",") if pair.strip()]
-        if any(len(pair) != 2 for pair in pairs) or len(options := dict(pairs)) < len(pairs):
-            raise SettingsError("give each option once, as option=value, with commas between them")
-        return named(name, options)
+        return named(name, given_options(text))
     except SettingsError as error:
         raise SettingsError(f"framing {name}: {error}") from None
 
