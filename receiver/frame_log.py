@@ -21,12 +21,13 @@ class FrameLog:
 
     def _add(self, frame: Frame) -> bool:
         while self._order and self._order[0].input_stop < frame.input_index - self._memory:
-            same = self._by_data[old := self._order.popleft().data]
-            del same[0]
-            if not same:
-                del self._by_data[old]
-        if any(map(frame.repeats, self._by_data.get(frame.data, ()))):
+            for data in self._order.popleft().readings:
+                del self._by_data[data][0]
+                if not self._by_data[data]:
+                    del self._by_data[data]
+        if any(frame.repeats(each) for data in frame.readings for each in self._by_data.get(data, ())):
             return False
         self._order.append(frame)
-        self._by_data.setdefault(frame.data, []).append(frame)
+        for data in frame.readings:
+            self._by_data.setdefault(data, []).append(frame)
         return True

@@ -37,7 +37,11 @@ class Frame:
     def repeats(self, other: "Frame") -> bool:
         """Whether both are readings of one transmission."""
         apart = abs(self.input_index - other.input_index)
-        return self.data == other.data and 2 * apart < self.input_stop - self.input_index
+        return 2 * apart < self.input_stop - self.input_index and bool(self.readings & other.readings)
+
+    @property
+    def readings(self) -> set[bytes]:
+        return {self.data, *(each.frame for each in self.alternatives)}
 
     def facts(self) -> dict[str, Any]:
         """All but its bytes and its time, as messages and JSON lines give them."""

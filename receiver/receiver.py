@@ -18,6 +18,7 @@ from pfdemod.receiver.link.link import Link
 from pfdemod.receiver.link.links import Links
 from pfdemod.receiver.link.symbol_link import SymbolLink
 from pfdemod.receiver.output import Frame, Reception, Signal
+from pfdemod.receiver.packets import Packets
 from pfdemod.receiver.settings import ReceiverSettings
 
 MAX_INDEX = 2**64
@@ -59,6 +60,7 @@ class Receiver:
         self.settings, self._decoder = settings, _decoder_for(settings, index)
         self.demodulator = self._decoder.demodulator  # the first link's. A search's stays untrained
         self._given, self._waiting = FrameLog(settings.sample_rate or 1), list[Frame]()
+        self._packets = Packets(settings)
         self._index = self._peeked_to = index
         self._frames = self._repaired = 0
 
@@ -127,7 +129,7 @@ class Receiver:
         fresh = self._given.fresh(frames)
         self._frames += len(fresh)
         self._repaired += sum(frame.repaired for frame in fresh)
-        fresh, self._waiting = self._waiting + fresh, []
+        fresh, self._waiting = self._waiting + self._packets.of(fresh), []
         return fresh
 
 

@@ -21,7 +21,8 @@ class _Framing(config_file.NameOrFile):
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if not self.is_a_file(value):
-            return str(framing_of(value))
+            framing_of(value)
+            return str(value)  # as typed: an option at its default still overrides a satellite's
         table = config_file.read(Path(value))
         try:
             return str(framing_of(table))

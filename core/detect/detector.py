@@ -39,7 +39,7 @@ class Detector:
         cut = _Cut(step, self.floor, self._bin_hz)
         if sum(remove_clicks(step, extent, self._bin_hz) for extent in cut.lasting):
             cut = _Cut(step, self.floor, self._bin_hz)  # clicks hide a weak neighbour
-        boxes = cut.boxes()
+        boxes = [box for box in cut.boxes() if box.extent.level > LEVELS[0]]
         lines = [line for line in cut.lines() if all(line.gap(box.extent) > 0 for box in boxes)]
         return [self._emission(step, *box) for box in boxes] + [
             self._emission(step, range(len(step.spectra)), line)._replace(is_line=True) for line in lines

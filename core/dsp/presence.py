@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from pfdemod.core.arrays import Doubles, Floats
 from pfdemod.core.dsp.quality import EYE_SPAN, closure
-from pfdemod.core.dsp.verdict import BLOCK, is_a_tone, judge
+from pfdemod.core.dsp.verdict import BLOCK, LAGS, LIKE_A_SIGNAL, judge
 
 SPAN = 3  # blocks over which the clock is tested
 # In symbols, off a straight line. Transmitters stay under 0.02 down to an SNR of 2 dB, and a clock that
@@ -47,11 +47,18 @@ def open_eyes(times: Doubles, soft: Floats) -> Iterator[slice]:
     """The runs of symbols in which data is plain to see, however short their burst."""
     edges = np.flatnonzero(np.diff(closure(soft) < OPEN, prepend=False, append=False))
     for start, stop in edges.reshape(-1, 2).tolist():
-        if stop - start >= EYE_SPAN and not is_a_tone(soft[start:stop]):
+        if stop - start >= EYE_SPAN + LAGS and _is_random(soft[start:stop]):
             length = min(stop - start, SPAN * BLOCK)
             rows = np.arange(start, stop - length + 1, length)[:, None] + np.arange(length)
             if FEWEST_LONE < _lone_share(soft[rows]) < ALL_LONE and np.median(_straying(times[rows])) < STEADY:
                 yield slice(start, stop)
+
+
+def _is_random(soft: Floats) -> bool:
+    """Somewhere. Tones, their beats and preambles repeat throughout."""
+    windows = sliding_window_view(np.sign(soft), EYE_SPAN + LAGS)[:: max(len(soft) // 8, LAGS)]
+    correlations = np.einsum("wn,wln->wl", windows[:, :EYE_SPAN], sliding_window_view(windows, EYE_SPAN, 1)[:, 1:])
+    return bool(np.abs(correlations).max(1).min() < LIKE_A_SIGNAL * EYE_SPAN)
 
 
 def _straying(times: Doubles) -> Doubles:

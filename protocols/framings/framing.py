@@ -157,10 +157,6 @@ class Framing(ABC):
     def reader(self, risk: float = RISK) -> Reader:
         """A lower `risk` for each damaged frame leaves fewer trials. A check that holds at once counts."""
 
-    def is_well_formed(self, frame: bytes) -> bool:
-        """Whether something besides its check vouches for a frame. Mostly its sync word has."""
-        return True
-
     def marker(self) -> Marker:
         return Marker()
 

@@ -26,7 +26,9 @@ AFSK = Family(
     name="afsk",
     modem=Afsk,
     bauds={1200: 0.2, 4800: 0.02, 2400: 0.005, 300: 0.005},
-    widths=(0.9, 6, 60),
+    widths=(2, 10),
+    widest=60,
     clock_lines=_clock_lines,
+    clock_strength=1e-3,
     fits_audio=lambda view, baud: 0.3 * (baud == 1200),
 )

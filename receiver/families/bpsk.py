@@ -1,9 +1,14 @@
 """BPSK and DBPSK. Its clock shows between the two edges of its band, and its carrier long before that."""
 
+import numpy as np
+
+from pfdemod.core.detect.emission import Emission
 from pfdemod.core.identify.cyclic import Line
 from pfdemod.core.identify.view import View, lines_about
 from pfdemod.core.modems.bpsk import Bpsk
+from pfdemod.core.modems.modem import Symbols
 from pfdemod.receiver.families.family import Family
+from pfdemod.receiver.link.gauges import Measures
 
 
 def _clock_lines(view: View) -> list[Line]:
@@ -19,12 +24,22 @@ def _fits_audio(view: View, baud: float) -> float:
     return float(baud / 2 < (view.audio_carrier or 0) < 10 * baud)
 
 
+def _bears_out(symbols: Symbols, measures: Measures, emission: Emission) -> bool:
+    """QPSK opens the eye too, but not with an empty Q. So does MSK, but with one of its tones as the carrier."""
+    noise = 10 ** (-min(measures.snr_db, 15) / 10) / 2
+    off_centre = 0 if emission.centre is None else abs((measures.carrier or 0) - emission.centre)
+    return float(np.square(symbols.values[:, 1]).mean()) < 3 * noise and off_centre < measures.baud / 6
+
+
 BPSK = Family(
     name="bpsk",
     modem=Bpsk,
     bauds={1200: 0.08, 9600: 0.05, 300: 0.02, 2400: 0.01, 4800: 0.01}
     | dict.fromkeys((400, 600, 19_200, 38_400), 0.002),
-    widths=(0.5, 1.2, 4),
+    widths=(1, 1.7),
+    widest=4,
     clock_lines=_clock_lines,
+    clock_strength=5e-3,
     fits_audio=_fits_audio,
+    bears_out=_bears_out,
 )

@@ -8,14 +8,16 @@ from typing import NamedTuple
 from pfdemod.core.detect.emission import Emission
 from pfdemod.core.identify.cyclic import Line
 from pfdemod.core.identify.view import BEYOND_NOISE, View
-from pfdemod.core.modems.modem import Modem
+from pfdemod.core.modems.modem import Modem, Symbols
 from pfdemod.protocols.framings.framing import Framing
 from pfdemod.protocols.framings.registry import candidates
+from pfdemod.receiver.link.gauges import Measures
 
 NEAR_USUAL = 0.007  # of a baud
 AT_A_USUAL_BAUD = 12.0  # a prominence that is enough there, since there are so few
 ODD_BAUD, HARMONIC, UNSEEN = 0.3, 0.25, 0.3  # chances, beside that of a plain line at a usual baud
-PLAIN_LEVEL, PLAIN_SYMBOLS = 10, 600  # with which a signal's clock must show
+LEAST_SNR = 0.7  # the Es/N0 below which no code holds
+LINE_SYMBOLS, LINE_SNRS = 3800, (10, 50)  # a line grows up to so many; as a square below one, and not past the other
 
 
 class Guess(NamedTuple):
@@ -30,9 +32,12 @@ class Family:
     name: str
     modem: type[Modem]
     bauds: Mapping[float, float]  # the usual ones, each with its share of all signals
-    widths: tuple[float, float, float]  # in I/Q, in bauds: the least, the usual and the most
+    widths: tuple[float, float]  # the usual ones in I/Q, in bauds
+    widest: float
     clock_lines: Callable[[View], list[Line]]  # where its baud shows
+    clock_strength: float  # the least prominence of that line for each symbol, at an Es/N0 of 1
     fits_audio: Callable[[View, float], float]  # the factor for a usual baud that shows no line in audio
+    bears_out: Callable[[Symbols, Measures, Emission], bool] = lambda *_: True  # that an open eye is its own
 
     @property
     def framings(self) -> tuple[Framing, ...]:
@@ -42,9 +47,9 @@ class Family:
         """From 0 to 1: how well its width suits this baud."""
         if not emission.width:
             return 1
-        least, usual, most = self.widths
-        width = emission.width / baud
-        return min(width / usual, usual / width) ** 2 * (least < width < most)
+        (narrow, wide), width = self.widths, emission.width / baud
+        is_possible = narrow / 2 < width < self.widest and snr_at(emission, baud) > LEAST_SNR
+        return min(width / narrow, 1, wide / width) ** 2 * is_possible
 
     def guesses(self, view: View) -> Iterator[Guess]:
         """By its cyclic lines; and since a code reads a signal that is too weak for one, by its width."""
@@ -61,9 +66,19 @@ class Family:
                     yield Guess(chance, self.name, each, prominence)
         for baud, share in self.bauds.items():
             fit = self.fits_audio(view, baud) if view.is_audio else self.fit(view.emission, baud)
-            if (view.emission.level or 0) < PLAIN_LEVEL or view.seconds * baud < PLAIN_SYMBOLS:
-                yield Guess(UNSEEN * math.sqrt(share) * fit, self.name, baud)
+            yield Guess(UNSEEN * math.sqrt(share) * fit * self._unseen(view, baud), self.name, baud)
+
+    def _unseen(self, view: View, baud: float) -> float:
+        """The chance that such a signal shows no line."""
+        snr, symbols = min(snr_at(view.emission, baud), LINE_SNRS[1]), min(view.seconds * baud, LINE_SYMBOLS)
+        expected = self.clock_strength * symbols * snr**2 / (snr + LINE_SNRS[0])
+        return math.exp(-((expected / BEYOND_NOISE) ** 2))
 
     def _rounded(self, baud: float) -> float:
         usual = (float(each) for each in self.bauds if abs(baud - each) < NEAR_USUAL * each)
         return next(usual, float(f"{baud:.4g}"))
+
+
+def snr_at(emission: Emission, baud: float) -> float:
+    """Its Es/N0, if this is its baud; 0 where that cannot be known."""
+    return (emission.level or 0) * (emission.width or 0) / baud

@@ -9,7 +9,9 @@ FSK = Family(
     name="fsk",
     modem=Fsk,
     bauds={9600: 0.3, 4800: 0.15, 1200: 0.08, 2400: 0.03, 19_200: 0.03} | dict.fromkeys(_RARE, 0.001),
-    widths=(0.4, 1.1, 48),
+    widths=(0.85, 1.8),
+    widest=48,
     clock_lines=lambda view: view.audio_lines,
+    clock_strength=1e-3,
     fits_audio=lambda view, baud: 0.3 * (baud == 9600),  # a jittery clock or a faint burst shows no line
 )

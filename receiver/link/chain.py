@@ -39,8 +39,12 @@ class Stretch(NamedTuple):
     saw_sync: bool
 
     @property
+    def is_recognised(self) -> bool:
+        return self.is_vouched or self.saw_idle or self.saw_sync
+
+    @property
     def is_present(self) -> bool:
-        return self.is_vouched or self.saw_idle or self.saw_sync or self.presence is Presence.SIGNAL
+        return self.is_recognised or self.presence is Presence.SIGNAL
 
 
 class Chain:

@@ -46,6 +46,7 @@ class SegmentReader:
         self, modem: Modem, channels: int, framing: Framing | None, effort: Effort = Effort.CLEANED
     ) -> None:
         self._modem, self._framing, self._effort = modem, framing, effort
+        self.is_dear = channels > 1 and modem.is_thorough and modem.thorough_cost > 1
         self.work = 0  # samples that were demodulated, each counted by its cost
         self._clutter = ClutterMap(is_coded=bool(framing and framing.is_coded))
         self._scope = Scope(neighbours=channels > 1 or modem.is_linear, envelopes=modem.is_linear)
@@ -75,8 +76,7 @@ class SegmentReader:
         return Reading(symbols, samples if raw.merit > LITTLE_HARM * best.merit else cleaned, removed)
 
     def _demodulate(self, samples: NDArray[Any]) -> Symbols:
-        is_dear = self._modem.is_thorough and samples.dtype.kind == "c"
-        self.work += samples.size * (self._modem.thorough_cost if is_dear else 1)
+        self.work += samples.size * (self._modem.thorough_cost if self.is_dear else 1)
         return demodulate(self._modem, samples)
 
     def _signs_despite_the_eye(self, raw: Trial) -> Signs:

@@ -6,7 +6,7 @@ signal, it is read again from its start, just as by a link that was told the mod
 """
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ from pfdemod.core.arrays import Floats
 from pfdemod.core.detect.emission import Emission
 from pfdemod.core.identify.keying import is_on_off
 from pfdemod.core.identify.view import BEYOND_NOISE
-from pfdemod.receiver.families.family import PLAIN_LEVEL, Guess
+from pfdemod.receiver.families.family import Guess, snr_at
 from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.receiver.link.reading import Effort
 from pfdemod.receiver.mode import Mode
@@ -36,8 +36,11 @@ SCRAP = 0.03  # by which an emission's ends may be misjudged
 KEPT_SAMPLES = 1 << 21
 SURVEYED = 16_384  # symbols of a piece, at the most
 RUN_UP = 6000  # symbols before an emission, from which a new trial listens: the longest frames have 5,200
+REST = 0.15  # of a chance in what a known signal leaves, which is mostly its own preamble and the noise
 MOST_DEAR = 3  # guesses
-THOROUGH_SNR = 0.7, 100  # Es/N0. Below, no code holds; above, a quick reading has seen all that there is
+STRONG = 100  # an Es/N0 at which a quick reading has seen all that there is
+PLAIN_LEVEL = 10  # at which on and off can be told apart
+COSTS = {Effort.QUICK: 1, Effort.THOROUGH: 8, Effort.CLEANED: 30}  # to be expected, where there is doubt
 
 
 class Context(NamedTuple):
@@ -64,7 +67,7 @@ class Listener:
         self._repertoire, self._rate = repertoire, rate
         self._past, self._pending = Past(0), deque[Emission]()
         self.trials: list[Trial] = []
-        self._is_last = False
+        self._kept, self._is_last = round(max(min(KEPT * rate, KEPT_SAMPLES), LEAST_KEPT * rate)), False
         self._unbroken = range(0)  # the newest emissions, as far as they follow on from each other
 
     @property
@@ -77,15 +80,16 @@ class Listener:
         self._context, self._report, self._is_last = context, Report(), is_last
         self._past.extend(samples)
         for trial in list(self.trials):
+            trial.emission = max(emissions, key=lambda each: each.energy, default=trial.emission)
             self._report.findings.append(trial.hear(samples, is_last))
             self._promote(trial)
         for emission in emissions:
             self._queue(emission)
         while self._pending and (is_last or self._is_due(self._pending[0])):
-            self._examine(self._next_piece())
+            if self._examine(self._clipped(self._pending[0])):
+                self._pop()
         self.trials = [] if is_last else list(filter(self._goes_on, self.trials))
-        kept = max(min(KEPT * self._rate, KEPT_SAMPLES), LEAST_KEPT * self._rate)
-        self._past.forget(self._past.stop - round(kept))
+        self._past.forget(self._past.stop - self._kept)
         report = self._report
         del self._context, self._report
         return report
@@ -99,12 +103,12 @@ class Listener:
 
     def _is_due(self, emission: Emission) -> bool:
         is_whole = emission.stop < self._past.stop or emission.length >= PIECE * self._rate
-        is_slipping_away = emission.start < self._past.start + self._rate < self._past.stop - 2 * self._rate
+        is_slipping_away = emission.start < self._past.stop - self._kept + PIECE * self._rate
         return is_whole and (
-            (self._past.start and is_slipping_away) or all(each.has_had_its_say(emission.stop) for each in self.trials)
+            is_slipping_away or all(each.has_had_its_say(emission.stop) for each in self.trials)
         )
 
-    def _next_piece(self) -> Emission:
+    def _pop(self) -> None:
         piece = self._pending.popleft()
         if piece.length >= PIECE * self._rate:
             shared = piece._replace(start=piece.stop - round(PIECE * self._rate / 4))
@@ -112,24 +116,35 @@ class Listener:
                 self._pending[0] = shared.with_next(self._pending[0])
             elif not self._is_last and piece.stop >= self._past.stop:
                 self._pending.appendleft(shared)
+
+    def _clipped(self, piece: Emission) -> Emission:
         return piece._replace(start=max(piece.start, self._past.start), stop=min(piece.stop, self._past.stop))
 
-    def _examine(self, emission: Emission) -> None:
+    def _examine(self, emission: Emission) -> bool:
+        """False once a new trial knows the signal: the rest must wait until that has had its say."""
+        for guess, effort, cost in self._attempts(emission):
+            if not self._unread(emission):
+                break
+            if (opened := self._try(guess, effort, cost, emission)) and opened.recognised_to > emission.start:
+                return False
+        return True
+
+    def _attempts(self, emission: Emission) -> Iterator[tuple[Guess, Effort, float]]:
+        """The cheapest first, each with its likely cost. They are worked out only as they are asked for."""
         known = [Guess(1, mode.modulation, mode.baud) for mode in self._context.source.modes]
         for guess in self._repertoire.best(known, self._rate):
-            if self._unread(emission) and FAMILIES[guess.modulation].fit(emission, guess.baud):
-                _ = self._try(guess, Effort.CLEANED, emission) or self._try(guess, Effort.QUICK, emission)
-        guesses, is_troubled = self._survey(emission) if self._unheard(emission) else ([], False)
-        for guess in guesses:
-            if self._unread(emission):
-                self._try(guess, Effort.QUICK, emission)
+            if FAMILIES[guess.modulation].fit(emission, guess.baud):
+                yield from ((guess, effort, 0) for effort in (Effort.CLEANED, Effort.QUICK))
+        guesses, is_troubled = self._survey(emission)
+        yield from ((guess, Effort.QUICK, 0) for guess in guesses)
         heard = [each.job for each in self.trials if each.open and each.open[-1].stop > emission.start]
         for guess in [Guess(EXPECTED, job.modulation, job.baud) for job in heard] or guesses[:MOST_DEAR]:
-            if self._unread(emission) and (effort := _dear_effort(guess, emission, is_troubled)):
-                self._try(guess, effort, emission)
+            if effort := _dear_effort(guess, emission, is_troubled):
+                yield guess, effort, COSTS[effort] * emission.length
 
     def _survey(self, emission: Emission) -> tuple[list[Guess], bool]:
-        gaps = self._unheard(emission)
+        if not (gaps := self._unheard(emission)):
+            return [], False
         samples = np.concatenate([self._first_antenna(gap) for gap in gaps])
         if emission.width:
             samples = samples[: round(SURVEYED * self._rate / emission.width)]
@@ -140,26 +155,29 @@ class Listener:
             self._report.is_on_off |= is_on_off(samples, self._rate, emission.centre or 0, emission.width)
         if gaps == [range(emission.start, emission.stop)]:
             guesses += self._repertoire.expected(self._context.met, emission)
-        else:  # the rest is likelier the noise around a known signal than another that is too weak for a line
-            guesses = [guess for guess in guesses if guess.prominence]
+        else:
+            guesses = [guess._replace(chance=REST * guess.chance) for guess in guesses]
         return self._repertoire.best(guesses, self._rate), is_troubled
 
-    def _try(self, guess: Guess, effort: Effort, emission: Emission) -> bool:
-        """Whether a trial is listening. A new emission's quick reading is never refused."""
-        job = Job(self._context.source, guess.modulation, guess.baud, effort, guess.chance)
+    def _try(self, guess: Guess, effort: Effort, cost: float, emission: Emission) -> Trial | None:
+        """The trial, if one had to be opened. A new emission's quick reading is never refused."""
+        job, opened = Job(self._context.source, guess.modulation, guess.baud, effort, guess.chance), None
         trial = next((each for each in self.trials if is_same(guess, each.mode)), None)
         if not trial or trial.job.effort < effort:
-            is_owed = effort is Effort.QUICK and emission.start <= self._unbroken.start + PIECE * self._rate
-            mode = self._repertoire.mode(guess)
-            if not (is_owed or ((mode.framings or effort is Effort.QUICK) and self._is_allowed(job))):
-                return False
-            trial = self._promote(self._open(job, mode, emission.start - round(RUN_UP * self._rate / mode.baud)))
-        trial.wanted_until = max(trial.wanted_until, emission.stop)
-        return True
+            mode, is_quick = self._repertoire.mode(guess), effort is Effort.QUICK
+            is_owed = is_quick and emission.start <= self._unbroken.start + PIECE * self._rate / 2
+            if not (is_owed or ((is_quick or mode.framings) and self._is_allowed(job, cost))):
+                return None
+            start = emission.start - round(RUN_UP * self._rate / mode.baud)
+            trial = opened = self._promote(self._open(job, mode, start, emission))
+        if self._is_allowed(trial.job) or opened:
+            trial.wanted_until = max(trial.wanted_until, emission.stop)
+        return opened
 
-    def _open(self, job: Job, mode: Mode, start: int) -> Trial:
+    def _open(self, job: Job, mode: Mode, start: int, emission: Emission) -> Trial:
         """It hears at once all that it has missed, and takes the place of any other for its mode."""
-        trial = Trial(self._repertoire.settings, self._rate, job, mode, start := max(start, self._past.start))
+        start = max(start, self._past.start)
+        trial = Trial(self._repertoire.settings, self._rate, job, mode, start, emission)
         self._report.findings.append(trial.hear(self._past.between(start, self._past.stop), self._is_last))
         if not self._is_last:
             self._report.findings.append(trial.foresee())
@@ -168,9 +186,9 @@ class Listener:
 
     def _promote(self, trial: Trial) -> Trial:
         job = trial.job._replace(effort=Effort.CLEANED, chance=1 if trial.framed else EXPECTED)
-        if not trial.is_recognised or trial.job.effort is Effort.CLEANED or not self._is_allowed(job):
+        if not trial.recognised_to or trial.job.effort is Effort.CLEANED or not self._is_allowed(job):
             return trial
-        successor = self._open(job, trial.mode, trial.start)
+        successor = self._open(job, trial.mode, trial.start, trial.emission)
         successor.framed.extendleft(reversed(trial.framed))
         successor.wanted_until = trial.wanted_until
         return successor
@@ -182,9 +200,9 @@ class Listener:
             return self._is_allowed(trial.job._replace(chance=1))
         return trial.is_present and self._is_allowed(trial.job)
 
-    def _is_allowed(self, job: Job) -> bool:
+    def _is_allowed(self, job: Job, cost: float = 0) -> bool:
         scheduler = self._context.scheduler
-        if is_worth := scheduler.is_worth(job):
+        if is_worth := scheduler.is_worth(job, cost):
             self._report.is_short_handed |= not scheduler.can_afford(job)
         return is_worth and scheduler.can_afford(job)
 
@@ -213,6 +231,5 @@ def _dear_effort(guess: Guess, emission: Emission, is_troubled: bool) -> Effort 
     """The one that could read what a quick reading could not."""
     if is_troubled:
         return Effort.CLEANED
-    snr = (emission.level or 0) * (emission.width or 0) / guess.baud
-    could_help = FAMILIES[guess.modulation].modem.thorough_cost > 1 and THOROUGH_SNR[0] < snr < THOROUGH_SNR[1]
+    could_help = FAMILIES[guess.modulation].modem.thorough_cost > 1 and 0 < snr_at(emission, guess.baud) < STRONG
     return Effort.THOROUGH if could_help else None

@@ -13,7 +13,7 @@ from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.receiver.mode import Mode
 from pfdemod.receiver.settings import BAUD_TOLERANCE, ReceiverSettings, is_carried
 
-POSSIBLE, EXPECTED = 0.01, 0.4  # chances: the least that is tried; that of a mode which was named or met
+POSSIBLE, EXPECTED = 0.025, 0.4  # chances: the least that is tried; that of a mode which was named or met
 TROUBLED = 0.25  # of a chance that was judged under a tone or clicks
 MOST_GUESSES = 5
 

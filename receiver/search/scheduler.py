@@ -38,8 +38,8 @@ class Scheduler:
         self._waste: dict[Hashable, tuple[float, float]] = {}  # and how much is forgiven each second
         self._load = 0.0  # as a share of the budget
 
-    def is_worth(self, job: Job) -> bool:
-        return self._waste.get(job.key, (0, 0))[0] < PATIENCE * ALLOWANCE * job.chance
+    def is_worth(self, job: Job, cost: float) -> bool:
+        return self._waste.get(job.key, (0, 0))[0] + cost < PATIENCE * ALLOWANCE * job.chance
 
     def can_afford(self, job: Job) -> bool:
         return job.chance > self._load - 1

@@ -19,6 +19,7 @@ FARTHEST_HZ = 10_000  # that a signal is taken to have moved in a pause: less th
 LIKE_WIDTHS = 4
 MOST_MODES, MOST_READINGS = 3, 16
 SAME_BAUD = 0.012
+SAME_TIME = 2  # seconds
 KEPT_BITS = 1 << 15
 
 
@@ -91,7 +92,7 @@ class Source:
         """A wrong modem may open an eye too. So a reading without frames stands only if it was the best."""
         kept: list[Reading] = []
         for each in sorted(self._readings.values(), key=lambda each: (-each.frames, -each.measures.snr_db)):
-            if each.frames or not (self.is_on_off or any(_meet(each.span, other.span) for other in kept)):
+            if each.frames or not (self.is_on_off or any(self._meet(each.span, other.span) for other in kept)):
                 kept.append(each)
         _, last, centre, width, level, is_line = self.emission
         level_db = level and round(10 * math.log10(level), 1)
@@ -123,12 +124,11 @@ class Source:
         read = mode.modulation, baud, framing, snr_db, reading.frames, flags, word, self._age(reading.span, now)
         return Signal(bare.carrier if carrier is None else carrier, *read, bare.width, bare.level_db)
 
+    def _meet(self, one: range, other: range) -> bool:
+        return max(one.start, other.start) - min(one.stop, other.stop) < SAME_TIME * self._rate
+
     def _age(self, span: range, now: int) -> float:
         return round(max(now - span.stop, 0) / self._rate, 1)
-
-
-def _meet(one: range, other: range) -> bool:
-    return one.start < other.stop and other.start < one.stop
 
 
 def _moved(span: range, by: int) -> range:

@@ -1,12 +1,15 @@
 """One guess at what a channel holds: a receive chain that listens for it, and what that has heard."""
 
 from collections import deque
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Bits
+from pfdemod.core.detect.emission import Emission
 from pfdemod.core.dsp.presence import open_eyes
+from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.receiver.link.chain import Chain, Stretch
 from pfdemod.receiver.link.gauges import Measures
 from pfdemod.receiver.mode import Mode
@@ -16,6 +19,7 @@ from pfdemod.receiver.settings import ReceiverSettings
 
 CONVINCING = 40  # bits. A busy band offers 2^33 places a day, so a false frame gets there in some months
 PREAMBLE = 512  # symbols before a frame, and a quarter as many after it, that belong to it
+SYMBOL_COST, SEGMENT_COST = 8, 15_000  # in samples: of trying every framing, and of the rest of a chain
 RECENT = 1024  # frames and eyes that are remembered
 
 
@@ -38,12 +42,13 @@ class Findings(NamedTuple):
 class Trial:
     """Places count the channel's samples."""
 
-    def __init__(self, settings: ReceiverSettings, rate: float, job: Job, mode: Mode, start: int) -> None:
+    def __init__(self, settings: ReceiverSettings, rate: float, job: Job, mode: Mode, start: int, emission: Emission) -> None:
         self.job, self.mode, self.chain = job, mode, Chain(settings, mode, rate, start, job.effort)
+        self.emission = emission  # the newest
         self.start = self.decided_to = self.wanted_until = start
         self.framed: deque[range] = deque(maxlen=RECENT)  # where its frames lie, with their preambles
         self.open: deque[range] = deque(maxlen=RECENT)  # and where its eye was open
-        self.is_recognised = False  # by a framing: a frame, a sync word or idle flags
+        self.recognised_to = 0  # by a framing: a frame, a sync word or idle flags
         self.is_present = False  # in the newest segment
         self._charged = 0
 
@@ -60,18 +65,12 @@ class Trial:
 
     def has_had_its_say(self, index: int) -> bool:
         """One that hears something is waited for, and so is a frame as long as its last."""
-        if self.framed:
-            return self.decided_to >= index + len(self.framed[-1]) * self.is_present
-        return self.decided_to >= index or not self.open
+        frame = len(self.framed[-1]) if self.framed and self.is_present else 0
+        return self.decided_to >= index + frame or not (self.open or self.recognised_to)
 
     def _findings(self, stretches: list[Stretch]) -> Findings:
         frames = [frame for each in stretches for frame in each.frames]
-        eyes = [
-            Eye(self.chain.span_of(symbols), self.chain.gauges.measure(symbols), each.decisions.bits[rows])
-            for each in stretches
-            for rows in open_eyes(each.symbols.times, each.symbols.soft)
-            for symbols in [each.symbols.rows(rows.start, rows.stop)]
-        ]
+        eyes = [eye for each in stretches for eye in self._eyes(each)]
         lead = round(PREAMBLE * self.chain.period)
         self.framed.extend(
             range(frame.input_index - lead, frame.input_stop + lead // 4)
@@ -79,6 +78,16 @@ class Trial:
             if frame.evidence >= CONVINCING
         )
         self.open.extend(eye.span for eye in eyes)
-        self.is_recognised |= bool(frames) or any(each.saw_idle or each.saw_sync for each in stretches)
+        self.recognised_to = max([self.recognised_to, *(each.stop for each in stretches if each.is_recognised)])
         cost, self._charged = self.chain.reader.work - self._charged, self.chain.reader.work
+        cost += sum(SEGMENT_COST + SYMBOL_COST * len(each.decisions.bits) for each in stretches)
         return Findings(self.job, self.mode, cost, frames, eyes)
+
+    def _eyes(self, stretch: Stretch) -> Iterator[Eye]:
+        """A sequence search opens its eye on anything strong, so that needs a framing's word too."""
+        if self.chain.reader.is_dear and not stretch.is_recognised:
+            return
+        for rows in open_eyes(stretch.symbols.times, stretch.symbols.soft):
+            measures = self.chain.gauges.measure(symbols := stretch.symbols.rows(rows.start, rows.stop))
+            if FAMILIES[self.mode.modulation].bears_out(symbols, measures, self.emission):
+                yield Eye(self.chain.span_of(symbols), measures, stretch.decisions.bits[rows])

@@ -17,7 +17,7 @@ from pfdemod.protocols.framings import evidence
 from pfdemod.protocols.framings.ax25 import hdlc
 from pfdemod.protocols.framings.ax25.deframer import BetweenFlags
 from pfdemod.protocols.framings.ax25.idle_flags import IdleFlags
-from pfdemod.protocols.framings.ax25.monitor import callsign_evidence, has_callsigns
+from pfdemod.protocols.framings.ax25.monitor import callsign_evidence
 from pfdemod.protocols.framings.blocks import Block
 from pfdemod.protocols.framings.body import Body, Read
 from pfdemod.protocols.framings.framing import Found, Framing, Sought
@@ -65,9 +65,6 @@ class Hdlc(BetweenFlags):
             if np.mean(bits == np.resize(hdlc.FLAG, len(bits))) > LIKE_FLAGS:
                 return 0
         return evidence.of_lead_in(lead_in, *IDLE)
-
-    def is_well_formed(self, frame: bytes) -> bool:
-        return has_callsigns(frame)
 
     def marker(self) -> IdleFlags:
         return IdleFlags(self.scrambler == "g3ruh")

@@ -46,12 +46,6 @@ def monitor_line(frame: bytes) -> str:
     return f"{source}>{','.join([destination, *path])}:{body}"
 
 
-def has_callsigns(frame: bytes) -> bool:
-    """Whether its first two addresses are capitals, digits and spaces, as random bytes are once in 10^6."""
-    letters = [_letters(address) for address in _addresses(frame)[:2]]
-    return bool(letters) and all(re.fullmatch(rb"[A-Z0-9 ]+", each) for each in letters)
-
-
 def callsign_evidence(frame: bytes) -> float:
     """In bits, that it opens with two call signs and not with random bytes. Proper ones give 32."""
     return sum(_EVIDENCE[byte] for address in _addresses(frame)[:2] for byte in address[:-1])
