@@ -3,6 +3,8 @@
 import re
 import sys
 
+from pfdemod.protocols.letters import is_text
+
 # Where a spreadsheet would see a formula begin. In many countries it splits lines at semicolons.
 _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@])""")
 
@@ -13,12 +15,12 @@ def counted(count: int, thing: str) -> str:
 
 def shown(name: str) -> str:
     """A file's name, in quotes if it holds a line end or bytes that are no text."""
-    return name if name.isprintable() else repr(name)
+    return name if all(map(is_text, name)) else repr(name)
 
 
 def printable(text: str) -> str:
     """With anything that could steer a terminal, or that its encoding lacks, spelled out."""
-    plain = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    plain = "".join(each if is_text(each) else ascii(each)[1:-1] for each in text)
     encoding = sys.stdout.encoding or "utf-8"
     return plain.encode(encoding, "backslashreplace").decode(encoding)
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -63,7 +65,13 @@ def test_control_fields_by_name(frame, shown):
 @settings(derandomize=True, deadline=None)
 @given(st.binary(max_size=100) | st.text().map(lambda text: COMMAND + b"\x03\xf0" + text.encode()))
 def test_any_frame_is_one_printable_line(frame):
-    assert monitor_line(frame).isprintable()
+    assert re.sub(r"[\s\u200c\u200d]", " ", line := monitor_line(frame)).isprintable()
+    assert line.splitlines() == [line]
+
+
+@pytest.mark.parametrize("text", ["73\u00a0de", "20\u202f°C", "東京\u3000晴", "می\u200cروم", "👩\u200d🚀"])
+def test_the_spaces_and_joiners_of_any_script_stay_text(text):
+    assert monitor_line(COMMAND + b"\x03\xf0" + text.encode()) == f"N0CALL-7>CQ:{text}"
 
 
 def test_kiss_escapes_its_own_bytes():

@@ -2,6 +2,8 @@
 
 import re
 
+from pfdemod.protocols.letters import is_text
+
 ADDRESS_BYTES = 7
 MAX_ADDRESSES = 10  # destination, source and eight repeaters
 LAST_ADDRESS, REPEATED, COMMAND = 0x01, 0x80, 0x80  # bits of an address's seventh byte
@@ -96,8 +98,7 @@ def _is_command(destination: bytes, source: bytes) -> bool | None:
 def _spelled(text: bytes) -> str:
     """UTF-8 stays text. Controls, direction marks, line separators and other bytes are spelled out."""
     return "".join(
-        letter if letter.isprintable() else _in_hex(letter)
-        for letter in text.decode("utf-8", "surrogateescape")
+        letter if is_text(letter) else _in_hex(letter) for letter in text.decode("utf-8", "surrogateescape")
     )
 
 
