@@ -11,8 +11,8 @@ import zmq
 
 from pfdemod.core.errors import DataError
 from pfdemod.daemon.outlet import Outlet
-from pfdemod.protocols.messages import Buffer, Header, pack_header, parse_topic, unpack_header
-from pfdemod.protocols.receipts import MAX_UNANSWERED, OFFER, Receipt, read_receipt
+from pfdemod.protocols.messages import Buffer, Header, encode, pack_header, parse_topic, unpack_header
+from pfdemod.protocols.receipts import END, MAX_UNANSWERED, OFFER, Receipt, read_receipt
 
 log = logging.getLogger(__name__)
 
@@ -83,6 +83,8 @@ class Delivery:
 
     def finish(self) -> None:
         self._wait_until(lambda: not self._kept_messages)
+        for topic in self._serials:
+            self._send_waiting(encode(END, parse_topic(topic)[1], {}))
         if self._cause:
             raise UnansweredError(f"{self._shortfall()}. The daemon's reason: {self._cause}")
 
@@ -135,8 +137,11 @@ class Delivery:
     def _transmit(self, topic: bytes, serial: int, after: int, message: _Kept) -> None:
         message.header.update(lossless=True, sender=self._sender, serial=serial, after=after)
         frames = [topic, pack_header(message.header), *message.payload]
+        self._send_waiting(frames, copy=message.size < zmq.COPY_THRESHOLD)
+
+    def _send_waiting(self, frames: Sequence[Buffer], copy: bool = True) -> None:
         began = time.monotonic()
-        while not self._outlet.send_waiting(frames, copy=message.size < zmq.COPY_THRESHOLD):
+        while not self._outlet.send_waiting(frames, copy):
             self._listen_or_time_out(began)
 
     def _listen_or_time_out(self, since: float) -> None:

@@ -65,6 +65,7 @@ class Demodulating(Handler[Samples]):
         self._receiver: Receiver | None = None
         self._handover = Handover()
         self._channels: int | None = None  # of the last arrival
+        self._centre: float | None = None  # Hz. Audio has none: its frequencies are pitches
         self._settings = ReceiverSettings()
         self._settings_from: tuple[DaemonSettings, int, float | None] | None = None
         self._flushed = self._after_gap = self.unsaved = False
@@ -113,6 +114,7 @@ class Demodulating(Handler[Samples]):
             if receiver.settings.finds_frames:
                 self._answers.date(alike, receiver.settings.sample_rate)
             samples, labels = _join(alike)
+            self._centre = alike[0].frequency if alike[0].channels > 1 else None
             self._spectra.see(samples, receiver.settings)
             turn = _turn(receiver.settings)
             for start in range(0, max(len(samples), 1), turn):
@@ -137,7 +139,9 @@ class Demodulating(Handler[Samples]):
         self._lane.close()
 
     def stats(self) -> dict[str, Any]:
-        return self._noted_stats if self._takes_signal else (self._receiver or _unused_receiver()).stats()
+        if self._takes_signal:
+            return self._noted_stats | {"centre": self._centre}
+        return (self._receiver or _unused_receiver()).stats()
 
     async def save(self) -> None:
         if self._around.state and self._receiver and self.unsaved:

@@ -11,6 +11,8 @@ class HintKind(StrEnum):
     WAS_UNDECODED = "was-undecoded"  # the same of the last signal, which has gone
     UNKNOWN = "unknown"  # a search hears only signals that it cannot read
     OVERLOADED = "overloaded"  # work is being left undone
+    NO_INPUT = "no-input"  # why a radio gives the daemon nothing
+    REJECTED = "rejected"  # why the daemon cannot use the messages
 
 
 class Hint(NamedTuple):

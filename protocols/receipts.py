@@ -1,4 +1,4 @@
-"""How a daemon tells a lossless sender what it has answered. See docs/messages.md.
+"""How a daemon tells a lossless sender what it has answered, and learns of its end. See docs/messages.md.
 
 Subscriptions are all that flows from SUB to PUB, so they carry the daemon's side. None matches a topic,
 and `~` sorts last, so a sender still sees the real subscriptions first.
@@ -12,6 +12,7 @@ from pfdemod.protocols.messages import Buffer, pack_header, unpack_header, whole
 
 OFFER = b"~receipts/"  # and a subscription: its messages will get receipts
 RECEIPT = b"~receipt/"  # and a header
+END = "~end"  # the kind of the sender's last message on a stream, which tells its end from a failure
 
 MAX_UNANSWERED = 1024  # messages that a sender may have in flight
 MAX_TEXT_BYTES = 400  # of a topic, and of a cause: a subscription has at most 1,024

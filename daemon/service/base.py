@@ -4,10 +4,12 @@ import asyncio
 import contextlib
 import gc
 import os
+import secrets
 import signal
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import Any, ClassVar, Generic, TypeVar
 
 import zmq
@@ -52,6 +54,7 @@ class Service(ABC, Generic[Settings, Item]):
         self._gate: Gate | None = None
         self._inputs: dict[AnyInput, asyncio.Task[None]] = {}
         self._rejected = self._overruns_logged = 0
+        self._session = secrets.randbits(32)
         self._hangup = asyncio.Event()
         self._closed_in_time = True
         self._tasks = asyncio.TaskGroup()
@@ -200,6 +203,7 @@ class Service(ABC, Generic[Settings, Item]):
             if self.outlet.wants(messages.topic("stats", name)):
                 self.outlet.send(messages.encode("stats", name, header))
         health = {
+            "session": self._session,
             "streams": len(self.streams),
             "rejected": self._rejected,
             "refused_clients": self._gate.refused if self._gate else 0,
@@ -212,11 +216,13 @@ class Service(ABC, Generic[Settings, Item]):
             self._overruns_logged = self.outlet.overruns
             events.warning("a subscriber reads too slowly, and is losing messages; the others are not")
 
-    def _status(self, stats: Mapping[str, Mapping[str, Any]]) -> str:
-        names = list(stats)
-        parts = [f"{name}: {self.summary(stats[name])}" for name in names[:STREAMS_IN_STATUS]]
-        if others := names[STREAMS_IN_STATUS:]:
-            parts.append(f"{len(others)} more")
+    def _status(self, stats: Mapping[str, dict[str, Any]]) -> str:
+        parts = [
+            f"{name}: {self.summary(each | {'state': 'ended'} if each['ended'] else each)}"
+            for name, each in islice(stats.items(), STREAMS_IN_STATUS)
+        ]
+        if others := len(stats) - len(parts):
+            parts.append(f"{others} more")
         return "; ".join(parts) or "Waiting for input"
 
     # Reloading

@@ -17,7 +17,7 @@ from pfdemod.daemon.service.stream import Backlog, Item, Stream
 from pfdemod.daemon.service.table import StreamTable
 from pfdemod.protocols import receipts
 from pfdemod.protocols.formats import Format, NativeFormat
-from pfdemod.protocols.messages import Buffer
+from pfdemod.protocols.messages import Buffer, topic
 from pfdemod.protocols.receipts import Receipt, Ticket
 
 # Awaiting costs more than a small message does, and never awaiting would starve timers and signals.
@@ -29,6 +29,7 @@ HANG_UP_FACTOR = 4
 SOCKET_QUEUE_MESSAGES = 64
 MEND_SECONDS = 0.5
 HINT_SECONDS = 5.0
+_END = f"{receipts.END}/".encode()
 
 
 class AnyInput(ABC):
@@ -108,8 +109,10 @@ class Input(AnyInput, Generic[Item]):
 
     def _subscriptions(self) -> list[bytes]:
         topics = self._format.subscriptions(self.settings.prefixes)
-        offers = [receipts.OFFER + topic for topic in topics if isinstance(self._format, NativeFormat)]
-        return topics + offers
+        if not isinstance(self._format, NativeFormat):
+            return topics
+        ends = [_END + prefix.encode() for prefix in self.settings.prefixes or [""]]
+        return topics + ends + [receipts.OFFER + each for each in topics]
 
     async def _wait_for_first_message(self) -> None:
         """Another format's messages match no subscription, so a wrong setting looks just like silence."""
@@ -132,6 +135,9 @@ class Input(AnyInput, Generic[Item]):
 
     def _take(self, frames: Sequence[Buffer]) -> bool:
         """Returns whether to read on."""
+        if frames[0][: len(_END)] == _END and isinstance(self._format, NativeFormat):
+            self._end(bytes(frames[0]))
+            return True
         stream = None
         try:
             stream = self._streams.get(self._format.stream_of(frames))
@@ -156,6 +162,11 @@ class Input(AnyInput, Generic[Item]):
         except DataError as error:
             self._reject(stream, frames, ticket, error)
             return True
+
+    def _end(self, end: bytes) -> None:
+        for stream in self._streams:
+            if end == topic(receipts.END, stream.name) and self._may_have(stream):
+                stream.end()
 
     def _may_have(self, stream: Stream[Item]) -> bool:
         return stream.owner in (self, None) or (stream.stalled and not stream.is_reserved)

@@ -12,6 +12,7 @@ from pfdemod.daemon.peeking import PEEK_SECONDS
 from pfdemod.daemon.service.ledger import Ledger
 from pfdemod.daemon.service.logs import events, rejections
 from pfdemod.daemon.service.turnstile import Cost, Turnstile
+from pfdemod.protocols.hints import Hint, HintKind, hint_stats
 from pfdemod.protocols.receipts import Ticket
 
 STALL_SECONDS = 2.0
@@ -128,7 +129,7 @@ class Stream(Generic[Item]):
         self._costly_steps, self._peeks, self._cost = costly_steps, peeks, Cost()
         self._peek_timer: asyncio.Task[None] | None = None
         self._peek_due = False
-        self._answered_any = False
+        self._answered_any = self._ended = False
         self._rejection: tuple[float, str] | None = None  # when and why, if nothing was answered since
         self._arrived = asyncio.Event()
         self._handled = 0
@@ -192,6 +193,11 @@ class Stream(Generic[Item]):
     def sender_gone(self) -> None:
         self._add("flush")
 
+    def end(self) -> None:
+        """The sender has no more, so the silence that follows is no fault."""
+        self._ended = True
+        self.sender_gone()
+
     def drop_waiting(self) -> None:
         """Leave unanswered all but the messages in hand."""
         while self._steps:
@@ -211,16 +217,17 @@ class Stream(Generic[Item]):
         (then, before), (now, handled) = self._progress[0], self._progress[-1]
         if self._handler_stats is None:
             self._handler_stats = self.handler.stats()
-        stats = self._handler_stats | self._counts
+        stats = self._handler_stats | self._counts | {"ended": self._ended and not self.queued_bytes}
         stats |= {"rate": (handled - before) / max(now - then, 0.1), "queued_bytes": self.queued_bytes}
         if self._rejection:
             when, cause = self._rejection
             # One bad message before a stall is no more than that.
             if not self._answered_any or when - self.heard >= STALL_SECONDS:
-                return stats | {"state": "rejected", "hint": f"its messages are rejected: {cause}"}
-        if not self.stalled:
-            return stats
-        return stats | {"state": "stalled"} | ({"hint": self.stall_cause} if self.stall_cause else {})
+                hint = Hint(HintKind.REJECTED, f"its messages are rejected: {cause}")
+                return stats | {"state": "rejected", "ended": False} | hint_stats(hint)
+        if self.stalled and self.stall_cause:
+            stats |= {"ended": False} | hint_stats(Hint(HintKind.NO_INPUT, self.stall_cause))
+        return stats | {"state": "stalled"} if self.stalled else stats
 
     def _count_rejection(self, cause: str) -> None:
         self._counts["rejected"] += 1
@@ -244,7 +251,7 @@ class Stream(Generic[Item]):
         elif expected is not None and item.index > expected:
             events.warning("stream %r: a gap of %d at index %d", self.name, item.index - expected, expected)
             self._lose(item.index - expected)
-        self._next_index = item.index + item.count
+        self._next_index, self._ended = item.index + item.count, False
 
     def _lose(self, count: int) -> None:
         self._counts["gaps"] += count > 0 and not self._lost_due

@@ -1,6 +1,7 @@
 """A lossless sender gets everything answered, once, or says how much was not."""
 
 import asyncio
+import contextlib
 import signal
 
 import numpy as np
@@ -83,6 +84,21 @@ def test_a_sender_says_how_much_was_rejected_and_how_much_a_dead_daemon_left():
             publisher.send("b", SAMPLES)
             with pytest.raises(DataError, match=r"^10,000 of 20,000 samples were not answered: no daemon"):
                 publisher.close()
+
+
+def test_a_sender_that_finishes_is_told_from_one_that_breaks_off():
+    endpoint = processes.free_endpoint()
+    with running(input=endpoint) as rig:
+        with Publisher(endpoint, lossless=True) as publisher:
+            for stream in "whole", "again":
+                publisher.send(stream, SAMPLES)
+        assert rig.stats("again", ended=True)["symbols"] == len(SAMPLES)
+        with contextlib.suppress(KeyboardInterrupt), Publisher(endpoint, lossless=True) as publisher:
+            rig.decide("again", SAMPLES, publisher=publisher)
+            raise KeyboardInterrupt
+        assert not rig.stats("again", state="stalled", restarts=1)["ended"]
+        assert rig.stats("whole", state="stalled")["ended"]
+        assert rig.health(lambda header: True)["rejected"] == 0
 
 
 async def test_a_ledger_takes_each_message_once_and_in_order():

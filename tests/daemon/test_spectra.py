@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from processes import PATIENCE, free_endpoint, start
+from rig import first
 from scipy.signal import welch
 
 from pfdemod import Publisher, Subscriber
@@ -84,13 +85,14 @@ def test_a_daemon_sends_it():
     samples, results = free_endpoint(), free_endpoint()
     flags = "--modulation", "bpsk", "--baud", 1200, "--framing", "ax25"
     with (
-        Subscriber(results, ["health/", "spectrum/a/"]) as subscriber,
+        Subscriber(results, ["health/", "spectrum/a/", "stats/a/"]) as subscriber,
         Publisher(samples) as publisher,
         start("run", "--input", samples, "--output", results, *flags),
     ):
         assert subscriber.receive(4 * PATIENCE)
         for _ in range(PATIENCE):
-            publisher.send("a", tone(3000, 4800), sample_rate=RATE)
+            publisher.send("a", tone(3000, 4800), sample_rate=RATE, frequency=435.8e6)
             if (message := subscriber.receive(PATIENCE)).kind == "spectrum":
                 break
+        assert first(subscriber, lambda each: each.header.get("centre")).header["centre"] == 435.8e6
     assert loudest(message.spectrum) == pytest.approx(3000)

@@ -78,6 +78,7 @@ async def test_rejections_show_only_when_nothing_else_comes(streams):
     await streams.retire_idle()
     stats = streams.stats()["a"]
     assert (stats["state"], stats["hint"]) == ("rejected", "its messages are rejected: the wrong rate")
+    assert stats["hint_kind"] == "rejected"
 
 
 async def test_a_dead_radio_stays_in_sight_after_it_is_retired(streams):
