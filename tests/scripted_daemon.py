@@ -1,6 +1,7 @@
 """Publishes given stats as a daemon would, for testing the programs that watch one."""
 
 import queue
+import random
 import threading
 import time
 
@@ -27,6 +28,7 @@ RADIO = LOCKED | {
     "frames": 12_345,
     "heard_age": 0.0,
     "hint": None,
+    "hint_kind": None,
     "carrier": 6000.0,
     "baud": 1200.0,
     "snr_db": 14.2,
@@ -40,10 +42,12 @@ QUIET = RADIO | {
     "p_star_last": 1.0,
     "heard_age": 300.0,
     "hint": "no bpsk signal near 1200 baud. There was one before, with these settings.",
+    "hint_kind": "quiet",
     "interference": [],
     "interference_hz": [],
 }
 WRONG_BAUD = RADIO | {"frames": 0, "p_star": None, "hint": "there is a signal, but not at <i>9600</i> baud."}
+WRONG_BAUD |= {"hint_kind": "undecoded"}
 WEAK = LOCKED | {"p_star": 0.64, "p_star_low": 0.63, "p_star_high": 0.65}
 GDV = {
     "kind": "gdv",
@@ -92,6 +96,7 @@ class ScriptedDaemon:
         self._publisher = Publisher(endpoint, **options)
         self.endpoint = self._publisher.endpoint
         self.starting, self.picture_wanted, self.packets_wanted = starting, False, False
+        self.session = random.getrandbits(32)
         self._packets = queue.SimpleQueue()
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._publish)
@@ -129,4 +134,5 @@ class ScriptedDaemon:
                 yield messages.encode_spectrum(name, spectrum())
         while self.packets_wanted and not self._packets.empty():
             yield self._packets.get()
-        yield messages.encode("health", "demodulator", {"rejected": 0, "overruns": 4, "unwritten_frames": 0})
+        health = {"session": self.session, "rejected": 0, "overruns": 4, "unwritten_frames": 0}
+        yield messages.encode("health", "demodulator", health)

@@ -18,8 +18,11 @@ groups:
           summary: "The daemon at {{ $labels.source }} has stopped reporting."
 
       # A stream that is no longer reported counts too: a daemon that restarts has never heard of a dead radio.
+      # A recording that ended is no dead radio.
       - alert: PfdemodInputStalled
-        expr: last_over_time(pfdemod_state{state="stalled"}[7d]) unless pfdemod_state{state="stalled"} == 0
+        expr: >-
+          last_over_time(pfdemod_state{state="stalled"}[7d]) unless pfdemod_state{state="stalled"} == 0
+          unless ignoring (state) last_over_time(pfdemod_state{state="ended"}[7d]) == 1
         for: 1m
         labels: { severity: critical }
         annotations:

@@ -32,6 +32,9 @@ tests:
       - { series: 'pfdemod_state{stream="vanished",state="stalled"}', values: "0 0 stale" }
       - { series: 'pfdemod_state{stream="mended",state="stalled"}', values: "0 1x10 stale _x20 0x30" }
       - { series: 'pfdemod_state{stream="good",state="stalled"}', values: "0x60" }
+      - { series: 'pfdemod_state{stream="dead",state="ended"}', values: "1 0x60" }
+      - { series: 'pfdemod_state{stream="recording",state="stalled"}', values: "0x10 stale" }
+      - { series: 'pfdemod_state{stream="recording",state="ended"}', values: "0 1x9 stale" }
     promql_expr_test:
       - expr: count by (alertname, stream) (ALERTS{alertstate="firing"})
         eval_time: 1h

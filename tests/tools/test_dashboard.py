@@ -21,6 +21,7 @@ from pfdemod.protocols.messages import Message, SpectrumData
 from pfdemod.tools.dashboard import frames, on_show, waterfall
 from pfdemod.tools.dashboard.downloads import as_csv, as_json_lines
 from pfdemod.tools.dashboard.history import POINTS, History
+from pfdemod.tools.dashboard.wording import nominal_baud
 from pfdemod.tools.watch.streams import Stream
 
 ALERTS = Path(__file__).parents[2] / "examples/prometheus/alerts.yml"
@@ -75,6 +76,7 @@ def test_alert_rules_fire_and_name_real_metrics(served):
     [
         ("api/stream?name=nobody", {}, 404),
         ("api/frames?after=x", {}, 400),
+        ("api/frames?until=nan", {}, 400),
         ("frames.csv?filter=" + 201 * "a", {}, 400),
         ("server.py", {}, 404),
         ("", {"Host": "other.example"}, 403),
@@ -132,7 +134,7 @@ def kept(*packets):
     log = frames.Frames()
     for stream, data, facts in packets:
         log.add(Message("packets", stream, FACTS | facts, [data], "tcp://127.0.0.1:1"))
-    return [record for _, record in log.matching("")]
+    return [each.record for each in log.matching("", {})]
 
 
 def test_a_frame_has_its_sender_and_the_best_time_known():
@@ -145,6 +147,21 @@ def test_a_frame_has_its_sender_and_the_best_time_known():
     assert (ax25["sender"], ax25["utc"], ax25["clock"]) == ("N0CALL", "2026-03-01T12:00:01.500Z", "signal")
     assert (ship["sender"], ship["clock"]) == ("002442000", "arrival")
     assert (other["sender"], other["text"], other["frame"], other["snr_db"]) == (None, None, "0102", None)
+
+
+@pytest.mark.parametrize(
+    ("measured", "shown"),
+    [(1199.6, 1200), (1206, 1200), (9571, 9600), (1130.4, 1130), (511.8, 512), (50, 50)],
+)
+def test_a_baud_is_shown_without_its_clocks_error(measured, shown):
+    assert nominal_baud(measured) == shown
+
+
+def test_a_long_alternative_is_saved_whole():
+    other = {"frame": 300 * "ab", "framing_full": "ccsds-rs"}
+    records = kept(("a", PACKET, {"alternatives": [other, 7, {"frame": 1}]}))
+    assert json.loads(as_json_lines(records))["alternatives"] == [other]
+    assert next(csv.DictReader(io.StringIO(as_csv(records).decode())))["alternatives"] == other["frame"]
 
 
 def test_frames_are_bounded_in_number_and_in_size():

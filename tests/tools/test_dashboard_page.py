@@ -35,13 +35,17 @@ QUIET_BROWSER = [
 ]
 LONG = "W" * 64
 UNREAD = {"carrier": 15_000, "modulation": "fsk", "baud": 4800, "framing": None, "word": "930b51de"}
+STRANGER = {"baud": None, "snr_db": None, "framing": None, "flags": "", "frames": 0, "heard_age": 0}
 SIGNALS = [
-    {"carrier": 6000, "frequency": 435.806e6, "modulation": "bpsk", "baud": 1200, "heard_age": 0},
+    {"carrier": 6000, "frequency": 435.806e6, "modulation": "bpsk", "baud": 1200, "heard_age": 0}
+    | {"frames": 9},
     UNREAD | {"flags": MARKUP, "heard_age": 200},
+    STRANGER | {"carrier": -6000, "modulation": "unknown", "width": 12_000.0, "level_db": 17.2},
+    STRANGER | {"carrier": -20_000, "modulation": "carrier", "width": None, "level_db": None},
 ]
 STREAMS = {
     **dict.fromkeys(["rx-2", "rx-3", "rx-4", "rx-5", LONG], QUIET),
-    "rx-1": RADIO | {"signals": SIGNALS},
+    "rx-1": RADIO | {"signals": SIGNALS, "centre": 435.8e6},
     "rx-10": WEAK,
     "rx-12": WRONG_BAUD,
     "north": LOCKED,
@@ -68,6 +72,17 @@ LOWEST_CONTRAST = """() => {
     const ratio = brightness(behind) / brightness([...behind, styles.at(-1).color]);
     return Math.max(ratio, 1 / ratio);
   }));
+}"""
+LEFT_OF_EACH_LETTER = """(code) => {
+  const [lefts, range] = [[], new Range()];
+  for (const walk = document.createTreeWalker(code, NodeFilter.SHOW_TEXT); walk.nextNode(); ) {
+    for (let place = 0; place < walk.currentNode.length; place++) {
+      range.setStart(walk.currentNode, place);
+      range.setEnd(walk.currentNode, place + 1);
+      lefts.push([...range.getClientRects()].find(({ width }) => width)?.left);
+    }
+  }
+  return lefts;
 }"""
 
 expect.set_options(timeout=1000 * PATIENCE)
@@ -123,12 +138,26 @@ def station():
         yield SimpleNamespace(url=url, daemon=first, other=second, showing=showing)
 
 
+@pytest.fixture
+def lone():
+    """One stream, for a test that changes it."""
+    with ScriptedDaemon({"rx": RADIO}) as daemon, dashboard("--input", daemon.endpoint) as url:
+        yield SimpleNamespace(url=url, daemon=daemon)
+
+
 def card(page, name):
     return page.locator("article", has=page.get_by_role("heading", name=name, exact=True))
 
 
 def tick(page, name):
     return page.get_by_role("checkbox", name=f"Show {name}", exact=True)
+
+
+def saved(page):
+    with page.expect_download() as download:
+        page.get_by_role("link", name="CSV").click()
+    with download.value.path().open(encoding="utf-8-sig") as file:
+        return [row["frame"] for row in csv.DictReader(file)]
 
 
 def test_trouble_comes_first_and_links_to_its_stream(plain_page, station):
@@ -187,10 +216,7 @@ def test_frames_are_listed_filtered_and_saved_as_text(plain_page, station):
     expect(frames.locator("code")).to_have_text(PACKET.hex(" "))
     frames.locator("summary").click()
     expect(frames.locator("pre")).to_contain_text("0010  68 65 6c 6c 6f 1b")
-    with page.expect_download() as download:
-        page.get_by_role("link", name="CSV").click()
-    with download.value.path().open(encoding="utf-8-sig") as file:
-        assert [row["frame"] for row in csv.DictReader(file)] == [PACKET.hex()]
+    assert saved(page) == [PACKET.hex()]
 
     page.get_by_label("Pause").check()
     station.daemon.send_packet("rx-1")
@@ -198,8 +224,98 @@ def test_frames_are_listed_filtered_and_saved_as_text(plain_page, station):
     with page.expect_response("**/api/streams?"):
         pass
     expect(frames).to_have_count(1)
+    assert saved(page) == [PACKET.hex()]
+    page.get_by_label("Filter frames").fill("")
+    expect(page.locator("#frames .count")).to_have_text("3 kept")
+    assert len(saved(page)) == frames.count() == 3
+    page.get_by_label("Filter frames").fill("rx-1")
     page.get_by_label("Pause").uncheck()
     expect(frames).to_have_count(2)
+
+
+def test_the_filter_finds_whatever_the_list_shows(plain_page, lone):
+    page, frames = plain_page, plain_page.locator("#frames li")
+    for baud, frequency in (1199.6, 145_824_700), (1200.2, 145_825_000), (1203.0, 145_825_400):
+        lone.daemon.send_packet("rx", baud=baud, frequency=frequency, utc="2026-03-01T09:41:07Z")
+    other = {"frame": "beef", "framing_full": "light-1"}
+    odd = {"framing": "geoscan", "baud": 9601.0, "utc": "2026-03-02T00:00:00Z", "alternatives": [other]}
+    lone.daemon.send_packet("rx", b"leh\xca\xfe", **odd)
+    page.goto(lone.url)
+    expect(frames).to_have_count(4)
+    expect(frames.locator(".doubt")).to_have_text(["in doubt: 1 other reading", "", "", ""])
+    frames.first.locator("summary").click()
+    expect(frames.first.locator("pre")).to_contain_text("or, as light-1: 0000  be ef")
+
+    copied = frames.last.locator(".about").inner_text().replace("\n", " ")
+    # Each count differs from the one before, so none is met by the last filter's answer.
+    wanted = {"1200": 3, "9600 bd": 1, "145.825": 3, "CA FE": 1, "68 65 6c": 3, "doubt": 1, "09:41:07": 3}
+    for words, count in (wanted | {"+6 kHz": 1, copied: 3, "fe ca": 0}).items():
+        page.get_by_label("Filter frames").fill(words)
+        expect(page.locator("#frames .count")).to_have_text(f"{count} of 4 kept")
+
+
+def test_every_script_reads_its_own_way(plain_page, lone):
+    lone.daemon.send_packet("rx", PACKET[:16] + "שלום\r73\u00a0خير".encode())
+    plain_page.goto(lone.url)
+    code = plain_page.locator("#frames code")
+    expect(code).to_be_visible()
+    assert code.text_content() == "N0CALL>CQ:שלום<0x0d>73\u00a0خير"
+    lefts = code.evaluate(LEFT_OF_EACH_LETTER)
+    for word, backwards in (
+        ("N0CALL>CQ:", False),
+        ("שלום", True),
+        ("<0x0d>", False),
+        ("73", False),
+        ("خير", True),
+    ):
+        places = lefts[code.text_content().index(word) :][: len(word)]
+        assert places == sorted(set(places), reverse=backwards), word
+
+
+def test_the_waterfall_and_its_list_agree_on_every_signal(plain_page, station):
+    plain_page.goto(station.showing("rx-1", "rx-2"))
+    tuned, untuned = card(plain_page, "rx-1"), card(plain_page, "rx-2")
+    expect(tuned.locator(".signals li")).to_contain_text(
+        [
+            "BPSK 1200 Bd · 435.806 MHz",
+            "FSK 4800 Bd · 435.815 MHz · framing unknown",
+            "unknown · 435.794 MHz · 12 kHz wide · 17 dB over the noise · heard now",
+            "carrier · 435.780 MHz · heard now",
+        ]
+    )
+    band = tuned.locator("canvas")
+    expect(band).to_be_visible()
+    whole, bracket = band.bounding_box(), tuned.locator(".signal").nth(2).bounding_box()
+    assert bracket["width"] / whole["width"] == pytest.approx(0.25, abs=0.01)
+    label = tuned.locator(".axis").get_by_text("435.810 MHz").bounding_box()
+    assert (label["x"] + label["width"] / 2 - whole["x"]) / whole["width"] == pytest.approx(34 / 48, abs=0.01)
+    expect(untuned.locator(".signals li")).to_contain_text(["+6 kHz"])
+    expect(untuned.locator(".axis")).to_contain_text("+10 kHz")
+
+
+def test_green_means_that_it_works_now(plain_page, lone):
+    page, daemon = plain_page, lone.daemon
+
+    def shows(words, mood, state):
+        expect(page.locator("tbody .state")).to_have_text(state)
+        expect(page.get_by_role("status")).to_have_text(words)
+        expect(page.get_by_role("status")).to_have_attribute("data-mood", mood)
+
+    page.goto(lone.url)
+    shows("no problem", "good", "receiving")
+    daemon.streams["rx"] = QUIET | {"frames": 0}
+    shows("no frame yet", "idle", "no frame yet")
+    daemon.streams["rx"] = QUIET | {"state": "stalled", "ended": True}
+    shows("ended", "idle", "ended")
+    assert [metric(lone.url, "pfdemod_state", state=each) for each in ("stalled", "ended")] == [0, 1]
+    daemon.streams["rx"] = RADIO
+    shows("no problem", "good", "receiving")
+    daemon.starting, daemon.session = True, daemon.session + 1
+    shows("1 problem", "warning", "stale")
+    expect(page.locator("#troubles .state")).to_have_text("restarting")
+    daemon.starting = False
+    shows("1 problem", "warning", "receiving")
+    expect(page.locator("#troubles .state")).to_have_text("restarted")
 
 
 def test_a_card_draws_the_waterfall_the_field_and_p_star(page, station):
@@ -211,9 +327,9 @@ def test_a_card_draws_the_waterfall_the_field_and_p_star(page, station):
     expect(radio.locator(".headline strong")).to_have_text("P* 0.9971")
     expect(radio.get_by_text("P* is the share")).to_be_visible()
     expect(radio.get_by_text("By k-NN").or_(radio.get_by_text("Gaps"))).to_be_hidden()
-    expect(radio.locator(".removed")).to_have_text("Removed: impulses, tone at -12000 Hz")
+    expect(radio.locator(".removed")).to_have_text("Removed: impulses, tone at -12000 Hz (from 435.800 MHz)")
     expect(radio.locator(".signals li")).to_contain_text(["435.806 MHz", "recurring word 930b51de"])
-    expect(radio.locator(".signal")).to_have_class(["signal", "signal old"])
+    expect(radio.locator(".signal")).to_have_class(["signal decoded", "signal old", "signal", "signal"])
 
     places = radio.evaluate("""(card) => {
       const canvas = card.querySelector("canvas"), { left, width } = canvas.getBoundingClientRect();

@@ -10,10 +10,13 @@ from hypothesis import strategies as st
 from processes import free_endpoint, run, start, wait_until
 from scripted_daemon import GDV, LOCKED, MARKUP, NONSENSE, PACKET, QUIET, WRONG_BAUD, ScriptedDaemon
 
+from pfdemod.protocols.letters import is_text
 from pfdemod.protocols.messages import Message
 from pfdemod.tools.watch.columns import as_line, describe, short
 from pfdemod.tools.watch.station import Station
 from pfdemod.tools.watch.streams import FORGET_SECONDS, MAX_STREAMS, Streams
+
+OTHER = {"frame": 300 * "ab", "framing_full": "geoscan"}
 
 
 @pytest.fixture
@@ -21,6 +24,8 @@ def daemon():
     streams = {"north": LOCKED, "camera": GDV, MARKUP: LOCKED, "odd": NONSENSE}
     with ScriptedDaemon(streams | {"rx": WRONG_BAUD, "юг": QUIET}) as daemon:
         daemon.send_packet("north", PACKET + "é".encode())
+        daemon.send_packet("camera", b"\1", framing="ccsds", alternatives=[OTHER], repaired=False)
+        daemon.send_packet("north", PACKET + "\u00a0é".encode(), alternatives=[OTHER])
         yield daemon
 
 
@@ -38,6 +43,8 @@ def test_plain_lines_and_packets_then_stale(daemon):
             "юг: no bpsk signal near 1200 baud.",
             "odd: state unknown, P* -,",
             "[north] (repaired) N0CALL>CQ:hello<0x1b>é",
+            "[north] (repaired) (in doubt) N0CALL>CQ:hello<0x1b>\u00a0é",
+            f"[camera] (in doubt) 01\n[camera] (in doubt) or, as geoscan: {OTHER['frame']}\n",
         ):
             wait_until(lambda line=line: line in monitor.output, line)
         del daemon.streams["north"]
@@ -50,12 +57,13 @@ def test_plain_lines_and_packets_then_stale(daemon):
 
 def test_json_is_strict_and_can_be_filtered(daemon):
     with start("monitor", "--input", daemon.endpoint, "--json", "--packets", "--stream", "nor") as monitor:
-        wait_until(lambda: monitor.output.count("\n") > 4)
+        wait_until(lambda: monitor.output.count("\n") > 4 and '"alternatives"' in monitor.output)
         records = [json.loads(line, parse_constant=pytest.fail) for line in monitor.output.split("\n")[:-1]]
     latest = {record["topic"]: record for record in records}
     assert {record["stream"] for record in records} == {"north"}
     assert (latest["stats"]["p_star"], latest["stats"]["level_db"]) == (0.9971, [-3.2, None])
-    assert latest["packets"]["frame"] == PACKET.hex() + "c3a9"
+    assert latest["packets"]["frame"] == PACKET.hex() + "c2a0c3a9"
+    assert latest["packets"]["alternatives"] == [OTHER]
 
 
 @pytest.mark.parametrize(
@@ -115,7 +123,7 @@ VALUES = st.recursive(
 @settings(derandomize=True, deadline=None, max_examples=60, suppress_health_check=[HealthCheck.too_slow])
 @given(
     st.dictionaries(
-        st.sampled_from([*QUIET, *GDV, "signals", "p_star_age", "dropped"]), VALUES | st.just("gdv")
+        st.sampled_from([*QUIET, *GDV, "signals", "p_star_age", "dropped", "ended"]), VALUES | st.just("gdv")
     )
 )
 def test_any_stats_give_one_printable_line_and_strict_json(header):
@@ -123,7 +131,7 @@ def test_any_stats_give_one_printable_line_and_strict_json(header):
     station.take(stats("a"), now=0)
     stream = station.take(stats("a", header), now=1)
     assert all(finding.trouble.text for finding in station.findings(1))
-    assert as_line(describe(stream, 1)).isprintable()
+    assert all(map(is_text, as_line(describe(stream, 1))))
     assert json.loads(json.dumps(stream.stats, allow_nan=False)) == stream.stats
 
 

@@ -9,13 +9,19 @@ from pfdemod.tools.watch.station import Station
 from pfdemod.tools.watch.streams import labels
 
 HERE, THERE = "tcp://127.0.0.1:1", "tcp://127.0.0.1:2"
-BETWEEN_PACKETS = "no fsk signal near 9600 baud. Earlier there was a signal, but not at 9600 baud."
+ENDED = {"state": "stalled", "ended": True}
+NO_FRAME = QUIET | {"frames": 0}
 
 
-def report(station, now, source=HERE, **streams):
+def hinted(kind):
+    """The words are no guide to the kind."""
+    return {"hint": "no doubt there is something to say.", "hint_kind": kind}
+
+
+def report(station, now, source=HERE, session=1, **streams):
     for name, stats in streams.items():
         station.take(Message("stats", name, stats, [], source), now)
-    station.take(Message("health", "demodulator", {"overruns": 4}, [], source), now)
+    station.take(Message("health", "demodulator", {"overruns": 4, "session": session}, [], source), now)
 
 
 def named(station, now):
@@ -40,9 +46,18 @@ def watched(script, seconds=40, **options):
         (QUIET, "idle", "quiet"),
         (QUIET | {"state": "untrained", "frames": 0}, "idle", "no frame yet"),
         (RADIO | {"frames": 0}, "idle", "no frame yet"),
-        (QUIET | {"hint": BETWEEN_PACKETS}, "idle", "quiet"),
-        (QUIET | {"hint": BETWEEN_PACKETS, "frames": 0}, "warning", "not decoding"),
-        (QUIET | {"hint": "the input is silent: every sample is the same."}, "fault", "silent input"),
+        (QUIET | hinted("was-undecoded"), "idle", "quiet"),
+        (NO_FRAME | hinted("was-undecoded"), "warning", "not decoding"),
+        (QUIET | hinted("undecoded"), "fault", "not decoding"),
+        (QUIET | hinted("silent"), "fault", "silent input"),
+        (QUIET | hinted("unknown"), "idle", "quiet"),
+        (RADIO | hinted("overloaded"), "warning", "overloaded"),
+        (RADIO | hinted("of a later release"), "warning", "hint"),
+        (QUIET | {"signals": [{"modulation": "carrier", "frames": 0, "heard_age": 0}]}, "idle", "quiet"),
+        (RADIO | ENDED, "idle", "ended"),
+        (LOCKED | ENDED, "idle", "ended"),
+        (QUIET | hinted("silent") | ENDED, "idle", "ended"),
+        (WRONG_BAUD | ENDED, "warning", "not decoding"),
         (WRONG_BAUD, "fault", "not decoding"),
         (WEAK, "fault", "low P*"),
         (LOCKED | {"p_star": 0.97, "p_star_high": 0.975}, "warning", "low P*"),
@@ -60,8 +75,51 @@ def test_verdicts(stats, mood, word):
     assert named(station, 40) == ([] if mood in ("good", "idle") else [("a", mood, word)])
 
 
+@pytest.mark.parametrize(
+    ("streams", "overall"),
+    [
+        ([RADIO, QUIET, LOCKED, RADIO | ENDED], ("good", "no problem")),
+        ([], ("idle", "waiting")),
+        ([NO_FRAME], ("idle", "no frame yet")),
+        ([RADIO, NO_FRAME], ("idle", "no frame yet on 1 stream")),
+        ([LOCKED | {"state": "acquiring"}], ("idle", "acquiring")),
+        ([RADIO | ENDED], ("idle", "ended")),
+        ([RADIO, WEAK], ("fault", "1 problem")),
+    ],
+)
+def test_the_whole_is_good_only_once_every_stream_has_worked(streams, overall):
+    station = Station([HERE], 0)
+    report(station, 0, **{f"s{number}": stats for number, stats in enumerate(streams)})
+    assert station.overall(0) == overall
+
+
+@pytest.mark.parametrize(("kind", "text"), [("quiet", "Check the radio"), ("no-input", "No doubt")])
+def test_a_stall_is_explained_only_by_its_own_cause(kind, text):
+    (finding,) = watched(lambda now: QUIET | hinted(kind) | {"state": "stalled"})[0].findings(40)
+    assert finding.trouble.text.startswith(f"No input is coming. {text}")
+
+
+def test_a_recording_that_the_daemon_forgets_is_not_missed():
+    station, _ = watched(lambda now: RADIO | ENDED)
+    report(station, 100)
+    assert named(station, 100) == []
+
+
+def test_a_restart_shows_at_once_and_for_a_minute():
+    station = Station([HERE, THERE], 0)
+    report(station, 0, a=RADIO)
+    report(station, 0, THERE, b=RADIO)
+    station.take(Message("starting", "demodulator", {}, [], HERE), 1)
+    assert named(station, 1) == [("127.0.0.1:1", "warning", "restarting")]
+    assert [station.verdict(each, 1)[0] for each in station.streams.current(1)] == ["stale", "good"]
+    for now, troubles in (2, [("127.0.0.1:1", "warning", "restarted")]), (63, []):
+        report(station, now, session=2, a=RADIO)
+        report(station, now, THERE, b=RADIO)
+        assert named(station, now) == troubles
+
+
 def test_the_flags_before_a_first_frame_raise_no_alarm():
-    flags = RADIO | {"hint": "there is a run of flags but no whole frame."}
+    flags = RADIO | hinted("undecoded")
     assert named(watched(lambda now: flags if now > 38 else QUIET)[0], 40) == []
     assert named(watched(lambda now: flags if now > 35 else QUIET)[0], 40) == [("a", "fault", "not decoding")]
 
@@ -120,7 +178,12 @@ def test_the_time_since_a_signal_runs_on_through_a_stall():
     _, stream = watched(lambda now: RADIO | {"heard_age": 2, "state": "locked" if now <= 10 else "stalled"})
     assert stream.heard_age(40) == 32
     assert watched(lambda now: QUIET | {"heard_age": None})[1].heard_age(40) is None
-    assert watched(lambda now: {"state": "locked", "signals": [{"heard_age": 7}, 3]})[1].heard_age(40) == 7
+
+
+def test_only_a_signal_that_gives_frames_speaks_for_a_search():
+    signals = [{"heard_age": 7, "frames": 1, "snr_db": 9}, {"heard_age": 0, "frames": 0, "snr_db": 30}, 3]
+    _, stream = watched(lambda now: {"state": "locked", "signals": signals})
+    assert (stream.heard_age(40), stream.snr_db()) == (7, 9)
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,10 @@ from typing import Any
 from pfdemod.daemon.client import Subscriber
 from pfdemod.daemon.keys import ClientKeys
 from pfdemod.protocols.messages import Message
-from pfdemod.tools.dashboard.frames import Frames
+from pfdemod.tools.dashboard.frames import Frames, Record, label
 from pfdemod.tools.dashboard.history import History
 from pfdemod.tools.dashboard.on_show import OnShow
+from pfdemod.tools.dashboard.wording import about_signal
 from pfdemod.tools.watch.station import TOPICS, Station
 from pfdemod.tools.watch.streams import Key, Stream, address, labels
 
@@ -40,7 +41,10 @@ class Board:
         now, station = time.monotonic(), self.station
         streams = station.streams.current(now)
         names = labels(streams)
+        mood, verdict = station.overall(now)
         return {
+            "mood": mood,
+            "verdict": verdict,
             "daemons": [
                 {"address": address(source), "state": station.daemon_state(source, now)}
                 for source in station.sources
@@ -65,16 +69,31 @@ class Board:
             "crowded": shown is None,
         }
 
-    def newest_frames(self, words: str, after: float) -> dict[str, Any]:
-        """Newest first, since that serial."""
-        matching = list(self.frames.matching(words))
-        newest = reversed(matching[-FRAMES_SHOWN:])
-        frames = [{"serial": serial, **record} for serial, record in newest if serial > after]
-        return {"kept": len(self.frames), "matching": len(matching), "most": FRAMES_SHOWN, "frames": frames}
+    def newest_frames(self, words: str, after: float, until: float) -> dict[str, Any]:
+        """Newest first, between those serials."""
+        names = self._labels()
+        matching = self.frames.matching(words, names, until)
+        return {
+            "until": min(until, self.frames.newest_serial),
+            "kept": len(self.frames.matching("", names, until)),
+            "matching": len(matching),
+            "most": FRAMES_SHOWN,
+            "frames": [
+                {"serial": kept.serial, "shown": kept.shown | {"stream": label(kept, names)}, **kept.record}
+                for kept in reversed(matching[-FRAMES_SHOWN:])
+                if kept.serial > after
+            ],
+        }
+
+    def records(self, words: str, until: float) -> list[Record]:
+        return [kept.record for kept in self.frames.matching(words, self._labels(), until)]
 
     async def aclose(self) -> None:
         await self._on_show.close()
         self._subscriber.close()
+
+    def _labels(self) -> dict[Key, str]:
+        return labels(list(self.station.streams))
 
     def _summary(self, stream: Stream, now: float) -> dict[str, Any]:
         mood, verdict = self.station.verdict(stream, now)
@@ -90,7 +109,8 @@ class Board:
             "troubles": [trouble._asdict() for trouble in self.station.troubles(stream, now)],
             "heard_age": stream.heard_age(now),
             "p_star": stream.p_star(now),
-            "signals": stream.signals(),
+            "snr_db": stream.snr_db(),
+            "signals": [each | {"about": about_signal(each, stream, now)} for each in stream.signals()],
             "stats": stream.stats,
         }
 

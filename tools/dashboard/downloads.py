@@ -16,6 +16,8 @@ def as_json_lines(records: Iterable[Record]) -> bytes:
 def as_csv(records: Iterable[Record]) -> bytes:
     file = io.StringIO()
     writer = csv.writer(file)
-    writer.writerow(FIELDS)
-    writer.writerows([without_formulas(record[key]) for key in FIELDS] for record in records)
+    writer.writerow([*FIELDS, "alternatives"])
+    for record in records:
+        others = " ".join(each["frame"] for each in record["alternatives"])
+        writer.writerow(map(without_formulas, [*(record[key] for key in FIELDS), others]))
     return file.getvalue().encode("utf-8-sig")  # the mark makes Excel read UTF-8

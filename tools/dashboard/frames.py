@@ -1,16 +1,19 @@
 """The newest frames of all streams, to be shown and filtered."""
 
+import math
+import re
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from itertools import count
 from typing import Any, NamedTuple
 
-from pfdemod.protocols.framings.display import CARRY_AX25, frame_text
+from pfdemod.protocols.framings.display import CARRY_AX25
 from pfdemod.protocols.messages import Message
-from pfdemod.tools.watch.streams import as_number, plain
+from pfdemod.tools.dashboard.wording import about_frame
+from pfdemod.tools.watch.packets import Packet
+from pfdemod.tools.watch.streams import Key, as_number, plain
 
 MAX_FRAMES = 10_000
 MAX_CHARACTERS = 8_000_000  # of their text and hex together
@@ -19,58 +22,74 @@ MAX_FRAME_BYTES = 16_384  # of one; `length` tells if it was cut
 NAMES = ("framing", "modulation")
 NUMBERS = ("baud", "carrier", "frequency", "snr_db", "corrected")
 FIELDS = ("utc", "clock", "source", "stream", "sender", *NAMES, *NUMBERS, "length", "text", "frame")
-_SEARCHED = ("stream", "sender", *NAMES, "baud", "text", "frame")
+# A filter's terms: a run of bytes in spaced hex, or else a word.
+_TERM = re.compile(r"((?:[0-9a-f]{2} )+[0-9a-f]{2})(?!\S)|(\S+)")
 
 Record = dict[str, Any]
 
 
-class _Kept(NamedTuple):
+class Kept(NamedTuple):
     serial: int
     record: Record
+    shown: dict[str, str]
+    data: bytes
     searched: str
 
 
 class Frames:
     def __init__(self) -> None:
-        self._kept: deque[_Kept] = deque()
-        self._characters = 0
         # From the clock, so that serials go on rising for a page that outlives this process.
-        self._serials = count(time.time_ns() // 1000)
+        self.newest_serial = time.time_ns() // 1000
+        self._kept: deque[Kept] = deque()
+        self._characters = 0
 
-    def __len__(self) -> int:
-        return len(self._kept)
-
-    def add(self, packet: Message) -> None:
-        record = _record(packet)
-        searched = "\n".join(str(record[key]) for key in _SEARCHED if record[key] is not None).casefold()
-        self._kept.append(_Kept(next(self._serials), record, searched))
+    def add(self, message: Message) -> None:
+        packet = Packet.of(message, MAX_FRAME_BYTES)
+        record = _record(message, packet)
+        shown = about_frame(record)
+        texts = *shown.values(), record["utc"], record["text"] or "", record["frame"], *packet.alternatives
+        searched = "\n".join(map(str, texts)).casefold()
+        self.newest_serial += 1
+        self._kept.append(Kept(self.newest_serial, record, shown, packet.data, searched))
         self._characters += len(searched)
         while len(self._kept) > MAX_FRAMES or self._characters > MAX_CHARACTERS:
             self._characters -= len(self._kept.popleft().searched)
 
-    def matching(self, words: str) -> Iterator[tuple[int, Record]]:
-        """The serials and records of those that hold every word, oldest first."""
-        wanted = set(words.casefold().split())
-        return (
-            (kept.serial, kept.record) for kept in self._kept if all(map(kept.searched.__contains__, wanted))
-        )
+    def matching(self, words: str, labels: Mapping[Key, str], until: float = math.inf) -> list[Kept]:
+        """Those up to that serial that hold every term, oldest first. `labels` name the streams."""
+        found = [kept for kept in self._kept if kept.serial <= until]
+        for spaced, word in set(_TERM.findall(" ".join(words.casefold().split()))):
+            term, run = spaced or word, bytes.fromhex(spaced)
+            found = [
+                kept
+                for kept in found
+                if term in kept.searched
+                or (run and run in kept.data)
+                or term in label(kept, labels).casefold()
+            ]
+        return found
 
 
-def _record(packet: Message) -> Record:
-    header, whole = plain(packet.header), b"".join(packet.payload)
-    data = whole[:MAX_FRAME_BYTES]
+def label(kept: Kept, labels: Mapping[Key, str]) -> str:
+    """Its stream may have been forgotten."""
+    name: str = kept.record["stream"]
+    return labels.get((kept.record["source"], name), name)
+
+
+def _record(message: Message, packet: Packet) -> Record:
+    header, digits = plain(message.header), packet.data.hex()
     names = {key: header[key] if isinstance(header.get(key), str) else None for key in NAMES}
-    text = frame_text(names["framing"], data)
     return {
         **_time(header.get("utc")),
-        "source": packet.endpoint,
-        "stream": packet.stream,
-        "sender": _sender(names["framing"], data, text),
+        "source": message.endpoint,
+        "stream": message.stream,
+        "sender": _sender(names["framing"], packet.data, packet.text),
         **names,
         **{key: as_number(header.get(key)) for key in NUMBERS},
-        "length": len(whole),
-        "text": None if text == data.hex() else text,
-        "frame": data.hex(),
+        "length": sum(map(len, message.payload)),
+        "text": None if packet.text == digits else packet.text,
+        "frame": digits,
+        "alternatives": [each._asdict() for each in packet.alternatives],
     }
 
 

@@ -9,7 +9,7 @@ from prometheus_client.registry import Collector
 from pfdemod.tools.watch.station import Station
 from pfdemod.tools.watch.streams import Stream, as_number
 
-STATES = ("untrained", "acquiring", "locked", "no-signal", "unknown", "stalled", "rejected")
+STATES = ("untrained", "acquiring", "locked", "no-signal", "unknown", "stalled", "ended", "rejected")
 
 # stats key: (metric name, help). A stream has those that its stats give.
 COUNTERS = {

@@ -2,10 +2,11 @@
 
 import asyncio
 import logging
+import math
 import os
 import re
 from collections.abc import Callable, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from importlib.resources import files
 from pathlib import Path
 
@@ -80,17 +81,18 @@ def make_app(board: Board, any_host: bool) -> web.Application:
 
     async def detail(request: web.Request) -> web.Response:
         key = request.query.get("source", ""), request.query.get("name", "")
-        answer = board.detail(key, _after(request))
+        answer = board.detail(key, _number(request, "after", 0))
         if answer is None:
             raise web.HTTPNotFound(text="no such stream")
         return web.json_response(answer)
 
     async def frames(request: web.Request) -> web.Response:
-        return web.json_response(board.newest_frames(_filter(request), _after(request)))
+        after, until = _number(request, "after", 0), _number(request, "until", math.inf)
+        return web.json_response(board.newest_frames(_filter(request), after, until))
 
     async def download(request: web.Request) -> web.Response:
         write, content_type = DOWNLOADS[request.path]
-        records = [record for _, record in board.frames.matching(_filter(request))]
+        records = board.records(_filter(request), _number(request, "until", math.inf))
         body = await asyncio.to_thread(write, records)
         return web.Response(
             body=body, content_type=content_type, headers={"Content-Disposition": "attachment"}
@@ -120,11 +122,11 @@ def _filter(request: web.Request) -> str:
     return words
 
 
-def _after(request: web.Request) -> float:
-    try:
-        return float(request.query.get("after", 0))
-    except ValueError:
-        raise web.HTTPBadRequest(text="after must be a number") from None
+def _number(request: web.Request, name: str, default: float) -> float:
+    with suppress(ValueError):
+        if not math.isnan(number := float(request.query.get(name, default))):
+            return number
+    raise web.HTTPBadRequest(text=f"{name} must be a number")
 
 
 async def _open(runner: web.AppRunner, host: str, port: int) -> str:

@@ -80,7 +80,7 @@ def _packet_columns(stream: Stream, now: float) -> Row:
     return {
         "heard": _show(stream.heard_age(now), span),
         "frames": _show(stream.number("frames"), "{:.0f}".format),
-        "SNR": _show(stream.number("snr_db"), "{:z.1f}".format),
+        "SNR": _show(stream.snr_db(), "{:z.1f}".format),
         "P*": _show(stream.p_star(now), "{:.4f}".format),
     }
 

@@ -12,10 +12,10 @@ from rich.live import Live
 from rich.text import Text
 
 from pfdemod.daemon.client import Subscriber
-from pfdemod.protocols.framings.display import frame_text
 from pfdemod.protocols.messages import Message
 from pfdemod.tools.text import printable
 from pfdemod.tools.watch.columns import MOOD_STYLES, Row, as_line, as_table, describe
+from pfdemod.tools.watch.packets import Packet
 from pfdemod.tools.watch.station import Station
 from pfdemod.tools.watch.streams import STALE_SECONDS, Stream, labels, plain
 
@@ -56,9 +56,13 @@ class Monitor:
     def show_json(self) -> None:
         for message in self._listen(LINE_SECONDS, log_silence=True):
             if message is not None:
-                record = {"topic": message.kind, "source": message.endpoint, "stream": message.stream}
+                record: dict[str, object] = {
+                    "topic": message.kind,
+                    "source": message.endpoint,
+                    "stream": message.stream,
+                }
                 if message.kind == "packets":
-                    record |= {"frame": _frame(message).hex(), "text": _text(message)}
+                    record |= _packet_fields(Packet.of(message))
                 print(json.dumps(record | plain(message.header) | record), flush=True)
 
     def _listen(self, every: float, log_silence: bool = False) -> Iterator[Message | None]:
@@ -117,14 +121,13 @@ def _kind(stream: Stream) -> tuple[bool, bool]:
     return stream.is_gdv, not stream.carries_packets
 
 
-def _frame(packet: Message) -> bytes:
-    return b"".join(packet.payload)
+def _packet_fields(packet: Packet) -> dict[str, object]:
+    others = [each._asdict() for each in packet.alternatives]
+    return {"frame": packet.data.hex(), "text": packet.text} | ({"alternatives": others} if others else {})
 
 
-def _text(packet: Message) -> str:
-    return frame_text(packet.header.get("framing"), _frame(packet))
-
-
-def _packet_line(packet: Message) -> str:
-    mark = " (repaired)" if packet.header.get("repaired") else ""
-    return "\n".join(printable(f"[{packet.stream}]{mark} {line}") for line in _text(packet).split("\n"))
+def _packet_line(message: Message) -> str:
+    packet = Packet.of(message)
+    marks = " (repaired)" * bool(message.header.get("repaired")) + " (in doubt)" * bool(packet.alternatives)
+    lines = [*packet.text.split("\n"), *map(str, packet.alternatives)]
+    return "\n".join(printable(f"[{message.stream}]{marks} {line}") for line in lines)

@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 
 from pfdemod.daemon.endpoints import GDV_RESULTS, RESULTS
 from pfdemod.protocols.messages import Message
+from pfdemod.tools.text import counted
 from pfdemod.tools.watch import troubles
 from pfdemod.tools.watch.options import MIN_P_STAR
 from pfdemod.tools.watch.streams import MAX_STREAMS, STALE_SECONDS, Stream, Streams, address, labels, plain
-from pfdemod.tools.watch.troubles import Level, Trouble
+from pfdemod.tools.watch.troubles import Kind, Level, Trouble
 
 TOPICS = "health/", "starting/"
 GRACE_SECONDS = 10.0  # for a daemon that was started at the same time to say so
@@ -38,10 +39,14 @@ class Station:
         source = message.endpoint
         if message.kind == "starting":
             self._starting[source] = now
+            self._outlive(source)
         elif message.kind == "health":
             self._starting[source] = -math.inf
-            health = self._health.setdefault(source, Stream(source, message.stream, {}, now))
-            health.follow(plain(message.header), now)
+            report = plain(message.header)
+            health = self._health.setdefault(source, Stream(source, message.stream, report, now))
+            if report.get("session") != health.stats.get("session"):
+                health.recent.add({"restarts": 1}, now)
+            health.follow(report, now)
         elif message.kind == "stats":
             if stream := self.streams.update(message, now):
                 return stream
@@ -81,12 +86,28 @@ class Station:
             return "stale", state
         if found := self.troubles(stream, now):
             return found[0].level, found[0].kind
-        if not stream.carries_packets:
+        if state == "ended" or not stream.carries_packets:
             return "good" if state == "locked" else "idle", state
         if not stream.number("frames"):
             return "idle", "no frame yet"
         hears = state == "locked" or now - stream.last_signal < PAUSE_SECONDS
         return ("good", "receiving") if hears else ("idle", "quiet")
+
+    def overall(self, now: float) -> tuple[Mood, str]:
+        """Good takes proof: at a wrong baud, a strong signal may look just like a quiet channel."""
+        if found := self.findings(now):
+            return found[0].trouble.level, counted(len(found), "problem")
+        streams = self.streams.current(now)
+        if not streams or any(
+            self.daemon_state(each, now) in ("starting", "awaited") for each in self.sources
+        ):
+            return "idle", "waiting"
+        going = [stream for stream in streams if stream.state(now) != "ended"]
+        if unproven := [stream for stream in going if not _has_proved_itself(stream, now)]:
+            words = [self.verdict(stream, now)[1] for stream in unproven]
+            which = f" on {counted(words.count(words[0]), 'stream')}" if len(streams) > 1 else ""
+            return "idle", words[0] + which
+        return ("good", "no problem") if going else ("idle", "ended")
 
     def troubles(self, stream: Stream, now: float) -> list[Trouble]:
         return troubles.of_stream(stream, now, self._min_p_star)
@@ -106,14 +127,29 @@ class Station:
                 found += (Finding(names[stream.key], each, stream) for each in self.troubles(stream, now))
         if now - self._turned_away < STALE_SECONDS:
             text = f"Only {MAX_STREAMS:,} can be watched, and the others are left out."
-            found.append(Finding("streams", Trouble("warning", "too many", text)))
+            found.append(Finding("streams", Trouble("warning", Kind.TOO_MANY, text)))
         return sorted(found, key=lambda finding: finding.trouble.level != "fault")
 
     def _of_daemon(self, source: str, now: float) -> list[Trouble]:
         state = self.daemon_state(source, now)
         if state == "absent":
-            return [Trouble("fault", "no daemon", "None answers there. Start one, or check the keys.")]
+            return [Trouble("fault", Kind.NO_DAEMON, "None answers there. Start one, or check the keys.")]
+        if state == "starting" and source in self._health:
+            return [
+                Trouble("warning", Kind.RESTARTING, "It is starting again, and decodes nothing meanwhile.")
+            ]
         return troubles.of_daemon(self._health[source], now) if state in ("running", "down") else []
+
+    def _outlive(self, source: str) -> None:
+        """What the last daemon there said no longer holds, however recent it is."""
+        for report in *self.streams, *self._health.values():
+            report.outlived |= report.source == source
 
     def _any_answered(self, now: float) -> bool:
         return bool(self._health) or now - max(self._starting.values()) < GRACE_SECONDS
+
+
+def _has_proved_itself(stream: Stream, now: float) -> bool:
+    if stream.carries_packets:
+        return stream.has_input(now) and bool(stream.number("frames"))
+    return stream.state(now) == "locked"

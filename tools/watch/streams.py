@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
+from pfdemod.protocols.hints import HintKind
 from pfdemod.protocols.messages import Message
 from pfdemod.tools.text import counting_order
 from pfdemod.tools.watch.recent import Recent
@@ -35,6 +36,7 @@ class Stream:
     last_signal: float = -math.inf  # when one was last heard
     last_lock: float = -math.inf  # or else when the stream was met
     last_calm: float = -math.inf  # when it last had no complaint
+    outlived: bool = False  # the daemon that sent these stats has been replaced
 
     @property
     def key(self) -> Key:
@@ -51,15 +53,16 @@ class Stream:
 
     @property
     def complaint(self) -> str | None:
-        """The hint, unless that only says that the channel is quiet."""
-        hint = self.text("hint") or ""
-        never_decoded = "Earlier there was" in hint and not self.number("frames")  # between two packets
-        return hint if hint and (never_decoded or not hint.startswith("no ")) else None
+        """The hint, if it speaks against the station. One of a kind that is not known here may."""
+        kind = self.text("hint_kind")
+        # Once there are frames the settings are right, and what failed earlier was only a weak packet.
+        excused = kind == HintKind.WAS_UNDECODED and self.number("frames")
+        return None if excused or kind in (HintKind.QUIET, HintKind.UNKNOWN) else self.text("hint")
 
     def follow(self, stats: dict[str, Any], now: float) -> None:
         """Take the next stats."""
         before, seconds = {key: self.number(key) for key in COUNTERS}, min(now - self.heard, STALE_SECONDS)
-        self.stats, self.heard = stats, now
+        self.stats, self.heard, self.outlived = stats, now, False
         rises = {key: _rise(before[key], self.number(key)) for key in COUNTERS}
         self.recent.add(rises | {"handled": seconds * (self.number("rate") or 0)}, now)
         if self.state(now) == "locked":
@@ -72,7 +75,7 @@ class Stream:
             self.last_signal = max(self.last_signal, now - self._unheard_seconds(now))
 
     def has_input(self, now: float) -> bool:
-        return self.state(now) not in ("stale", "stalled", "rejected")
+        return self.state(now) not in ("stale", "stalled", "ended", "rejected")
 
     def heard_age(self, now: float) -> float | None:
         return now - self.last_signal if math.isfinite(self.last_signal) else None
@@ -85,9 +88,11 @@ class Stream:
         return None if (self.number("p_star_age") or 0) > P_STAR_SECONDS * pace else self.number("p_star")
 
     def is_stale(self, now: float) -> bool:
-        return now - self.heard > STALE_SECONDS
+        return self.outlived or now - self.heard > STALE_SECONDS
 
     def state(self, now: float) -> str:
+        if self.stats.get("ended") is True:  # then nobody waits for news of it
+            return "ended"
         return "stale" if self.is_stale(now) else self.text("state") or "unknown"
 
     def number(self, key: str) -> float | None:
@@ -104,10 +109,20 @@ class Stream:
         keys = "carrier", "baud", "snr_db", "frames", "heard_age"
         return [{key: self.number(key) for key in keys}] if self.number("baud") else []
 
+    def snr_db(self) -> float | None:
+        """Of the signal that was last heard."""
+        measured = (each for each in self._wanted_signals() if as_number(each.get("snr_db")) is not None)
+        latest = min(measured, key=lambda each: as_number(each.get("heard_age")) or 0, default=self.stats)
+        return as_number(latest.get("snr_db"))
+
+    def _wanted_signals(self) -> list[dict[str, Any]]:
+        """A search also lists carriers and strangers, which must not pass for reception."""
+        return [each for each in self.signals() if each.get("frames")]
+
     def _unheard_seconds(self, now: float) -> float:
         if not self.stats.keys() & {"heard_age", "signals"}:
             return 0 if self.state(now) == "locked" else math.inf
-        ages = (as_number(each.get("heard_age")) for each in [self.stats, *self.signals()])
+        ages = (as_number(each.get("heard_age")) for each in [self.stats, *self._wanted_signals()])
         return min((max(age, 0) for age in ages if age is not None), default=math.inf)
 
 

@@ -1,6 +1,6 @@
 // What a card says of its stream.
 
-import { NOTHING, ago, count, counted, decibels, joined, list, number, rate, ratio, text } from "./words.js";
+import { NOTHING, ago, count, counted, decibels, joined, list, megahertz, number, rate, ratio, text } from "./words.js";
 
 const LEVEL_RANGE_DB = [-60, 60];
 
@@ -10,13 +10,14 @@ export const searchesBand = ({ stats }) => "active_signals" in stats;
 export function cardWords(stream) {
   const { label, verdict, stats, troubles, live } = stream;
   const removed = joined(list(live && stats.interference).map(text), ", ");
+  const offsets = list(stats.interference_hz).length && number(stats.centre, (at) => ` (from ${megahertz(at)})`);
   const heard = number(stream.heard_age, (age) => `heard ${ago(age)}`);
   return {
     label,
     verdict,
     tally: joined([counted(stats.frames, "frame"), heard]),
     hint: joined(troubles.length ? troubles.map((trouble) => trouble.text) : [live && text(stats.hint)], "\n"),
-    removed: removed && `Removed: ${removed}`,
+    removed: removed && joined([`Removed: ${removed}`, offsets], ""),
     ...(stream.kind === "gdv" ? aboutLabel(stream) : aboutAccuracy(stream)),
   };
 }

@@ -1,28 +1,27 @@
-// The newest frames. The server filters them, so the list and the downloads agree.
+// The newest frames. The server words and filters them, so the list, the filter and the downloads agree.
 
-import { find, keepInStep, setText, show } from "./dom.js";
+import { element, find, keepInStep, setText, show } from "./dom.js";
 import { ask } from "./server.js";
-import { aboutSignal, count, counted, decibels, joined } from "./words.js";
+import { count, counted, joined, number } from "./words.js";
 
 const DUMP_BYTES = 16; // in a line
 
 const panel = find("#frames");
 const [filter, hex, pause] = panel.querySelectorAll("input");
-let labels = new Map();
-let listed = { words: "", frames: [], kept: 0, matching: 0 };
+let listed = { words: "", frames: [], kept: 0, matching: 0, until: 0 };
 
 export function placeFrames(streams) {
-  labels = new Map(streams.map(({ key, label }) => [key, label]));
   panel.hidden = !listed.kept && !streams.some(({ kind }) => kind === "packets");
 }
 
+/** A pause holds at one frame, whatever the filter then is. */
+const question = (words) => ({ filter: words, ...(pause.checked && { until: listed.until }) });
+
 export async function refreshFrames() {
-  const words = filter.value;
-  if (pause.checked && words === listed.words) return;
-  const before = listed;
+  const [words, paused, before] = [filter.value, pause.checked, listed];
   const known = words === before.words ? before.frames : [];
-  const answer = await ask("api/frames", { filter: words, after: known[0]?.serial ?? 0 });
-  if (words !== filter.value || listed !== before) return; // a later question has overtaken this one
+  const answer = await ask("api/frames", { ...question(words), after: known[0]?.serial ?? 0 });
+  if (words !== filter.value || paused !== pause.checked || listed !== before) return; // it has been overtaken
   listed = { ...answer, words, frames: [...answer.frames, ...known].slice(0, Math.min(answer.most, answer.matching)) };
   showFrames();
 }
@@ -34,23 +33,33 @@ function showFrames() {
   setText(panel.querySelector(".count"), joined([tally, frames.length < matching && `newest ${frames.length} shown`]));
   setText(panel.querySelector(".empty"), frames.length ? "" : kept ? "No frame matches." : "No frame has come yet.");
   for (const link of panel.querySelectorAll("a[download]")) {
-    link.href = `${link.download}?${new URLSearchParams({ filter: words })}`;
+    link.href = `${link.download}?${new URLSearchParams(question(words))}`;
   }
 }
 
 function fill(item, frame) {
-  const [date, time] = frame.utc.split("T");
-  const today = new Date().toISOString().startsWith(date);
+  const today = new Date().toISOString().slice(0, 10);
+  const began = `${frame.clock === "arrival" ? "arrived" : "began"} ${frame.utc}`;
+  const measured = [number(frame.baud, (n) => `measured ${n} Bd`), number(frame.frequency, (n) => `${count(n)} Hz`)];
   show(item, {
-    time: joined([!today && date, `${time.slice(0, 8)}Z`], " "),
-    sender: frame.sender ?? "",
-    stream: labels.get(`${frame.source}/${frame.stream}`) ?? frame.stream,
-    signal: aboutSignal(frame),
-    quality: joined([decibels(frame.snr_db), frame.corrected && `${count(frame.corrected)} corrected`]),
-    content: hex.checked || frame.text === null ? frame.frame.replace(/..(?!$)/g, "$& ") : frame.text,
-    more: joined([counted(frame.length, "byte"), `${frame.clock === "arrival" ? "arrived" : "began"} ${frame.utc}`]),
+    ...frame.shown,
+    time: frame.shown.time.replace(`${today} `, ""),
+    more: joined([counted(frame.length, "byte"), began, ...measured]),
   });
-  item.firstElementChild.ontoggle = () => setText(item.querySelector("pre"), dump(frame.frame));
+  showContent(item.querySelector("code"), hex.checked || frame.text === null ? spaced(frame.frame) : frame.text);
+  item.firstElementChild.ontoggle = () => {
+    const others = frame.alternatives.map((each) => `or, as ${each.framing_full}:\n${dump(each.frame)}`);
+    setText(item.querySelector("pre"), [dump(frame.frame), ...others].join("\n\n"));
+  };
+}
+
+const spaced = (digits) => digits.replace(/..(?!$)/g, "$& ");
+
+/** Spelled bytes stand apart, or Hebrew or Arabic beside them would scatter their characters. */
+function showContent(code, content) {
+  if (code.textContent === content) return;
+  const parts = content.split(/((?:<0x[0-9a-f]{2}>)+)/);
+  code.replaceChildren(...parts.map((part, place) => (place % 2 ? element("bdi", "", part) : part)));
 }
 
 /** Offset, hex and ASCII, as `hexdump -C` has them. */
@@ -64,4 +73,4 @@ function dump(digits) {
 }
 
 filter.addEventListener("input", () => refreshFrames().catch(console.warn));
-hex.addEventListener("change", showFrames);
+for (const box of [hex, pause]) box.addEventListener("change", showFrames);

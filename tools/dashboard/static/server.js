@@ -30,6 +30,8 @@ function withoutServer(seconds) {
   const aged = ({ heard_age: age }) => ({ heard_age: age === null ? null : age + seconds });
   return {
     offline: true,
+    mood: "fault",
+    verdict: "1 problem",
     daemons: [],
     streams: overview.streams.map((stream) => ({ ...stream, ...stale, ...aged(stream) })),
     troubles: [{ level: "fault", kind: "offline", subject: "dashboard", stream: null, text }],

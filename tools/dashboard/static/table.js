@@ -13,7 +13,7 @@ const ORDERS = {
   state: [(stream) => MOODS.indexOf(stream.mood === "idle" ? "good" : stream.mood), 1], // or packets would move rows
   heard: [(stream) => stream.heard_age, 1],
   frames: [(stream) => stream.stats.frames, -1],
-  snr: [snr, -1],
+  snr: [(stream) => stream.snr_db, -1],
   accuracy: [(stream) => stream.p_star, 1],
   lost: [(stream) => stream.stats.lost, -1],
 };
@@ -22,11 +22,6 @@ const panel = find("#streams");
 let streams = [];
 let [column, direction] = ["state", 1];
 
-/** That of the signal that was last heard. */
-function snr({ signals }) {
-  return signals.toSorted((a, b) => a.heard_age - b.heard_age)[0]?.snr_db;
-}
-
 export function showTable(reported) {
   streams = reported;
   const carded = new Set(shown(streams).map(({ key }) => key));
@@ -34,7 +29,7 @@ export function showTable(reported) {
     const { label, verdict, stats } = stream;
     const accuracy = stream.kind === "gdv" ? (stream.live ? text(stats.steady_label) : NOTHING) : ratio(stream.p_star);
     const figures = { heard: ago(stream.heard_age), frames: count(stats.frames), lost: count(stats.lost) };
-    show(row, { label, verdict, accuracy, snr: decibels(snr(stream)), ...figures });
+    show(row, { label, verdict, accuracy, snr: decibels(stream.snr_db), ...figures });
     row.dataset.mood = stream.mood;
     row.querySelector(".snr").classList.toggle("old", !(stream.live && stream.heard_age < CURRENT_SECONDS));
     Object.assign(row.querySelector("input"), { checked: carded.has(stream.key), ariaLabel: `Show ${label}` });

@@ -15,9 +15,8 @@ export function showTroubles(overview) {
   troubles = overview.troubles.map((each) => ({ ...each, key: `${each.stream ?? each.subject} ${each.kind}` }));
   showList();
 
-  const verdict = find("#verdict");
-  setText(verdict, troubles.length ? counted(troubles.length, "problem") : waiting ? "waiting" : "no problem");
-  verdict.dataset.mood = troubles[0]?.level ?? (waiting ? "idle" : "good");
+  setText(find("#verdict"), overview.verdict);
+  find("#verdict").dataset.mood = overview.mood;
   document.title = troubles.length ? `(${troubles.length}) pfdemod` : "pfdemod";
 
   const frames = streams.filter(({ kind }) => kind === "packets").map(({ stats }) => stats.frames);

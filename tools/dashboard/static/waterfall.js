@@ -1,14 +1,14 @@
 // Power by frequency and time, with the signals that were found and the interference that was removed.
 
 import { element, keepInStep, show } from "./dom.js";
-import { aboutSignal, ago, counted, decibels, hertz, joined, list, number, text } from "./words.js";
+import { hertz, joined, list, megahertz, text } from "./words.js";
 
 const SECONDS = 60;
 const LINES = 240;
 const LONGEST_ROW_SECONDS = 3; // a longer silence is left blank
 const CURRENT_SECONDS = 10;
 const [LEAST_RANGE_DB, MOST_RANGE_DB] = [20, 60];
-const LABEL_PIXELS = 60;
+const [OFFSET_PIXELS, FREQUENCY_PIXELS] = [60, 90]; // for a label
 const PALETTE = palette(["#0a1030", "#1d3f8f", "#1f9aa8", "#a6dc5a", "#fff7c2"]);
 
 export class Waterfall {
@@ -31,25 +31,25 @@ export class Waterfall {
     const fits = ({ low, high, depths }) => low === last.low && high === last.high && depths.length === last.depths.length;
     this.#rows = all.filter((row) => row === last || (row.time > now - SECONDS && fits(row)));
     this.#view.classList.toggle("drawn", Boolean(last));
-    if (!last) return;
-    this.#paint(now);
-    this.#label(last);
+    if (last) this.#paint(now);
   }
 
   mark({ signals, stats, live }) {
     const isOld = (signal) => !(live && signal.heard_age < CURRENT_SECONDS);
+    const looks = (signal) => joined([signal.frames > 0 && "decoded", isOld(signal) && "old"], " ");
     const numbered = signals.map((signal, place) => ({ ...signal, key: `${place}` }));
     keepInStep(this.#view.querySelector(".signals"), numbered, "signal", (line, signal) => {
-      show(line, { about: aboutFound(signal, live), flags: joined([text(signal.flags)]) });
-      line.classList.toggle("old", isOld(signal));
+      show(line, { about: signal.about, flags: joined([text(signal.flags)]) });
+      line.className = looks(signal);
     });
 
     const brackets = signals.map((signal, place) => {
-      const bracket = element("span", isOld(signal) ? "signal old" : "signal", `${place + 1}`);
-      return this.#placed(bracket, signal.carrier, signal.baud);
+      const bracket = element("span", joined(["signal", looks(signal)], " "), `${place + 1}`);
+      return this.#placed(bracket, signal.carrier, signal.width ?? signal.baud);
     });
     const removed = list(live && stats.interference_hz).map((at) => this.#placed(element("span", "notch"), at));
     this.#view.querySelector(".marks").replaceChildren(...[...brackets, ...removed].filter(Boolean));
+    if (this.#rows.length) this.#label(this.#rows.at(-1), stats.centre);
   }
 
   /** The mark, moved to this frequency; or nothing if that is not in the band. */
@@ -82,28 +82,19 @@ export class Waterfall {
     canvas.getContext("2d").putImageData(image, 0, 0);
   }
 
-  /** Ticks at 1, 2 or 5 times a power of ten. */
-  #label({ low, high }) {
+  /** Ticks at 1, 2 or 5 times a power of ten: radio frequencies where the centre's is known, or else offsets. */
+  #label({ low, high }, centre) {
     const axis = this.#view.querySelector(".axis");
-    const least = ((high - low) * LABEL_PIXELS) / Math.max(axis.clientWidth, LABEL_PIXELS);
+    const tuned = Number.isFinite(centre);
+    const [origin, pixels] = tuned ? [centre, FREQUENCY_PIXELS] : [0, OFFSET_PIXELS];
+    const least = ((high - low) * pixels) / Math.max(axis.clientWidth, pixels);
     const step = [1, 2, 5, 10].map((each) => each * 10 ** Math.floor(Math.log10(least))).find((each) => each >= least);
-    const first = Math.ceil((low + least / 2) / step);
-    const length = Math.floor((high - least / 2) / step) - first + 1;
+    const first = Math.ceil((origin + low + least / 2) / step);
+    const length = Math.floor((origin + high - least / 2) / step) - first + 1;
     const ticks = Array.from({ length }, (_, place) => (first + place) * step);
-    axis.replaceChildren(...ticks.map((at) => this.#placed(element("span", "", hertz(at, low < 0)), at)));
+    const label = (at) => element("span", "", tuned ? megahertz(at, step) : hertz(at, low < 0));
+    axis.replaceChildren(...ticks.flatMap((at) => this.#placed(label(at), at - origin) ?? []));
   }
-}
-
-/** While input has stopped, so has the daemon's count of a signal's age. */
-function aboutFound(signal, live) {
-  return joined([
-    aboutSignal(signal),
-    signal.framing === null && "framing unknown",
-    typeof signal.word === "string" && `recurring word ${signal.word}`,
-    decibels(signal.snr_db),
-    counted(signal.frames, "frame"),
-    live && number(signal.heard_age, (age) => `heard ${ago(age)}`),
-  ]);
 }
 
 /** 256 pixels that run through these colours. */

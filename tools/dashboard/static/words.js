@@ -24,14 +24,11 @@ export function span(seconds) {
   return `${Math.floor(seconds / size)} ${unit}`;
 }
 
+/** To the kilohertz, or finer where `step` needs it. */
+export const megahertz = (value, step = 1e3) => `${(value / 1e6).toFixed(Math.max(3, 6 - Math.floor(Math.log10(step))))} MHz`;
+
 export function hertz(value, signed = false) {
   const [size, unit] = [[1e6, "MHz"], [1e3, "kHz"]].find(([each]) => Math.abs(value) >= each) ?? [1, "Hz"];
   const digits = { maximumFractionDigits: size > 1e3 ? 4 : size > 1 ? 2 : 0, signDisplay: signed ? "exceptZero" : "auto" };
   return `${(value / size).toLocaleString("en", digits)} ${unit}`;
-}
-
-/** Such as "BPSK 1200 Bd ax25 · 145.825 MHz". */
-export function aboutSignal({ modulation, baud, framing, frequency, carrier }) {
-  const mode = joined([text(modulation).toUpperCase(), number(baud, (n) => `${Math.round(n)} Bd`), text(framing)], " ");
-  return joined([mode, Number.isFinite(frequency) ? hertz(frequency) : number(carrier, (n) => hertz(n, true))]);
 }

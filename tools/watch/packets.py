@@ -1,0 +1,35 @@
+"""What a packets message says. It comes from another process, so nothing in it is taken on trust."""
+
+from typing import NamedTuple, Self
+
+from pfdemod.protocols.framings.display import frame_text
+from pfdemod.protocols.messages import Message
+
+
+class Alternative(NamedTuple):
+    """Another reading of the same symbols."""
+
+    frame: str  # hex
+    framing_full: str
+
+    def __str__(self) -> str:
+        return f"or, as {self.framing_full}: {self.frame}"
+
+
+class Packet(NamedTuple):
+    data: bytes
+    text: str
+    alternatives: list[Alternative]
+
+    @classmethod
+    def of(cls, message: Message, most_bytes: int | None = None) -> Self:
+        header, data = message.header, b"".join(message.payload)[:most_bytes]
+        return cls(data, frame_text(header.get("framing"), data), _alternatives(header.get("alternatives")))
+
+
+def _alternatives(listed: object) -> list[Alternative]:
+    return [
+        Alternative(each["frame"], each["framing_full"])
+        for each in (listed if isinstance(listed, list) else [])
+        if isinstance(each, dict) and all(isinstance(each.get(key), str) for key in Alternative._fields)
+    ]
