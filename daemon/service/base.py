@@ -137,6 +137,7 @@ class Service(ABC, Generic[Settings, Item]):
                     await self._tick_forever()
             finally:
                 systemd.notify("STOPPING=1")
+                self.outlet.send(messages.encode("stopping", self.name, {}))
                 await self.streams.finish()
                 owed_receipts = any(stream.ledger for stream in self.streams)
                 self._closed_in_time = await self.streams.close()

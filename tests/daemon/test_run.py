@@ -126,6 +126,16 @@ def test_silence_shows_as_a_stall_until_input_returns(rig):
     assert rig.stats("pause", symbols=13_000)["state"] == "locked"
 
 
+def test_watchers_can_tell_a_stop_and_a_restart():
+    sessions = set()
+    for _ in range(2):
+        with running() as rig, Subscriber(rig.output, ["health/", "stopping/"]) as watcher:
+            sessions.add(watcher.receive(processes.PATIENCE).header["session"])
+            rig.process.terminate()
+            first(watcher, lambda message: message.kind == "stopping")
+    assert len(sessions) == 2
+
+
 def test_sigterm_ends_it_with_status_0_even_while_it_compiles(tmp_path):
     endpoints = "--input", processes.free_endpoint(), "--output", processes.free_endpoint()
     with processes.start("run", *endpoints, env={"NUMBA_CACHE_DIR": str(tmp_path)}) as daemon:

@@ -118,6 +118,13 @@ def test_a_restart_shows_at_once_and_for_a_minute():
         assert named(station, now) == troubles
 
 
+def test_a_daemon_that_says_goodbye_is_down_at_once():
+    station = Station([HERE], 0)
+    report(station, 0, a=RADIO)
+    station.take(Message("stopping", "demodulator", {}, [], HERE), 0)
+    assert named(station, 0) == [("127.0.0.1:1", "fault", "daemon down")]
+
+
 def test_the_flags_before_a_first_frame_raise_no_alarm():
     flags = RADIO | hinted("undecoded")
     assert named(watched(lambda now: flags if now > 38 else QUIET)[0], 40) == []

@@ -12,7 +12,7 @@ from pfdemod.tools.watch.options import MIN_P_STAR
 from pfdemod.tools.watch.streams import MAX_STREAMS, STALE_SECONDS, Stream, Streams, address, labels, plain
 from pfdemod.tools.watch.troubles import Kind, Level, Trouble
 
-TOPICS = "health/", "starting/"
+TOPICS = "health/", "starting/", "stopping/"
 GRACE_SECONDS = 10.0  # for a daemon that was started at the same time to say so
 PAUSE_SECONDS = 5.0  # between the packets of one pass or one conversation
 
@@ -37,8 +37,8 @@ class Station:
     def take(self, message: Message, now: float) -> Stream | None:
         """Returns the stream, if the message held the stats of one."""
         source = message.endpoint
-        if message.kind == "starting":
-            self._starting[source] = now
+        if message.kind in ("starting", "stopping"):
+            self._starting[source] = now if message.kind == "starting" else -math.inf
             self._outlive(source)
         elif message.kind == "health":
             self._starting[source] = -math.inf
@@ -141,7 +141,7 @@ class Station:
         return troubles.of_daemon(self._health[source], now) if state in ("running", "down") else []
 
     def _outlive(self, source: str) -> None:
-        """What the last daemon there said no longer holds, however recent it is."""
+        """What a daemon said before it went no longer holds, however recent it is."""
         for report in *self.streams, *self._health.values():
             report.outlived |= report.source == source
 

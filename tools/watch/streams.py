@@ -36,7 +36,7 @@ class Stream:
     last_signal: float = -math.inf  # when one was last heard
     last_lock: float = -math.inf  # or else when the stream was met
     last_calm: float = -math.inf  # when it last had no complaint
-    outlived: bool = False  # the daemon that sent these stats has been replaced
+    outlived: bool = False  # the daemon that sent these stats has gone
 
     @property
     def key(self) -> Key:
@@ -71,7 +71,7 @@ class Stream:
             self.last_calm = now
         if self.carries_packets and rises["frames"]:
             self.last_signal = now
-        elif self.has_input(now):  # or the daemon's own ages stand still
+        elif self.text("state") not in ("stalled", "rejected"):  # or the daemon's own ages stand still
             self.last_signal = max(self.last_signal, now - self._unheard_seconds(now))
 
     def has_input(self, now: float) -> bool:
