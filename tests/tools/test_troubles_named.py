@@ -189,7 +189,7 @@ def test_the_time_since_a_signal_runs_on_through_a_stall():
 
 def test_only_a_signal_that_gives_frames_speaks_for_a_search():
     signals = [{"heard_age": 7, "frames": 1, "snr_db": 9}, {"heard_age": 0, "frames": 0, "snr_db": 30}, 3]
-    _, stream = watched(lambda now: {"state": "locked", "signals": signals})
+    _, stream = watched(lambda now: {"state": "locked", "signals": 99 * signals[1:2] + signals})
     assert (stream.heard_age(40), stream.snr_db()) == (7, 9)
 
 

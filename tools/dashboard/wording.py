@@ -31,7 +31,7 @@ def about_signal(signal: Facts, stream: Stream, now: float) -> str:
     """Its place is in the units of the waterfall's axis."""
     centre, carrier = stream.number("centre"), as_number(signal.get("carrier"))
     if centre is not None and carrier is not None:
-        place = _frequency({"frequency": centre + carrier} | dict(signal))
+        place = _frequency(signal) or _frequency({"frequency": centre + carrier})
     else:
         place = _joined(_frequency(signal), _offset(signal))
     baud, width, level, frames, age = (

@@ -18,7 +18,8 @@ log = logging.getLogger(__name__)
 STALE_SECONDS = 3.0  # a daemon sends stats every second, in silence too
 FORGET_SECONDS = 600.0
 MAX_STREAMS = 1000
-MAX_ITEMS = 64  # of one list or map in the stats
+MAX_KEYS = 64  # of one map in the stats
+MAX_ITEMS = 256  # of one list, such as the signals of a busy band
 MAX_TEXT = 400
 P_STAR_SECONDS = 10.0  # for which P* stands without a new known symbol
 COUNTERS = "lost", "dropped", "rejected", "invalid", "errors", "refused_clients", "overruns", "frames"
@@ -191,7 +192,7 @@ def plain(value: Any, depth: int = 3) -> Any:
     if isinstance(value, list) and depth:
         return [plain(item, depth - 1) for item in value[:MAX_ITEMS]]
     if isinstance(value, dict) and depth:
-        return {str(key)[:MAX_TEXT]: plain(item, depth - 1) for key, item in islice(value.items(), MAX_ITEMS)}
+        return {str(key)[:MAX_TEXT]: plain(item, depth - 1) for key, item in islice(value.items(), MAX_KEYS)}
     return None
 
 
