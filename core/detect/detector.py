@@ -17,11 +17,16 @@ from pfdemod.core.detect.parts import Patch, whole_signals
 from pfdemod.core.dsp.filter_bank import FilterBank, Step, hann, mean_power
 
 PLAIN_LINE = 10  # the height over the floor, in one bin, from which a line is reported
+SPLATTER, SPLATTER_WIDTHS = 100, 4  # a signal's own skirts lie this far below it, within so many widths
 
 
 class _Box(NamedTuple):
     rows: range
     extent: Extent
+
+    def shadows(self, other: "_Box") -> bool:
+        is_near = self.extent.gap(other.extent) < SPLATTER_WIDTHS * self.extent.width
+        return is_near and _meet(self.rows, other.rows) and self.extent.level > SPLATTER * other.extent.level
 
 
 class Detector:
@@ -41,7 +46,10 @@ class Detector:
             cut = _Cut(step, self.floor, self._bin_hz)  # clicks hide a weak neighbour
         boxes = [box for box in cut.boxes() if box.extent.level > LEVELS[0]]
         lines = [line for line in cut.lines() if all(line.gap(box.extent) > 0 for box in boxes)]
-        return [self._emission(step, *box) for box in boxes] + [
+        return [
+            self._emission(step, *box)._replace(is_shadowed=any(each.shadows(box) for each in boxes))
+            for box in boxes
+        ] + [
             self._emission(step, range(len(step.spectra)), line)._replace(is_line=True) for line in lines
         ]
 

@@ -15,6 +15,7 @@ class Emission(NamedTuple):
     width: float | None = None
     level: float | None = None  # its power over that of the noise in its width
     is_line: bool = False  # a bare carrier, which holds nothing to read
+    is_shadowed: bool = False  # by a far stronger one beside it, whose splatter it may be
 
     @property
     def length(self) -> int:

@@ -24,7 +24,7 @@ SAME, FAR = 0.2, 1.3  # bauds between two pairs of tones
 
 
 class Afsk(Modem):
-    thorough_cost = 6
+    thorough_cost = 60
     warm_up = staticmethod(detection.warm_up)
 
     def recover(self, samples: NDArray[Any]) -> Symbols:

@@ -24,7 +24,7 @@ LOWEST_TONE = 0.3  # bauds: in audio, what lies lower is baseband
 
 class Fsk(Modem):
     longest_audio_core = 8128  # baseband needs no search, and longer is quicker
-    thorough_cost = 10
+    thorough_cost = 60
 
     @staticmethod
     def warm_up() -> None:

@@ -56,7 +56,7 @@ class Modem(ABC):
     has_polarity = True  # False where each segment may come out either way up
     is_linear = False  # True where the waveform is a sum of pulses, and has no steady envelope to lose
     longest_core = longest_audio_core = 4096  # symbols; in a longer one, a short burst would hardly show
-    thorough_cost = 1  # of a thorough reading of I/Q that is in doubt, in quick ones
+    thorough_cost = 0  # the samples of a quick reading that take as long as one symbol of I/Q in doubt
 
     def __init__(self, baud: float, sample_rate: float, is_thorough: bool = True) -> None:
         self.baud, self.period, self.is_thorough = baud, sample_rate / baud, is_thorough

@@ -16,6 +16,7 @@ from pfdemod.receiver.link.gauges import Measures
 NEAR_USUAL = 0.007  # of a baud
 AT_A_USUAL_BAUD = 12.0  # a prominence that is enough there, since there are so few
 ODD_BAUD, HARMONIC, UNSEEN = 0.3, 0.25, 0.3  # chances, beside that of a plain line at a usual baud
+SHADOWED = 0.25  # of that last, for what may be only splatter
 LEAST_SNR = 0.7  # the Es/N0 below which no code holds
 LINE_SYMBOLS, LINE_SNRS = 3800, (10, 50)  # a line grows up to so many; as a square below one, and not past the other
 
@@ -64,9 +65,10 @@ class Family:
                     prior = 0.5 + self.bauds[each] if is_usual else ODD_BAUD
                     chance = share * weight * prior / (1 + math.exp((needed - prominence) / 1.5))
                     yield Guess(chance, self.name, each, prominence)
+        unseen = UNSEEN * (SHADOWED if view.emission.is_shadowed else 1)
         for baud, share in self.bauds.items():
             fit = self.fits_audio(view, baud) if view.is_audio else self.fit(view.emission, baud)
-            yield Guess(UNSEEN * math.sqrt(share) * fit * self._unseen(view, baud), self.name, baud)
+            yield Guess(unseen * math.sqrt(share) * fit * self._unseen(view, baud), self.name, baud)
 
     def _unseen(self, view: View, baud: float) -> float:
         """The chance that such a signal shows no line."""

@@ -51,14 +51,14 @@ class Chain:
     """The decision meets whole segments, so when it learns a frame does not depend on chunking."""
 
     def __init__(
-        self, settings: ReceiverSettings, mode: Mode, rate: float, index: int, effort: Effort = Effort.CLEANED
+        self, settings: ReceiverSettings, mode: Mode, rate: float, index: int, effort: Effort = Effort.FULL
     ) -> None:
         """`mode` says what to listen for. In a search, `rate` is that of a channel that is tuned already."""
         self._modulation, self._rate, self.effort = mode.modulation, rate, effort
         self.period, modem = self._rate / mode.baud, FAMILIES[mode.modulation].modem
         is_tuned = settings.searches and settings.channels == 2
         self.tuner = Tuner(mode.baud, rate, settings.channels, 0 if is_tuned else settings.carrier or 0)
-        self._modem = modem(mode.baud, self._rate / self.tuner.factor, effort > Effort.QUICK)
+        self._modem = modem(mode.baud, self._rate / self.tuner.factor, Effort.THOROUGH in effort)
         # In a search a damaged frame meets only its own framing, so each may risk as much as if it were alone.
         risk = RISK * (len(mode.framings) if settings.searches else 1)
         self.framer = Framer(framing, risk) if (framing := mode.framing) else None
@@ -145,7 +145,7 @@ class Chain:
         heard = [Heard(found, self._symbols_of(found)) for found in framer.push(llr, is_last)]
         if heard:
             self.decision.learn([(each.symbols, each.found.symbols) for each in heard])
-        beneath = self._collisions.uncover(piece, heard) if self.effort is Effort.CLEANED else []
+        beneath = self._collisions.uncover(piece, heard) if Effort.THOROUGH in self.effort else []
         self._uncovered += len(beneath)
         return sorted(heard + beneath, key=lambda each: each.symbols.times[0])
 

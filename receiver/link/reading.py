@@ -1,7 +1,7 @@
 """Reading one segment: as it came if it is calm, and otherwise as cleaning leaves it."""
 
 import math
-from enum import IntEnum, auto
+from enum import IntFlag
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Doubles, Floats
 from pfdemod.core.cleaning.clutter import ClutterMap
-from pfdemod.core.cleaning.excision import excised
 from pfdemod.core.cleaning.screen import Scope, Signs, screen
 from pfdemod.core.cleaning.search import CHANCE, CONVINCING, Proof, Search, Trial
 from pfdemod.core.cleaning.versions import Trouble, Version
 from pfdemod.core.dsp.quality import slicer_llr
 from pfdemod.core.dsp.verdict import judge
 from pfdemod.core.modems import antennas
-from pfdemod.core.modems.modem import Modem, Symbols, best_of
+from pfdemod.core.modems.modem import Modem, Symbols
 from pfdemod.protocols.framings.framing import Framing
 from pfdemod.receiver.link.tuner import SEARCH_HZ
 
@@ -29,10 +28,11 @@ ENDS = 2  # blocks at each end of a segment, from which a frame may reach beyond
 LUCK = 1.0  # times the root of a small merit: what taking out a weak signal's own preamble may add
 
 
-class Effort(IntEnum):
-    QUICK = auto()  # the modem's plainest reading, with a blind cleaning at most
-    THOROUGH = auto()  # and sequence detection, where that leaves doubt
-    CLEANED = auto()  # and every version that cleaning offers: all that a told link does
+class Effort(IntFlag):
+    QUICK = 0  # the modem's plainest reading
+    THOROUGH = 1  # with sequence detection where that leaves doubt, and a look beneath frames
+    CLEANED = 2  # of each version that cleaning offers
+    FULL = 3  # all that a told link does
 
 
 class Reading(NamedTuple):
@@ -43,21 +43,19 @@ class Reading(NamedTuple):
 
 class SegmentReader:
     def __init__(
-        self, modem: Modem, channels: int, framing: Framing | None, effort: Effort = Effort.CLEANED
+        self, modem: Modem, channels: int, framing: Framing | None, effort: Effort = Effort.FULL
     ) -> None:
         self._modem, self._framing, self._effort = modem, framing, effort
-        self.is_dear = channels > 1 and modem.is_thorough and modem.thorough_cost > 1
-        self.work = 0  # samples that were demodulated, each counted by its cost
+        self.is_dear = channels > 1 and modem.is_thorough and modem.thorough_cost > 0
+        self.work = 0.0  # in samples that were demodulated quickly
         self._clutter = ClutterMap(is_coded=bool(framing and framing.is_coded))
         self._scope = Scope(neighbours=channels > 1 or modem.is_linear, envelopes=modem.is_linear)
         self._was_cleaned = False  # the last segment
 
     def read(self, samples: NDArray[Any], scale: float) -> Reading:
         """`samples` is (antennas, n), real or complex, divided by `scale` to a level of about 1."""
-        if self._effort < Effort.CLEANED:
-            rests = (rest for rest in map(excised, samples) if len(samples) == 1 and rest is not None)
-            others = (self._demodulate(rest[None]) for rest in rests)
-            return Reading(best_of(self._demodulate(samples), others), samples)
+        if Effort.CLEANED not in self._effort:
+            return Reading(self._demodulate(samples), samples)
         raw = self._try(Version(samples))
         if self._was_cleaned and self._framing and not raw.signs and not sum(raw.proof):
             raw.signs = self._signs_despite_the_eye(raw)
@@ -76,7 +74,7 @@ class SegmentReader:
         return Reading(symbols, samples if raw.merit > LITTLE_HARM * best.merit else cleaned, removed)
 
     def _demodulate(self, samples: NDArray[Any]) -> Symbols:
-        self.work += samples.size * (self._modem.thorough_cost if self.is_dear else 1)
+        self.work += samples.size + self.is_dear * self._modem.thorough_cost * samples.shape[1] / self._modem.period
         return demodulate(self._modem, samples)
 
     def _signs_despite_the_eye(self, raw: Trial) -> Signs:

@@ -10,7 +10,6 @@ from pfdemod.receiver.search.trial import CONVINCING
 REPEAT = 12  # the bits of evidence in a framing that the same source has used before
 MOST_SOURCES, MOST_MET = 256, 8
 PLAIN = 1.5  # the level from which a signal that nothing reads is listed
-SPLATTER, SPLATTER_WIDTHS = 100, 4  # a signal's own skirts lie this far below it, within so many widths
 
 
 class Ledger:
@@ -66,7 +65,7 @@ class Ledger:
         if ours.level is None:
             return True
         others = (each for each in self._sources if each is not source)
-        return (signal.baud is not None or ours.level > PLAIN) and not any(
+        return (signal.baud is not None or (ours.level > PLAIN and not ours.is_shadowed)) and not any(
             _is_part(ours, each.emission, bool(each.modes)) for each in others
         )
 
@@ -76,12 +75,11 @@ def is_believed(frame: Frame, source: Source, is_second: bool = False) -> bool:
 
 
 def _is_part(part: Emission, whole: Emission, is_decoded: bool) -> bool:
-    """Whether it lay in another signal, or in its skirts, while that was on the air."""
+    """Whether it lay in another signal while that was on the air."""
     if not (part.width and whole.width and part.level and whole.level):
         return False
     if part.stop < whole.start or whole.stop < part.start:
         return False
     gap = abs((part.centre or 0) - (whole.centre or 0)) - (part.width + whole.width) / 2
-    if gap < min(part.width, whole.width) / 2:
-        return is_decoded or (whole.is_line, -whole.level * whole.width) < (part.is_line, -part.level * part.width)
-    return gap < SPLATTER_WIDTHS * whole.width and whole.level > SPLATTER * part.level
+    is_lesser = (whole.is_line, -whole.level * whole.width) < (part.is_line, -part.level * part.width)
+    return gap < min(part.width, whole.width) / 2 and (is_decoded or is_lesser)

@@ -34,13 +34,13 @@ IDLE = 60  # for which a trial goes on after its last frame
 SCRAP = 0.03  # by which an emission's ends may be misjudged
 
 KEPT_SAMPLES = 1 << 21
-SURVEYED = 16_384  # symbols of a piece, at the most
+PROBED = 24_000  # symbols, or about
 RUN_UP = 6000  # symbols before an emission, from which a new trial listens: the longest frames have 5,200
 REST = 0.15  # of a chance in what a known signal leaves, which is mostly its own preamble and the noise
-MOST_DEAR = 3  # guesses
+MOST_DEAR, LIKELY = 3, 0.15  # guesses; and the chance with which one is worth cleaning
 STRONG = 100  # an Es/N0 at which a quick reading has seen all that there is
 PLAIN_LEVEL = 10  # at which on and off can be told apart
-COSTS = {Effort.QUICK: 1, Effort.THOROUGH: 8, Effort.CLEANED: 30}  # to be expected, where there is doubt
+VERSIONS = 12  # that cleaning is expected to read, with its own work counted in
 
 
 class Context(NamedTuple):
@@ -132,22 +132,27 @@ class Listener:
     def _attempts(self, emission: Emission) -> Iterator[tuple[Guess, Effort, float]]:
         """The cheapest first, each with its likely cost. They are worked out only as they are asked for."""
         known = [Guess(1, mode.modulation, mode.baud) for mode in self._context.source.modes]
-        for guess in self._repertoire.best(known, self._rate):
-            if FAMILIES[guess.modulation].fit(emission, guess.baud):
-                yield from ((guess, effort, 0) for effort in (Effort.CLEANED, Effort.QUICK))
+        known = [each for each in known if FAMILIES[each.modulation].fit(emission, each.baud)]
+        for guess in (known := self._repertoire.best(known, self._rate)):
+            yield from ((guess, effort, 0) for effort in (Effort.THOROUGH, Effort.QUICK))
         guesses, is_troubled = self._survey(emission)
         yield from ((guess, Effort.QUICK, 0) for guess in guesses)
-        heard = [each.job for each in self.trials if each.open and each.open[-1].stop > emission.start]
-        for guess in [Guess(EXPECTED, job.modulation, job.baud) for job in heard] or guesses[:MOST_DEAR]:
-            if effort := _dear_effort(guess, emission, is_troubled):
-                yield guess, effort, COSTS[effort] * emission.length
+        for trial in list(self.trials):
+            if trial.framed or trial.recognised_to > emission.start:
+                guess = Guess(trial.job.chance, trial.job.modulation, trial.job.baud)
+                yield guess, Effort.FULL, VERSIONS * emission.length
+        for guess in guesses[:MOST_DEAR]:
+            if 0 < snr_at(emission, guess.baud) < STRONG:
+                if cost := FAMILIES[guess.modulation].modem.thorough_cost * guess.baud / self._rate:
+                    yield guess, Effort.THOROUGH, cost * emission.length
+            if is_troubled and guess.chance > LIKELY:
+                yield guess, Effort.CLEANED, VERSIONS * emission.length
 
     def _survey(self, emission: Emission) -> tuple[list[Guess], bool]:
         if not (gaps := self._unheard(emission)):
             return [], False
         samples = np.concatenate([self._first_antenna(gap) for gap in gaps])
-        if emission.width:
-            samples = samples[: round(SURVEYED * self._rate / emission.width)]
+        samples = samples[: self._probed(emission) - emission.start]
         guesses, is_troubled = survey(samples, self._rate, emission)
         is_clocked = any(guess.prominence > BEYOND_NOISE for guess in guesses)
         (self._report.clocked if is_clocked else self._report.barren).extend(gaps)
@@ -163,21 +168,35 @@ class Listener:
         """The trial, if one had to be opened. A new emission's quick reading is never refused."""
         job, opened = Job(self._context.source, guess.modulation, guess.baud, effort, guess.chance), None
         trial = next((each for each in self.trials if is_same(guess, each.mode)), None)
-        if not trial or trial.job.effort < effort:
+        if not trial or effort not in trial.job.effort:
             mode, is_quick = self._repertoire.mode(guess), effort is Effort.QUICK
             is_owed = is_quick and emission.start <= self._unbroken.start + PIECE * self._rate / 2
             if not (is_owed or ((is_quick or mode.framings) and self._is_allowed(job, cost))):
                 return None
             start = emission.start - round(RUN_UP * self._rate / mode.baud)
+            if (probed := self._probed(emission)) < emission.stop and guess.chance < 1:
+                if not self._probe(job, mode, start, probed, emission):
+                    return None
             trial = opened = self._promote(self._open(job, mode, start, emission))
         if self._is_allowed(trial.job) or opened:
             trial.wanted_until = max(trial.wanted_until, emission.stop)
         return opened
 
+    def _probed(self, emission: Emission) -> int:
+        """Up to where it is looked at for a first opinion. A wide signal would cost too much otherwise."""
+        return emission.start + round(PROBED * self._rate / (emission.width or 1))
+
+    def _probe(self, job: Job, mode: Mode, start: int, stop: int, emission: Emission) -> bool:
+        trial = Trial(self._repertoire.settings, self._rate, job, mode, max(start, self._past.start), emission)
+        self._report.findings.append(trial.hear(self._past.between(trial.start, stop), is_last=True))
+        return trial.recognised_to > 0
+
     def _open(self, job: Job, mode: Mode, start: int, emission: Emission) -> Trial:
         """It hears at once all that it has missed, and takes the place of any other for its mode."""
         start = max(start, self._past.start)
         trial = Trial(self._repertoire.settings, self._rate, job, mode, start, emission)
+        for replaced in (each for each in self.trials if is_same(each.mode, mode)):
+            trial.succeed(replaced)
         self._report.findings.append(trial.hear(self._past.between(start, self._past.stop), self._is_last))
         if not self._is_last:
             self._report.findings.append(trial.foresee())
@@ -185,13 +204,10 @@ class Listener:
         return trial
 
     def _promote(self, trial: Trial) -> Trial:
-        job = trial.job._replace(effort=Effort.CLEANED, chance=1 if trial.framed else EXPECTED)
-        if not trial.recognised_to or trial.job.effort is Effort.CLEANED or not self._is_allowed(job):
+        job = trial.job._replace(effort=trial.job.effort | Effort.THOROUGH, chance=1 if trial.framed else EXPECTED)
+        if not trial.recognised_to or trial.job.effort == job.effort or not self._is_allowed(job):
             return trial
-        successor = self._open(job, trial.mode, trial.start, trial.emission)
-        successor.framed.extendleft(reversed(trial.framed))
-        successor.wanted_until = trial.wanted_until
-        return successor
+        return self._open(job, trial.mode, trial.start, trial.emission)
 
     def _goes_on(self, trial: Trial) -> bool:
         if trial.decided_to < trial.wanted_until:
@@ -225,11 +241,3 @@ class Listener:
     def _first_antenna(self, span: range) -> NDArray[Any]:
         samples = self._past.between(span.start, span.stop)
         return (samples.view(np.complex64) if samples.shape[1] > 1 else samples)[:, 0]
-
-
-def _dear_effort(guess: Guess, emission: Emission, is_troubled: bool) -> Effort | None:
-    """The one that could read what a quick reading could not."""
-    if is_troubled:
-        return Effort.CLEANED
-    could_help = FAMILIES[guess.modulation].modem.thorough_cost > 1 and 0 < snr_at(emission, guess.baud) < STRONG
-    return Effort.THOROUGH if could_help else None

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pfdemod.receiver.link.reading import Effort
 
 ALLOWANCE = 150_000  # samples a second, for a job that is sure of a frame: about 2% of a core
-PATIENCE = 40  # seconds' worth of that, which it has to begin with
+PATIENCE = 16  # seconds' worth of that, which it has to begin with
 BUDGET = 15_000_000  # samples a second for all jobs: about a core and a half
 LOAD_SECONDS = 10  # over which the load is averaged
 

@@ -94,7 +94,7 @@ class Source:
         for each in sorted(self._readings.values(), key=lambda each: (-each.frames, -each.measures.snr_db)):
             if each.frames or not (self.is_on_off or any(self._meet(each.span, other.span) for other in kept)):
                 kept.append(each)
-        _, last, centre, width, level, is_line = self.emission
+        _, last, centre, width, level, is_line, _ = self.emission
         level_db = level and round(10 * math.log10(level), 1)
         name = "carrier" if is_line else "ook" if self.is_on_off else "unknown"
         bare = Signal(centre and round(centre, 1), name, None, None, None, 0, "", None, 0, width, level_db)

@@ -34,7 +34,7 @@ class Eye(NamedTuple):
 class Findings(NamedTuple):
     job: Job
     mode: Mode
-    cost: int
+    cost: float
     frames: list[Frame]
     eyes: list[Eye]
 
@@ -50,7 +50,10 @@ class Trial:
         self.open: deque[range] = deque(maxlen=RECENT)  # and where its eye was open
         self.recognised_to = 0  # by a framing: a frame, a sync word or idle flags
         self.is_present = False  # in the newest segment
-        self._charged = 0
+        self._charged = 0.0
+
+    def succeed(self, other: "Trial") -> None:
+        self.framed, self.open, self.wanted_until = other.framed, other.open, other.wanted_until
 
     def hear(self, samples: NDArray[Any], is_last: bool) -> Findings:
         stretches = self.chain.push(samples) + (self.chain.drain() if is_last else [])
