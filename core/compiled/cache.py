@@ -3,6 +3,8 @@
 numba's own runs whatever its files hold, and checks only the kernel's own source file for changes. Here each
 entry starts with a digest of its machine code and its kernel's fingerprint, so that one test finds the empty,
 the torn and the stale alike. Those are compiled again, and replaced.
+
+numba has no public way to do that, so pyproject.toml allows no later release than the tested one.
 """
 
 import hashlib

@@ -1,5 +1,7 @@
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 from types import ModuleType
 
 import numba
@@ -155,3 +157,11 @@ for layer in "core", "protocols", "receiver":
     )
     assert len(first) > 50
     assert first == second
+
+
+def test_no_install_gets_a_later_numba_than_the_tested_one():
+    root = Path(__file__).parents[2]
+    locked = tomllib.loads((root / "uv.lock").read_text())["package"]
+    major, minor, _ = next(each["version"] for each in locked if each["name"] == "numba").split(".")
+    allowed = tomllib.loads((root / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert next(each for each in allowed if each.startswith("numba")).endswith(f",<{major}.{int(minor) + 1}")
