@@ -11,6 +11,7 @@ import click
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.tools.files.options import source_options
 from pfdemod.tools.options import config_option
+from pfdemod.tools.overwriting import force_option
 from pfdemod.tools.receiver_options import receiver_options
 
 _OUTPUT = click.Path(dir_okay=False, allow_dash=True, readable=False, path_type=Path)
@@ -40,6 +41,7 @@ _OUTPUT = click.Path(dir_okay=False, allow_dash=True, readable=False, path_type=
     "--kiss-port", type=click.IntRange(0, 65535), help="Serve frames over KISS on this local TCP port."
 )
 @click.option("--kiss-out", type=_OUTPUT, help="Also write the frames to this KISS file, with time stamps.")
+@force_option
 @click.option(
     "--jobs", "-j", type=click.IntRange(1, 1024), help="Files to decode at once.  [default: all cores]"
 )

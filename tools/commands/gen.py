@@ -19,7 +19,7 @@ from pfdemod.tools.options import (
     config_option,
     insecure_option,
 )
-from pfdemod.tools.overwriting import guard_outputs
+from pfdemod.tools.overwriting import force_option, guard_outputs
 
 # Spelled out, so that --help does not wait for scipy.
 CHANNEL_NAMES = ["published", "gaussian", "jammer", "co-channel", "tone", "impulses", "ook", "two-antennas"]
@@ -139,6 +139,7 @@ _DECIBELS, _HERTZ, _RATE = _Number(-120, 120), _Number(-1e9, 1e9), _Number(1, 1e
     "--truth", type=FILE, help="With --file: save the bits that were sent, as `decode --out` would."
 )
 @click.option("--labels", type=FILE, help="With --file: save the labels, for `decode --labels`.")
+@force_option
 @bind_option(SAMPLES)
 @client_key_options
 @insecure_option

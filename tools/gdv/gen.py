@@ -6,6 +6,7 @@ import click
 
 from pfdemod.tools.gdv.options import FOLDER
 from pfdemod.tools.options import config_option
+from pfdemod.tools.overwriting import force_option
 
 _SIDE = click.IntRange(120, 6000)
 
@@ -17,6 +18,7 @@ _SIDE = click.IntRange(120, 6000)
 @click.option("--width", type=_SIDE, default=640, help="In pixels.")
 @click.option("--height", type=_SIDE, default=480, help="In pixels.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="The same seed gives the same frames.")
+@force_option
 def command(out: Path, count: int, width: int, height: int, seed: int) -> None:
     """Make synthetic frames of four classes: broken, ragged, smooth and sparking."""
     from pfdemod.tools.gdv.samples import write_classes

@@ -7,7 +7,7 @@ import click
 from pfdemod.core.classifiers import CLASSIFIERS
 from pfdemod.core.gdv.names import FEATURE_SETS
 from pfdemod.tools.options import FILE, config_option
-from pfdemod.tools.overwriting import guard_outputs
+from pfdemod.tools.overwriting import force_option, guard_outputs
 
 
 @click.command("train")
@@ -32,9 +32,10 @@ from pfdemod.tools.overwriting import guard_outputs
     show_default="the best",
     help="Try only this set. Repeat for several.",
 )
+@force_option
 def command(folder: Path, out: Path, classifiers: tuple[str, ...], feature_sets: tuple[str, ...]) -> None:
     """Train a model. FOLDER/<label>/ holds each class's images and videos."""
     from pfdemod.tools.gdv.trainer import train_folder
 
-    guard_outputs(model=out)
+    guard_outputs(folder.glob("*/*"), model=out)
     train_folder(folder, out, list(dict.fromkeys(classifiers)), list(dict.fromkeys(feature_sets)))

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from pfdemod.tools.options import config_option
+from pfdemod.tools.overwriting import force_option
 
 
 @click.command("classifiers")
@@ -19,6 +20,7 @@ from pfdemod.tools.options import config_option
 @click.option("--repeats", type=click.IntRange(2, 100), default=8, help="Trainings at each SNR.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="The same seed gives the same figures.")
 @click.option("--jobs", type=click.IntRange(1), show_default="all cores", help="Processes to use.")
+@force_option
 def command(out: Path, jobs: int | None, **design: Any) -> None:
     """Compare six classifiers on six modulations from 0 to 20 dB, as plots and CSV."""
     from pfdemod.tools.studies.classifiers_report import run_study

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from pfdemod.tools.options import config_option
+from pfdemod.tools.overwriting import force_option
 
 _COUNT = click.IntRange(100, 1_000_000)
 
@@ -23,6 +24,7 @@ _COUNT = click.IntRange(100, 1_000_000)
 @click.option("--k", default=31, help="Neighbours in a k-NN vote.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="The same seed gives the same figures.")
 @click.option("--jobs", type=click.IntRange(1), show_default="all cores", help="Processes to use.")
+@force_option
 def command(out: Path, jobs: int | None, **design: Any) -> None:
     """Repeat Figures 1-8 of Troickiy and Yakubov, as plots and CSV."""
     from pfdemod.tools.studies.paper_report import run_study
