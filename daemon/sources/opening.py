@@ -40,7 +40,7 @@ def is_udp(address: str) -> bool:
 
 def _read_radio(address: str, options: ReadOptions, closing: ExitStack) -> Recording:
     radio = radio_at(address, options)
-    blocks = raw.to_blocks(_chunks(open_tap(radio, closing)), radio.dtype, radio.channels)
+    blocks = raw.to_blocks(_chunks(open_tap(radio, closing), address), radio.dtype, radio.channels)
     return Recording(_watched(blocks, radio), radio.channels, radio.sample_rate, live=True)
 
 
@@ -56,7 +56,13 @@ def _watched(blocks: Iterator[Block], radio: Radio) -> Iterator[Block]:
         yield block
 
 
-def _chunks(tap: Tap) -> Iterator[bytes]:
-    while select.select([tap.descriptor], [], [], None if tap.may_pause else SILENCE_SECONDS)[0]:
+def _chunks(tap: Tap, address: str) -> Iterator[bytes]:
+    if tap.may_pause and not _is_readable(tap, SILENCE_SECONDS):
+        log.warning("%s: nothing has come yet. Check that the sender uses this address and port.", address)
+    while _is_readable(tap, None if tap.may_pause else SILENCE_SECONDS):
         yield tap.read()
     raise DataError(f"it has sent nothing for {SILENCE_SECONDS} s")
+
+
+def _is_readable(tap: Tap, within_seconds: float | None) -> bool:
+    return bool(select.select([tap.descriptor], [], [], within_seconds)[0])
