@@ -25,6 +25,7 @@ from pfdemod.protocols.recordings.raw import plain
 
 GATHER_SECONDS = 0.02  # of input in one item, however small the radio's own pieces are
 FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 0.25, 4.0
+PAUSE_SECONDS = 1.0  # a wait that ends this late means that the daemon itself was not running
 
 
 class RadioInput(AnyInput):
@@ -44,6 +45,8 @@ class RadioInput(AnyInput):
         self._heard: float | None = None
         self._shortfall: Shortfall | None = None  # of this connection, once it has given samples
         self._is_shedding = False
+        self._behind_until = 0.0  # after a pause, the radio may still hold what it took meanwhile
+        self._uncounted = 0  # samples that the shortfall has yet to see
 
     async def run(self) -> None:
         stream, pause = self._stream, FIRST_RETRY_SECONDS
@@ -93,8 +96,9 @@ class RadioInput(AnyInput):
         return tap
 
     async def _read(self, tap: Tap) -> NoReturn:
-        loop, failures = asyncio.get_running_loop(), list[DataError]()
-        last = began = time.monotonic()
+        loop, stream, failures = asyncio.get_running_loop(), self._stream, list[DataError]()
+        last = began = looked = time.monotonic()
+        silence = 0.0  # only while the daemon was listening
 
         def take() -> None:
             nonlocal last
@@ -111,15 +115,27 @@ class RadioInput(AnyInput):
             self._open.callback(reading.close)  # before the descriptor is closed, and its number reused
             while not failures:
                 await asyncio.sleep(GATHER_SECONDS)
+                now = time.monotonic()
+                if now - looked > PAUSE_SECONDS:
+                    events.warning("stream %r: the daemon stood still for %.0f s", stream.name, now - looked)
+                    self._behind_until = now + PAUSE_SECONDS
+                else:
+                    silence += now - looked
+                silence, looked = min(silence, now - last), now
                 self._queue(last)
-                silence = time.monotonic() - last
+                if now < self._behind_until and self.backlog.bytes > self.backlog.limit / 2 and not failures:
+                    loop.remove_reader(tap.descriptor)  # what has waited in the radio can wait a little more
+                    await self.backlog.wait_for_room()
+                    loop.add_reader(tap.descriptor, take)
+                    looked = time.monotonic()
+                    self._behind_until = looked + PAUSE_SECONDS
                 if silence > SILENCE_SECONDS and not tap.may_pause:
                     raise DataError(f"it has sent nothing for {SILENCE_SECONDS} s")
-                if silence > STALL_SECONDS / 2 and not self._stream.stall_cause:
+                if silence > STALL_SECONDS / 2 and not stream.stall_cause:
                     since = "has come yet" if last == began else "is coming"
-                    self._stream.stall_cause = f"{self.settings.endpoint}: nothing {since}"
+                    stream.stall_cause = f"{self.settings.endpoint}: nothing {since}"
                     if tap.may_pause:
-                        self._stream.sender_gone()
+                        stream.sender_gone()
         raise failures[0]
 
     def _queue(self, arrived: float) -> None:
@@ -144,7 +160,8 @@ class RadioInput(AnyInput):
         self._index += count
         stream.stall_cause = None
         # One long gap costs fewer frames than many short ones.
-        self._is_shedding = self.backlog.bytes > self.backlog.limit / (2 if self._is_shedding else 1)
+        is_full = self.backlog.bytes > self.backlog.limit / (2 if self._is_shedding else 1)
+        self._is_shedding = is_full and arrived > self._behind_until
         try:
             if self._is_shedding:
                 stream.drop(item)
@@ -157,9 +174,12 @@ class RadioInput(AnyInput):
         """Between connections the gap's place is known. Within one, only its length is."""
         rate = self._radio.sample_rate
         if self._shortfall is None:
-            self._shortfall = Shortfall(rate)
+            self._shortfall, self._uncounted = Shortfall(rate), 0
             if self._heard is not None:
                 self._index += max(1, round((arrived - self._heard) * rate) - count)
-        if missing := self._shortfall.see(count, arrived):
-            self._stream.count_missing(missing)
+        self._uncounted += count
+        if arrived > self._behind_until:
+            if missing := self._shortfall.see(self._uncounted, arrived):
+                self._stream.count_missing(missing)
+            self._uncounted = 0
         self._heard = arrived
