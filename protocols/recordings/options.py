@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pfdemod.core.decision.settings import MAX_CHANNELS, require_whole
 from pfdemod.core.errors import SettingsError
+from pfdemod.protocols.timeline import Mark
 
 MIN_RATE = 1e-3  # samples a second
 
@@ -17,6 +18,7 @@ class ReadOptions:
     frequency: float | None = None  # in Hz, to which the radio is tuned; overrides the source's own
     start_ns: int | None = None  # the UTC of the first sample
     own_start_wins: bool = False  # over `start_ns`
+    named_origin: Mark | None = None  # what its name says, as read in the user's time zone
     gain: float | None = None  # in dB, for a radio
     symbols: bool = False  # no front end follows, so two like channels are still two
     bpsk_baud: float | None = None  # BPSK's I and Q may be alike too, and are told by their spectrum

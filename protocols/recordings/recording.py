@@ -32,6 +32,7 @@ class Recording:
     labelled: bool = False
     live: bool = False  # a pipe or a radio, which sets its own pace
     marks: tuple[Mark, ...] = ()  # its UTC and frequency, as far as they are known
+    zone_is_known: bool = True  # or the marks may hold a recorder's local time
 
 
 def gathered(blocks: Iterator[Block]) -> Iterator[Block]:

@@ -29,6 +29,7 @@ HEADED_SUFFIXES = re.compile(r"\.(wav|rf64|w64|flac|og[ga]|opus|mp3|aiff?|au|caf
 RAW_SUFFIXES = {".raw", ".iq", ".bin", ".dat", ".pcm", ""}
 # How much of a pipe is awaited, to know a header, and to know a table.
 MAGIC_BYTES, TEXT_BYTES = 12, 400
+ZONE_STEP_NS = 15 * 60 * 10**9  # time zones lie a whole number of these apart
 
 Read = Callable[[str, ReadOptions, ExitStack], Recording]
 
@@ -40,13 +41,16 @@ def open_recording(source: str, options: ReadOptions, read: Read | None = None) 
         recording = _checked(read(source, options, files), options) if read else _read(source, options, files)
         if options.labels is not None:
             recording = attach_labels(recording, _read_labels(options.labels, files))
-        marks = _marks(recording.marks or (Mark(0),), named_origin(Path(source)), options)
+        marks = _marks(recording, options.named_origin or named_origin(Path(source)), options)
         yield replace(recording, sample_rate=options.sample_rate or recording.sample_rate, marks=marks)
 
 
-def _marks(own: tuple[Mark, ...], named: Mark, options: ReadOptions) -> tuple[Mark, ...]:
+def _marks(recording: Recording, named: Mark, options: ReadOptions) -> tuple[Mark, ...]:
     """What the user says, over the metadata, over the name. Another start moves all times alike."""
+    own = recording.marks or (Mark(0),)
     own_start = own[0].time_ns if own[0].time_ns is not None else named.time_ns
+    if own_start and named.time_ns and not recording.zone_is_known:
+        own_start += ZONE_STEP_NS * round((named.time_ns - own_start) / ZONE_STEP_NS)
     overrides = options.start_ns is not None and (own_start is None or not options.own_start_wins)
     start = options.start_ns if overrides else own_start
     shift = (start or 0) - (own[0].time_ns or start or 0)

@@ -9,6 +9,7 @@ import math
 import re
 import struct
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from io import BufferedReader
 from itertools import chain
 
@@ -16,6 +17,7 @@ import numpy as np
 
 from pfdemod.core.errors import DataError
 from pfdemod.protocols.recordings import raw
+from pfdemod.protocols.recordings.auxi import read_auxi
 from pfdemod.protocols.recordings.damage import Damage, after_gap
 from pfdemod.protocols.recordings.recording import Block, Recording
 
@@ -25,6 +27,7 @@ DTYPES = {(PCM, 1): "u1", (PCM, 2): "i2", (PCM, 4): "i4", (FLOAT, 4): "f4", (FLO
 HEAD = struct.Struct("<4sI")  # of a chunk: its name and size
 LAYOUT = struct.Struct("<HHIIH")  # encoding, channels, samples a second, bytes a second, bytes a sample
 MAX_CHUNKS = 1000  # before the samples
+KEPT_BYTES = 1 << 13  # of each of those
 MAX_LITTER = 4096  # bytes after the last chunk, such as padding to a sector, that are not called damage
 LENGTH_IS_IN_DS64 = 0xFFFF_FFFF
 
@@ -37,7 +40,12 @@ Run = tuple[int, Iterator[bytes]]  # how many bytes were unreadable, and the sam
 
 def read_wav(stream: BufferedReader) -> Recording:
     order = ">" if stream.read(12).startswith(b"RIFX") else "<"
-    layout, data_bytes = _read_header(stream, order)
+    header, data_bytes = _read_header(stream, order)
+    recording = _read_samples(stream, order, header[b"fmt "], data_bytes)
+    return replace(recording, marks=(read_auxi(header.get(b"auxi", b"")),), zone_is_known=False)
+
+
+def _read_samples(stream: BufferedReader, order: str, layout: bytes, data_bytes: int) -> Recording:
     if order == ">":
         # Of the extensible part only the encoding matters, which stands at byte 24.
         layout = struct.pack("<HHIIHH8xH", *struct.unpack_from(">HHIIHH8xH", layout.ljust(26, b"\0")))
@@ -76,8 +84,8 @@ def _read_coded(layout: bytes, runs: Iterator[Run], damage: Damage) -> Recording
     return read_compressed(raw.as_stream(chain([header], samples)), damage)
 
 
-def _read_header(stream: BufferedReader, order: str) -> tuple[bytes, int]:
-    """Walk up to the first sample. Return the `fmt ` chunk, and the samples' length as the header has it."""
+def _read_header(stream: BufferedReader, order: str) -> tuple[dict[bytes, bytes], int]:
+    """Walk up to the first sample. Return the chunks by name, and the length that the samples claim."""
     seen: dict[bytes, bytes] = {}
     for _ in range(MAX_CHUNKS):
         if len(head := stream.read(HEAD.size)) < HEAD.size:
@@ -86,8 +94,8 @@ def _read_header(stream: BufferedReader, order: str) -> tuple[bytes, int]:
         if name == b"data" and len(seen.get(b"fmt ", b"")) >= LAYOUT.size:
             if size == LENGTH_IS_IN_DS64:
                 size = int.from_bytes(seen.get(b"ds64", b"")[8:16], "little")
-            return seen[b"fmt "], size
-        seen[name] = stream.read(min(size, 64))
+            return seen, size
+        seen[name] = stream.read(min(size, KEPT_BYTES))
         raw.skip(stream, size - len(seen[name]))
         _read_padding(stream, size)
     raise DataError("its WAV header is cut short or damaged: no format chunk followed by samples")
@@ -145,8 +153,8 @@ def _runs(stream: BufferedReader, order: str, layout: bytes, size: int, damage: 
             try:
                 other, size = _read_header(stream, order)
             except DataError:
-                other = b""
-            if other != layout:
+                other = {}
+            if other.get(b"fmt ") != layout:
                 raise DataError(
                     "a WAV that is damaged or of another format is joined to its end, and was not read"
                 )

@@ -200,6 +200,26 @@ def test_raw_formats_and_the_hint_at_a_wrong_one(save, caplog, written, declared
         assert f"look like {written}" in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("name", "dtype", "rate"),
+    [
+        ("g001_433.92M_250k.cu8", "u1", 250e3),
+        ("g001_1024k.cs16", "<i2", 1024e3),
+        ("door_868.3MHz_2.4Msps.cs8", "i1", 2.4e6),
+        ("RTL-SDR-20260304_050607-433_92MHz-2_5MSps-1MHz.complex", "<f4", 2.5e6),
+        ("HackRF-2_475GHz-500KSps-2MHz.complex16s", "i1", 500e3),
+        ("remote.complex16u", "u1", None),
+        ("remote.complex32s", "<i2", None),
+        ("fsk_9.6k.cu8", "u1", None),
+    ],
+)
+def test_rtl_433_and_urh_name_their_format_and_rate(save, name, dtype, rate):
+    written = (IQ // 256).astype(dtype)
+    samples, recording, _ = read(save(written.tobytes(), name))
+    assert_array_equal(samples, written)
+    assert recording.sample_rate == rate
+
+
 def test_gqrx_names_its_format_and_rate(save):
     samples, recording, _ = read(save(RAW["cf32"].tobytes(), "gqrx_20240101_120000_437500000_1800000_fc.raw"))
     assert (samples.shape, recording.sample_rate) == (IQ.shape, 1.8e6)

@@ -1,9 +1,13 @@
 """When and where a recording or a live stream was taken."""
 
+import io
 import json
+import struct
 import time
 
+import numpy as np
 import pytest
+import soundfile
 
 from pfdemod.protocols import kiss
 from pfdemod.protocols.recordings.options import ReadOptions
@@ -36,6 +40,15 @@ def two_hours_east(monkeypatch):
         ("2026-03-04_05-06-07_240000SPS_437500000Hz.s16", "2026-03-04T05:06:07.000Z", 437.5e6),
         ("2026-03-04_05-06-07-250_240000SPS_437500000Hz.s16", "2026-03-04T05:06:07.250Z", 437.5e6),
         ("baseband_437500000Hz_07-06-07_04-03-2026.wav", "2026-03-04T05:06:07.000Z", 437.5e6),
+        ("SDRSharp_20260304_050607Z_437500000Hz_IQ.wav", "2026-03-04T05:06:07.000Z", 437.5e6),
+        ("HDSDR_20260304_050607Z_7100kHz_RF.wav", "2026-03-04T05:06:07.000Z", 7.1e6),
+        ("HDSDR_20260304_050607Z_CW_14045kHz_AF.wav", "2026-03-04T05:06:07.000Z", 14.045e6),
+        ("SDRuno_20260304_050607Z_1125kHz.wav", "2026-03-04T05:06:07.000Z", 1.125e6),
+        ("SDRUno_20260304_070607_137100000HZ.wav", "2026-03-04T05:06:07.000Z", 137.1e6),
+        ("HackRF-20260304_070607-433_92MHz-2MSps-2MHz.complex16s", "2026-03-04T05:06:07.000Z", 433.92e6),
+        ("g001_433.92M_250k.cu8", None, 433.92e6),
+        ("g001_868M.cu8", None, 868e6),
+        ("capture_2M.cu8", None, None),
         ("gqrx_20261304_050607_144800000.wav", None, None),
         ("pass.wav", None, None),
     ],
@@ -44,6 +57,37 @@ def two_hours_east(monkeypatch):
 def test_names(tmp_path, name, utc, frequency):
     (tmp_path / name).write_bytes(bytes(64))
     assert marks(tmp_path / name, dtype="cs16") == [(0, utc, frequency)]
+
+
+def binary_auxi(*start):
+    return struct.pack("<8H16x2I124x", *start, 437_500_000, 48_000)
+
+
+XML = '<?xml version="1.0"?><SDR-XML-Root><Definition RadioCenterFreq="437500000" UTCSeconds="1772600767"/>'
+
+
+@pytest.mark.parametrize(
+    ("chunk", "name", "utc", "frequency"),
+    [
+        (binary_auxi(2026, 3, 3, 4, 5, 6, 7, 250), "a.wav", "2026-03-04T05:06:07.250Z", 437.5e6),
+        (  # in local time, which the name puts right
+            binary_auxi(2026, 3, 3, 4, 14, 6, 7, 250),
+            "SDRSharp_20260304_050607Z_437000000Hz_IQ.wav",
+            "2026-03-04T05:06:07.250Z",
+            437.5e6,
+        ),
+        (binary_auxi(*[0] * 8), "a.wav", None, 437.5e6),
+        (XML.encode("utf-16-le"), "a.wav", "2026-03-04T05:06:07.000Z", 437.5e6),
+        (b"x" * 164, "a.wav", None, None),
+        (b"xx", "a.wav", None, None),
+    ],
+    ids=["binary", "local", "undated", "xml", "other", "short"],
+)
+def test_a_wavs_auxi_chunk(tmp_path, chunk, name, utc, frequency):
+    soundfile.write(file := io.BytesIO(), np.zeros(10), 48_000, format="WAV")
+    wav = file.getvalue()
+    (tmp_path / name).write_bytes(wav[:36] + struct.pack("<4sI", b"auxi", len(chunk)) + chunk + wav[36:])
+    assert marks(tmp_path / name) == [(0, utc, frequency)]
 
 
 def test_each_sigmf_capture_has_its_own_time_and_frequency_or_follows_on(tmp_path):

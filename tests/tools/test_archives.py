@@ -102,19 +102,26 @@ def test_ctrl_c_ends_the_workers_quietly_even_as_they_start(passes):
     assert [Path(f"/proc/{pid}").exists() for pid in workers] == [False, False]
 
 
-def test_a_dask_cluster_gives_every_frame_though_a_worker_is_killed(passes, tmp_path):
+def test_a_dask_cluster_keeps_the_users_time_zone_and_every_frame_though_a_worker_is_killed(passes, tmp_path):
     address, dask = free_endpoint(), [sys.executable, "-m", "dask"]
     local = "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--host"
     with ExitStack() as stack:
         stack.enter_context(Process([*dask, "scheduler", *local, address], cwd=tmp_path))
         worker = [*dask, "worker", address, *local, "127.0.0.1", "--no-nanny", "--nthreads", "1"]
-        workers = [stack.enter_context(Process(worker, cwd=tmp_path)) for _ in range(2)]
+        workers = [
+            stack.enter_context(Process(worker, cwd=tmp_path, env=os.environ | {"TZ": "JST-9"}))
+            for _ in range(2)
+        ]
         for each in workers:
             each.wait_for_log("Registered to")
         decoder = stack.enter_context(start_decoding(passes, "--scheduler", address))
         wait_for_first_frame(decoder)
         workers[0].kill()
         check_all_came(decoder, passes)
+        os.link(passes / "00.wav", named := tmp_path / "audio_437500000Hz_07-06-07_04-03-2026.wav")
+        flags = *FSK_FLAGS, "--json", "--scheduler", address
+        done = run("decode", named, named, *flags, env=os.environ | {"TZ": "EET-2"})
+        assert json.loads(done.stdout.splitlines()[0])["utc"].startswith("2026-03-04T05:06:07")
 
 
 def test_a_frame_has_its_utc_and_frequency_in_json_and_in_a_kiss_file(tmp_path):

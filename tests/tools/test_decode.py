@@ -138,6 +138,13 @@ def test_a_search_has_no_llr_values(decode, wav, caplog, flags):
     assert "For --llr give --modulation and --baud" in caplog.text
 
 
+@pytest.mark.parametrize("words", ["a.cu8", "a.cu8 --framing ax25", "a.bin --dtype cu8"])
+def test_a_radios_bytes_with_no_rate_ask_for_that_alone(decode, tmp_path, caplog, words):
+    (tmp_path / words.split()[0]).write_bytes(as_cu8(transmit()))
+    assert decode(*words.split()).exit_code == 2
+    assert caplog.messages[-1].endswith("it does not state its sample rate: give --sample-rate")
+
+
 def test_a_full_disk_ends_it_at_the_first_file(decode, wav, caplog):
     with pytest.raises(OSError, match="cannot write /dev/full: No space left"):
         decode("pass.wav", "pass.wav", *FSK_FLAGS, "-o", "/dev/full")

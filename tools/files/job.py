@@ -10,7 +10,9 @@ from typing import Any, Protocol, Self
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon.records import Record
 from pfdemod.daemon.sources.opening import open_source
+from pfdemod.protocols.recordings.file_names import named_format
 from pfdemod.protocols.recordings.options import ReadOptions
+from pfdemod.protocols.recordings.raw import parse_dtype
 from pfdemod.protocols.recordings.recording import Block, Recording
 from pfdemod.receiver.output import Reception
 from pfdemod.receiver.settings import ReceiverSettings
@@ -92,7 +94,7 @@ class Job:
         from pfdemod.tools.files.listening import Listening  # and numba, which a parent of workers is spared
 
         with costing_only_itself(source) as outcome, open_source(path or source, self.reading) as recording:
-            sink.expect(settings := self._fitted_to(recording))
+            sink.expect(settings := self._fitted_to(recording, source))
             for mode in settings.wanted_modes:
                 if mode not in settings.modes:
                     log.warning(
@@ -109,17 +111,23 @@ class Job:
             listening.summarise()
         return outcome.status
 
-    def _fitted_to(self, recording: Recording) -> ReceiverSettings:
+    def _fitted_to(self, recording: Recording, source: str) -> ReceiverSettings:
         settings = replace(self.settings, channels=recording.channels, sample_rate=recording.sample_rate)
         settings = settings if recording.labelled else settings.searching_if_untaught()
-        if settings.takes_signal:
+        is_taught = recording.labelled or settings.sync or settings.blind
+        if settings.takes_signal or (not is_taught and self._is_from_a_radio(source)):
             if recording.sample_rate is None:
                 raise SettingsError("it does not state its sample rate: give --sample-rate")
             if recording.labelled:
                 raise SettingsError("labels belong to symbols, and --modulation is for oversampled signal")
-        elif not (recording.labelled or settings.sync or settings.blind or settings.framing):
+        elif not (is_taught or settings.framing):
             raise SettingsError(
-                "there is nothing to learn from. For symbols give --labels, --sync with --frame, or --blind; "
-                "for a radio's signal, --sample-rate."
+                "for a radio's signal give --sample-rate. For symbols there is nothing to learn from: "
+                "give --labels, --sync with --frame, or --blind."
             )
         return settings
+
+    def _is_from_a_radio(self, source: str) -> bool:
+        """Only a radio's converter writes I/Q as whole numbers."""
+        dtype, is_complex = parse_dtype(self.reading.dtype or named_format(Path(source))[0] or "f32")
+        return is_complex and dtype.kind != "f"

@@ -10,11 +10,13 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
 from pfdemod.core.errors import DataError, SettingsError
+from pfdemod.protocols.recordings.file_names import named_origin
 from pfdemod.tools.files.job import Job
 from pfdemod.tools.files.report import Report, report_on
 from pfdemod.tools.text import shown
@@ -124,9 +126,11 @@ class Cluster:
 
     def submit(self, source: str) -> Future[Report]:
         self._priority -= 1
-        path = str(Path(source).absolute())
+        # A worker has its own folder and time zone.
+        path = Path(source).absolute()
+        job = replace(self._job, reading=replace(self._job.reading, named_origin=named_origin(path)))
         future: Future[Report] = self._client.submit(
-            report_on, self._job, source, path, pure=False, priority=self._priority
+            report_on, job, source, str(path), pure=False, priority=self._priority
         )
         return future
 
