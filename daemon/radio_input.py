@@ -7,11 +7,9 @@ import time
 from contextlib import ExitStack
 from typing import NoReturn
 
-import numpy as np
-
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon.service import background
-from pfdemod.daemon.service.input import MESSAGE_OVERHEAD_BYTES, AnyInput
+from pfdemod.daemon.service.input import AnyInput
 from pfdemod.daemon.service.logs import events
 from pfdemod.daemon.service.settings import MIB, InputSettings, Limits
 from pfdemod.daemon.service.stream import STALL_SECONDS
@@ -20,8 +18,8 @@ from pfdemod.daemon.settings import RadioInputSettings
 from pfdemod.daemon.sources.opening import open_tap
 from pfdemod.daemon.sources.radio import SILENCE_SECONDS, Tap
 from pfdemod.daemon.sources.shortfall import Shortfall
+from pfdemod.daemon.sources.streams import RadioStreams
 from pfdemod.protocols.messages import Samples
-from pfdemod.protocols.recordings.raw import plain
 
 GATHER_SECONDS = 0.02  # of input in one item, however small the radio's own pieces are
 FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 0.25, 4.0
@@ -38,7 +36,7 @@ class RadioInput(AnyInput):
             program = radio.command[0]
             if not shutil.which(radio.folder / program if radio.folder and os.sep in program else program):
                 raise SettingsError(f"there is no program {program!r}. Install it, or give its whole path.")
-        self._stream = streams.get(settings.stream)
+        self._streams = RadioStreams(radio, settings.stream, streams)
         self._open = ExitStack()
         self._bytes = bytearray()  # read, and not yet queued
         self._index = 0
@@ -49,13 +47,13 @@ class RadioInput(AnyInput):
         self._uncounted = 0  # samples that the shortfall has yet to see
 
     async def run(self) -> None:
-        stream, pause = self._stream, FIRST_RETRY_SECONDS
-        stream.owner, stream.is_reserved = self, True
+        pause = FIRST_RETRY_SECONDS
+        self._streams.reserve()
         while True:
             began = time.monotonic()
-            cause = await self._connect_and_read()
-            stream.stall_cause = f"{self.settings.endpoint}: {cause}"
-            events.warning("stream %r: %s; trying again", stream.name, stream.stall_cause.rstrip("."))
+            cause = f"{self.settings.endpoint}: {await self._connect_and_read()}"
+            self._streams.explain_stall(cause)
+            events.warning("stream %r: %s; trying again", self._streams.first.name, cause.rstrip("."))
             await background.run(self._open.pop_all().close)
             if time.monotonic() - began > SILENCE_SECONDS:
                 pause = FIRST_RETRY_SECONDS
@@ -67,9 +65,7 @@ class RadioInput(AnyInput):
 
     def close(self) -> None:
         self._open.close()
-        if self._stream.owner is self:
-            self._stream.sender_gone()
-            self._stream.owner, self._stream.is_reserved, self._stream.stall_cause = None, False, None
+        self._streams.release()
 
     async def _connect_and_read(self) -> str:
         """Returns why it ended."""
@@ -80,7 +76,7 @@ class RadioInput(AnyInput):
         try:
             await self._read(tap)
         except DataError as error:
-            self._stream.sender_gone()
+            self._streams.sender_gone()
             return str(error) + await background.run(tap.explain)
 
     async def _connect(self) -> Tap:
@@ -96,7 +92,7 @@ class RadioInput(AnyInput):
         return tap
 
     async def _read(self, tap: Tap) -> NoReturn:
-        loop, stream, failures = asyncio.get_running_loop(), self._stream, list[DataError]()
+        loop, stream, failures = asyncio.get_running_loop(), self._streams.first, list[DataError]()
         last = began = looked = time.monotonic()
         silence = 0.0  # only while the daemon was listening
 
@@ -133,42 +129,23 @@ class RadioInput(AnyInput):
                     raise DataError(f"it has sent nothing for {SILENCE_SECONDS} s")
                 if silence > STALL_SECONDS / 2 and not stream.stall_cause:
                     since = "has come yet" if last == began else "is coming"
-                    stream.stall_cause = f"{self.settings.endpoint}: nothing {since}"
+                    self._streams.explain_stall(f"{self.settings.endpoint}: nothing {since}")
                     if tap.may_pause:
-                        stream.sender_gone()
+                        self._streams.sender_gone()
         raise failures[0]
 
     def _queue(self, arrived: float) -> None:
-        radio, stream = self._radio, self._stream
+        radio = self._radio
         if not (count := len(self._bytes) // radio.sample_bytes):
             return
         size = count * radio.sample_bytes
         data, self._bytes = self._bytes[:size], self._bytes[size:]
         self._count_losses(count, arrived)
-        samples = plain(np.frombuffer(data, radio.dtype))
-        item = Samples(
-            self._index,
-            count,
-            samples.dtype,
-            radio.channels,
-            samples.view(np.uint8).data,
-            session=id(self),
-            sample_rate=radio.sample_rate,
-            frequency=radio.frequency,
-            arrived_ns=time.time_ns() - round(1e9 * (time.monotonic() - arrived)),
-        )
-        self._index += count
-        stream.stall_cause = None
         # One long gap costs fewer frames than many short ones.
         is_full = self.backlog.bytes > self.backlog.limit / (2 if self._is_shedding else 1)
         self._is_shedding = is_full and arrived > self._behind_until
-        try:
-            if self._is_shedding:
-                stream.drop(item)
-            else:
-                stream.accept(item, size + MESSAGE_OVERHEAD_BYTES, self.backlog)
-        except DataError as error:
-            stream.reject(error)
+        self._streams.give(self._index, data, arrived, None if self._is_shedding else self.backlog)
+        self._index += count
 
     def _count_losses(self, count: int, arrived: float) -> None:
         """Between connections the gap's place is known. Within one, only its length is."""
@@ -180,6 +157,6 @@ class RadioInput(AnyInput):
         self._uncounted += count
         if arrived > self._behind_until:
             if missing := self._shortfall.see(self._uncounted, arrived):
-                self._stream.count_missing(missing)
+                self._streams.first.count_missing(missing)
             self._uncounted = 0
         self._heard = arrived

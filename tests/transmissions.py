@@ -23,6 +23,16 @@ def transmit(frames=FRAMES, **waveform):
     return modulate(Waveform(**{"modulation": "fsk", "baud": 9600, "snr_db": 20} | waveform), bits)
 
 
+def two_radios(lead_seconds=0.0):
+    """Stereo audio. Five frames on the left, and then the other five on the right."""
+    left, right = (transmit(frames, audio=True, snr_db=30)[:, 0] for frames in (FRAMES[:5], FRAMES[5:]))
+    lead = round(48_000 * lead_seconds)
+    sides = np.random.default_rng(0).normal(0, 0.005, (lead + len(left) + len(right) + 9600, 2))
+    sides[lead : lead + len(left), 0] += left
+    sides[lead + len(left) : -9600, 1] += right
+    return sides
+
+
 def as_cu8(samples):
     return np.round(127.5 + 127.5 * samples).clip(0, 255).astype(np.uint8).tobytes()
 

@@ -13,7 +13,7 @@ from threading import Thread
 from typing import IO
 
 from pfdemod.core.errors import DataError, SettingsError
-from pfdemod.daemon.sources.radio import Radio, Tap, layout
+from pfdemod.daemon.sources.radio import Radio, Tap, is_stereo, layout
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.protocols.recordings.recording import BLOCK_BYTES
 
@@ -27,9 +27,15 @@ def describe(words: Sequence[str], folder: Path, options: ReadOptions) -> Radio:
         raise SettingsError(
             'a command needs dtype and sample-rate to say what it writes, such as "s16" and 48000'
         )
-    dtype, channels = layout(options.dtype, options)
-    rate, frequency = options.sample_rate, options.frequency
-    return Radio(shlex.join(words), dtype, channels, rate, frequency, command=tuple(words), folder=folder)
+    return Radio(
+        shlex.join(words),
+        *layout(options.dtype, options),
+        options.sample_rate,
+        options.frequency,
+        command=tuple(words),
+        folder=folder,
+        is_stereo=is_stereo(options.dtype, options),
+    )
 
 
 def open_tap(radio: Radio, closing: ExitStack) -> Tap:

@@ -15,6 +15,7 @@ from pfdemod.protocols.recordings import raw
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.protocols.recordings.recording import Block, Recording
 from pfdemod.protocols.recordings.sources import open_recording
+from pfdemod.protocols.recordings.stereo import settle_raw_stereo
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +42,8 @@ def is_udp(address: str) -> bool:
 def _read_radio(address: str, options: ReadOptions, closing: ExitStack) -> Recording:
     radio = radio_at(address, options)
     blocks = raw.to_blocks(_chunks(open_tap(radio, closing), address), radio.dtype, radio.channels)
-    return Recording(_watched(blocks, radio), radio.channels, radio.sample_rate, live=True)
+    recording = Recording(_watched(blocks, radio), radio.channels, radio.sample_rate, live=True)
+    return settle_raw_stereo(recording, options) if radio.is_stereo else recording
 
 
 def _watched(blocks: Iterator[Block], radio: Radio) -> Iterator[Block]:

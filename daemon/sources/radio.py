@@ -24,6 +24,7 @@ class Radio:
     gain: float | None = None
     command: tuple[str, ...] = ()
     folder: Path | None = None  # in which the command runs
+    is_stereo: bool = False  # two reals that are not declared to be I and Q
 
     @property
     def sample_bytes(self) -> int:
@@ -47,6 +48,10 @@ def layout(dtype_name: str, options: ReadOptions) -> tuple[Dtype, int]:
     if is_complex and channels % 2:
         raise SettingsError(f"channels = {channels}, but a {dtype_name} sample is two reals")
     return dtype, channels
+
+
+def is_stereo(dtype_name: str, options: ReadOptions) -> bool:
+    return options.channels == 2 and not parse_dtype(dtype_name)[1]
 
 
 def host_and_port(address: str, default_port: int) -> tuple[str, int]:

@@ -6,7 +6,7 @@ import socket
 from contextlib import ExitStack, suppress
 
 from pfdemod.core.errors import DataError
-from pfdemod.daemon.sources.radio import Radio, Tap, host_and_port, layout
+from pfdemod.daemon.sources.radio import Radio, Tap, host_and_port, is_stereo, layout
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.protocols.recordings.recording import BLOCK_BYTES
 
@@ -20,8 +20,10 @@ SAME_PLACE = {"127.0.0.1", "::1"}, {"0.0.0.0", "::"}
 
 def describe(address: str, options: ReadOptions) -> Radio:
     host_and_port(address, DEFAULT_PORT)
-    rate = options.sample_rate or DEFAULT_RATE
-    return Radio(address, *layout(options.dtype or DEFAULT_DTYPE, options), rate, options.frequency)
+    rate, dtype = options.sample_rate or DEFAULT_RATE, options.dtype or DEFAULT_DTYPE
+    return Radio(
+        address, *layout(dtype, options), rate, options.frequency, is_stereo=is_stereo(dtype, options)
+    )
 
 
 def open_tap(radio: Radio, closing: ExitStack) -> Tap:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Labels
 from pfdemod.core.errors import DataError
+from pfdemod.protocols.recordings.sides import Part, Sides
 from pfdemod.protocols.timeline import Mark
 
 BLOCK_BYTES = 1 << 19  # large enough to hide Python's cost per block, small enough to stay in the cache
@@ -33,6 +34,11 @@ class Recording:
     live: bool = False  # a pipe or a radio, which sets its own pace
     marks: tuple[Mark, ...] = ()  # its UTC and frequency, as far as they are known
     zone_is_known: bool = True  # or the marks may hold a recorder's local time
+    sides: Sides | None = None  # of stereo that need not be I/Q
+
+    def split(self, index: int, samples: Samples) -> list[Part]:
+        """What receivers should take of the next block, which starts at this sample."""
+        return self.sides.split(index, samples) if self.sides else [Part(index, samples)]
 
 
 def gathered(blocks: Iterator[Block]) -> Iterator[Block]:

@@ -164,7 +164,7 @@ def _read_raw(stream: BufferedReader, dtype_name: str, rate: float | None, optio
     length = left and left // (channels * dtype.itemsize)
     recording = Recording(raw.to_blocks(chunks, dtype, channels), channels, rate, length, live=left is None)
     if channels == 2 and not is_complex:
-        return settle_raw_stereo(recording, options, f"c{dtype.kind.replace('i', 's')}{8 * dtype.itemsize}")
+        return settle_raw_stereo(recording, options)
     return recording
 
 

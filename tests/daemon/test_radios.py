@@ -13,7 +13,7 @@ import processes
 import pytest
 from dashboards import get
 from rig import running
-from transmissions import FRAMES, GREETING, as_cu8, transmit
+from transmissions import FRAMES, FSK_FLAGS, GREETING, as_cu8, transmit, two_radios
 
 from pfdemod.protocols import kiss
 
@@ -187,6 +187,20 @@ def test_a_command_runs_without_a_shell_is_started_again_and_ends_with_the_daemo
     assert station.process.stop() == 0
     with pytest.raises(ProcessLookupError):
         os.kill(child, 0)
+
+
+def test_a_radio_on_each_side_of_a_sound_card_gets_a_stream_each(tmp_path):
+    (tmp_path / "audio").write_bytes((20_000 * two_radios(lead_seconds=1)).astype("<i2").tobytes())
+    (tmp_path / "radio.py").write_text(PROGRAM)
+    (tmp_path / "a.toml").write_text(
+        f"[[inputs]]\ncommand = ['{sys.executable}', '-S', 'radio.py', 'it']\nstream = 'card'\n"
+        "dtype = 's16'\nchannels = 2\nsample-rate = 48000"
+    )
+    with running(
+        "--config", tmp_path / "a.toml", "--frame-log", tmp_path / "frames.jsonl", *FSK_FLAGS, input=""
+    ) as rig:
+        rig.folder = tmp_path
+        assert [line["frame"] for side in ("card", "card-right") for line in logged(rig, side, 5)] == HEX
 
 
 def test_a_program_that_is_not_installed_is_named(tmp_path):

@@ -38,6 +38,13 @@ def read(path, **options):
     return np.concatenate([block.samples for block in blocks]), recording, blocks
 
 
+def heard(path, **options):
+    """What the one receiver of a stereo recording takes."""
+    samples, recording, _ = read(path, **options)
+    (part,) = recording.split(0, samples)
+    return part.samples
+
+
 def read_damaged(path, cause="cut short|damaged", **options):
     """All that comes before the error, with NaN for each lost sample."""
     blocks = []
@@ -118,7 +125,7 @@ def test_big_endian_wav(save, subtype):
 
 def test_ogg(save):
     tone = np.sin(0.2 * np.arange(40_000)) / 2
-    samples, _, _ = read(save(wav_bytes(np.column_stack((tone, tone)), format="OGG")))
+    samples = heard(save(wav_bytes(np.column_stack((tone, tone)), format="OGG")))
     assert len(samples) >= len(tone) - 128  # FFmpeg trims that much from a stream of a single page
     assert_allclose(samples, tone[: len(samples), None], atol=0.1)
 
@@ -154,8 +161,8 @@ def test_a_flac_that_states_no_length(save):
 def test_stereo_that_holds_one_signal_is_audio(save, gains):
     audio = np.concatenate((np.zeros((1_200_000, 1), "<i2"), AUDIO))
     path = save(wav_bytes((audio * gains).astype("<i2")))
-    assert_array_equal(read(path)[0], audio)
-    assert read(path, channels=2)[1].channels == read(path, symbols=True)[1].channels == 2
+    assert_array_equal(heard(path), audio)
+    assert heard(path, channels=2).shape[1] == heard(path, symbols=True).shape[1] == 2
 
 
 def test_one_side_of_true_stereo_on_request(save):
@@ -543,15 +550,15 @@ TONE = (20_000 * SWEEP).astype("<i2")
 @pytest.mark.parametrize("gains", [(1, 1), (0, 1)])
 def test_raw_audio_with_one_signal_on_two_sides(save, caplog, gains, options):
     path = save((TONE * np.int16(gains)).tobytes(), "x.s16")
-    assert_array_equal(read(path, channels=2, **options)[0], TONE)
-    assert read(path, channels=2, symbols=True)[1].channels == read(path, dtype="cs16")[1].channels == 2
+    assert_array_equal(heard(path, channels=2, **options), TONE)
+    assert heard(path, channels=2, symbols=True).shape[1] == heard(path, dtype="cs16").shape[1] == 2
     assert "Hint" not in caplog.text
 
 
 def test_raw_channels_that_are_only_alike_stay_two_unless_they_are_a_signal(save):
     path = save((TONE + IQ[:1000].repeat(240, axis=0) // 100).tobytes(), "x.s16")
-    assert read(path, channels=2)[1].channels == 2
-    assert read(path, channels=2, **SIGNAL)[1].channels == 1
+    assert heard(path, channels=2).shape[1] == 2
+    assert heard(path, channels=2, **SIGNAL).shape[1] == 1
 
 
 def test_a_short_transmission_in_a_stereo_pipe_is_not_held_back(tmp_path):
@@ -559,7 +566,7 @@ def test_a_short_transmission_in_a_stereo_pipe_is_not_held_back(tmp_path):
     with path.open("r+b", buffering=0) as writer:
         writer.write(np.tile(TONE[:1000], 2).tobytes())
         with open_recording(str(path), ReadOptions(dtype="s16", channels=2, **SIGNAL)) as recording:
-            assert_array_equal(next(recording.blocks).samples, TONE[:1000])
+            assert_array_equal(recording.split(0, next(recording.blocks).samples)[0].samples, TONE[:1000])
 
 
 CARRIER = (9000 * np.exp(0.2j * np.arange(9000))).view(float).reshape(-1, 2).astype("<i2")

@@ -11,11 +11,12 @@ import soundfile
 from click.testing import CliRunner
 from numpy.testing import assert_allclose, assert_array_equal
 from processes import PATIENCE, free_port, run, start, wait_until
-from transmissions import FRAMES, FSK_FLAGS, as_cu8, rtl_tcp, transmit
+from transmissions import FRAMES, FSK_FLAGS, as_cu8, rtl_tcp, transmit, two_radios
 
 from pfdemod import Demodulator, SettingsError
 from pfdemod.core.simulation.waveforms import Transmitter, Waveform
 from pfdemod.protocols import kiss
+from pfdemod.protocols.recordings import stereo
 from pfdemod.tools.commands.decode import command
 from pfdemod.tools.generator.signals import packet_bits
 
@@ -127,6 +128,23 @@ def test_bpsk_on_its_carrier_is_told_from_two_copies_of_audio(decode, audio):
     )
 
 
+@pytest.mark.parametrize(("lead_seconds", "flags"), [(0, []), (3, FSK_FLAGS)], ids=["at once", "later"])
+def test_a_radio_on_each_side_gives_the_frames_of_both(decode, caplog, monkeypatch, lead_seconds, flags):
+    monkeypatch.setattr(stereo, "FILE_LOOKAHEAD", 1)
+    soundfile.write("pass.wav", two_radios(lead_seconds), 48_000)
+    found = [json.loads(line) for line in decode("pass.wav", "--json", *flags).stdout.splitlines()]
+    assert [each["text"] for each in sorted(found, key=lambda each: each["time"])] == LINES
+    assert min(each["time"] for each in found) == pytest.approx(lead_seconds + 60 * 8 / 9600, abs=0.002)
+    assert "10 frames" in caplog.text
+
+
+def test_a_transmission_that_both_radios_heard_is_one_frame(decode):
+    sides = two_radios()
+    sides[:, 0] += sides[:, 1] * (np.arange(len(sides)) > 0.7 * len(sides))
+    soundfile.write("pass.wav", sides, 48_000)
+    assert sorted(decode("pass.wav", *FSK_FLAGS).stdout.splitlines()) == LINES
+
+
 @pytest.mark.parametrize("flags", [[], ["--framing", "ax25"], ["--modulation", "fsk"]])
 def test_what_is_left_out_is_searched_for(decode, wav, flags):
     assert decode("pass.wav", *flags).stdout.splitlines() == LINES
@@ -166,7 +184,7 @@ def test_no_frames_is_no_error_and_gets_a_hint(decode, wav, caplog):
 @pytest.mark.parametrize(("flags", "cure"), [([], "--blind"), (FSK_FLAGS, "--sample-rate")])
 def test_a_missing_setting_is_named_and_spares_the_output(decode, symbols, tmp_path, caplog, flags, cure):
     (tmp_path / "old").write_text("results")
-    assert decode("symbols.npy", "-o", "old", *flags).exit_code == 2
+    assert decode("symbols.npy", "-o", "old", "--force", *flags).exit_code == 2
     assert cure in caplog.text
     assert (tmp_path / "old").read_text() == "results"
 

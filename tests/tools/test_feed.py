@@ -6,7 +6,7 @@ import numpy as np
 import soundfile
 from numpy.testing import assert_array_equal
 from processes import PATIENCE, free_endpoint, run, start
-from transmissions import FRAMES, FSK_FLAGS, as_cu8, rtl_tcp, transmit
+from transmissions import FRAMES, FSK_FLAGS, as_cu8, rtl_tcp, transmit, two_radios
 
 from pfdemod import Subscriber
 from pfdemod.protocols.recordings.recording import Block
@@ -57,6 +57,17 @@ def test_a_recording_is_paced_at_its_rate(tmp_path):
     assert np.diff(starts).max() == 160
     assert messages[0].header["sample_rate"] == 8000
     assert_array_equal(np.frombuffer(joined(messages), "<i2"), np.arange(8000))
+
+
+def test_the_second_radio_of_a_stereo_file_gets_a_stream_of_its_own(tmp_path):
+    sides, endpoint = (20_000 * two_radios()).astype("<i2"), free_endpoint()
+    soundfile.write(tmp_path / "x.wav", sides, 48_000)
+    with start("feed", tmp_path / "x.wav", "--flat-out", "--output", endpoint) as feeder:
+        feeder.wait_for_log("Publishing")
+        with Subscriber(endpoint, "samples/") as subscriber:
+            messages = receive(subscriber, sides.nbytes)
+    for side, stream in enumerate(["feed", "feed-right"]):
+        assert joined(each for each in messages if each.stream == stream) == sides[:, side].tobytes()
 
 
 def test_what_precedes_damage_is_delivered(tmp_path):

@@ -12,7 +12,7 @@ from pfdemod.daemon.sources.opening import open_source
 from pfdemod.protocols import messages
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.protocols.recordings.recording import Block, Recording
-from pfdemod.protocols.timeline import Timeline
+from pfdemod.protocols.timeline import Mark, Timeline
 from pfdemod.tools.files.relay import relay
 from pfdemod.tools.files.stamping import stamped
 
@@ -56,16 +56,18 @@ def _publish(recording: Recording, publisher: Publisher, stream: str, *, paced: 
         index, timeline = 0, Timeline(rate, recording.marks)
         for block, time_ns in blocks:
             index += block.lost
-            _, recorded_ns, frequency = timeline.at(index)
-            publisher.send(
-                stream,
-                block.samples,
-                block.labels,
-                index=index,
-                time_ns=recorded_ns or time_ns,
-                sample_rate=rate,
-                frequency=frequency,
-            )
+            by_the_clock = Timeline(rate, [Mark(index, time_ns)])
+            for part in recording.split(index, block.samples):
+                _, recorded_ns, frequency = timeline.at(part.start)
+                publisher.send(
+                    part.stream(stream),
+                    part.samples,
+                    block.labels,
+                    index=part.start,
+                    time_ns=recorded_ns or by_the_clock.at(part.start).time_ns,
+                    sample_rate=rate,
+                    frequency=frequency,
+                )
             index += len(block.samples)
         log.info("Sent %s samples", f"{index:,}")
 

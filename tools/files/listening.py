@@ -1,18 +1,23 @@
-"""One source's blocks through its receiver, as they arrive."""
+"""One source's blocks through its receiver, as they arrive. Stereo with two radios has two."""
 
 import logging
 import sys
 import time
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
+from typing import TYPE_CHECKING, Any
 
 import click
+import numpy as np
 
+from pfdemod.core.arrays import Labels
 from pfdemod.core.compiled.notice import NOTICE, when_compiling
 from pfdemod.daemon.peeking import rest_after
 from pfdemod.daemon.records import Record
 from pfdemod.protocols.recordings.recording import Block, Recording
+from pfdemod.protocols.recordings.sides import Part
 from pfdemod.protocols.timeline import Timeline
 from pfdemod.receiver.output import Frame, Reception
 from pfdemod.receiver.receiver import Receiver
@@ -20,9 +25,13 @@ from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.tools.files.job import Sink
 from pfdemod.tools.files.relay import Arrivals
 
+if TYPE_CHECKING:
+    from pfdemod.tools.files.plot import Plot
+
 log = logging.getLogger(__name__)
 
 HINT_SECONDS = 10  # a live source has no end at which to say why nothing decodes
+RECENT_FRAMES = 256  # more than one side gives of a block
 
 
 @cache
@@ -34,18 +43,19 @@ class Listening:
     def __init__(self, source: str, recording: Recording, settings: ReceiverSettings, results: Sink) -> None:
         self._source, self._recording, self._results = source, recording, results
         _announce_compiling()
-        self._receiver = Receiver.of(settings)
+        self._settings = settings
+        self._receivers: dict[bool, Receiver] = {}  # by whether it is the second
+        self._next_index: dict[bool, int] = {}
+        self._recent: deque[Frame] = deque(maxlen=RECENT_FRAMES)
+        self._frames = 0
         self._timeline = Timeline(recording.sample_rate, recording.marks)
         self._goes_by_the_clock = recording.live and self._timeline.at(0).time_ns is None
         self._arrivals: deque[int] = deque()  # when each block that waits was read
         self._index = 0
         self._peek_due, self._hint_due = 0.0, time.monotonic() + HINT_SECONDS
         self._hint: str | None = None
-        self._plot = None
-        if results.plot:
-            from pfdemod.tools.files.plot import Plot
-
-            self._plot = Plot(results.plot, recording.sample_rate, recording.channels)
+        self._plot: Plot | None = None
+        self._begin(False, 0, recording.sides.channels if recording.sides else recording.channels)
 
     def blocks(self) -> Iterator[Block]:
         """For `take`. Another thread may read them, and draws a bar on a terminal that has no other use."""
@@ -60,55 +70,97 @@ class Listening:
                 bar.update(len(block.samples))
 
     def take(self, arrivals: Arrivals) -> None:
-        receiver, results = self._receiver, self._results
         for block in arrivals:
-            results.check_readers()
+            self._results.check_readers()
             if block:
-                self._date(block)
-                receiver.skip(block.lost)
-                if self._plot:
-                    self._plot.add_samples(block)
-                self._add(receiver.process(block.samples, block.labels))
+                for part in self._recording.split(self._date(block), block.samples):
+                    if self._settings.finds_frames or not part.is_second:  # bits are of one stream
+                        self._decode(part, block.labels)
             elif self._recording.live:
                 self._use_the_lull()
-        self._add(receiver.flush())
+        for is_second, receiver in self._receivers.items():
+            self._add(is_second, receiver.flush())
 
     def summarise(self) -> None:
-        stats = self._receiver.stats()
+        stats = self._stats()
         self._results.summarise(self._source, stats)
-        if not (stats.get("frames") or (stats.get("baud") and not self._receiver.settings.finds_frames)):
+        if not (stats.get("frames") or (stats.get("baud") and not self._settings.finds_frames)):
             self._show_hint()
         if self._plot:
-            self._plot.save(self._source, self._receiver.signals())
+            self._plot.save(self._source, self._receivers[False].signals())
 
-    def _date(self, block: Block) -> None:
+    def _begin(self, is_second: bool, index: int, channels: int) -> None:
+        if earlier := self._receivers.get(is_second):
+            self._add(is_second, earlier.flush())
+        self._receivers[is_second] = Receiver.of(replace(self._settings, channels=channels), index)
+        self._next_index[is_second] = index
+        if self._results.plot and not is_second:
+            from pfdemod.tools.files.plot import Plot
+
+            self._plot = Plot(self._results.plot, self._recording.sample_rate, channels)
+            self._plot.add_samples(Block(np.empty((0, channels), np.float32), lost=index))
+
+    def _decode(self, part: Part, labels: Labels | None) -> None:
+        index, samples, is_second = part
+        receiver = self._receivers.get(is_second)
+        if (
+            not receiver
+            or index < self._next_index[is_second]
+            or samples.shape[1] != receiver.settings.channels
+        ):
+            self._begin(is_second, index, samples.shape[1])
+        receiver, lost = self._receivers[is_second], index - self._next_index[is_second]
+        self._next_index[is_second] = index + len(samples)
+        receiver.skip(lost)
+        if self._plot and not is_second:
+            self._plot.add_samples(Block(samples, lost=lost))
+        self._add(is_second, receiver.process(samples, labels))
+
+    def _date(self, block: Block) -> int:
+        """Returns the index of its first sample."""
         start, arrived = self._index + block.lost, self._arrivals.popleft()
         self._index = start + len(block.samples)
         if self._goes_by_the_clock:
             self._timeline.add_arrival(start, self._index, arrived, self._timeline.at(start).frequency)
+        return start
 
-    def _add(self, reception: Reception) -> None:
-        self._results.add_symbols(reception)
-        self._add_frames(reception.frames)
+    def _add(self, is_second: bool, reception: Reception) -> None:
+        if not is_second:
+            self._results.add_symbols(reception)
+        self._add_frames(is_second, reception.frames)
 
-    def _add_frames(self, frames: list[Frame]) -> None:
-        records = [Record.of(frame, self._timeline, self._recording.channels) for frame in frames]
-        self._results.add_frames(self._source, records)
-        if self._plot:
+    def _add_frames(self, is_second: bool, frames: list[Frame]) -> None:
+        if self._recording.sides:  # both sides may have heard it, or two readings
+            frames = [frame for frame in frames if not any(map(frame.repeats, self._recent))]
+            self._recent += frames
+        self._frames += len(frames)
+        channels = self._receivers[is_second].settings.channels
+        self._results.add_frames(self._source, [Record.of(each, self._timeline, channels) for each in frames])
+        if self._plot and not is_second:
             self._plot.add_frames(frames)
+
+    def _stats(self) -> dict[str, Any]:
+        """The first receiver's, with the frames and the signals of both."""
+        stats, *others = (receiver.stats() for receiver in self._receivers.values())
+        if "frames" in stats:
+            stats["frames"] = self._frames
+        if "signals" in stats:
+            stats["signals"] += [signal for other in others for signal in other["signals"]]
+        return stats
 
     def _use_the_lull(self) -> None:
         """Only spare time goes into this, so it cannot make the decoder fall behind."""
         if (began := time.monotonic()) > self._peek_due:
-            self._add_frames(self._receiver.peek())
+            for is_second, receiver in self._receivers.items():
+                self._add_frames(is_second, receiver.peek())
             now = time.monotonic()
-            self._peek_due = now + rest_after(now - began, self._receiver.settings.searches)
+            self._peek_due = now + rest_after(now - began, self._settings.searches)
         if time.monotonic() > self._hint_due:
             self._show_hint()
             self._hint_due = time.monotonic() + HINT_SECONDS
 
     def _show_hint(self) -> None:
-        settings, stats = self._receiver.settings, self._receiver.stats()
+        settings, stats = self._settings, self._stats()
         hint = stats["hint"]
         found_nothing = (settings.finds_frames and not stats["frames"]) or stats["state"] == "acquiring"
         if found_nothing and self._recording.sample_rate and not settings.takes_signal:
