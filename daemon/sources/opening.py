@@ -15,6 +15,7 @@ from pfdemod.protocols.recordings import raw
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.protocols.recordings.recording import Block, Recording
 from pfdemod.protocols.recordings.sources import open_recording
+from pfdemod.protocols.recordings.stereo import settle_raw_stereo
 
 log = logging.getLogger(__name__)
 
@@ -40,8 +41,9 @@ def is_udp(address: str) -> bool:
 
 def _read_radio(address: str, options: ReadOptions, closing: ExitStack) -> Recording:
     radio = radio_at(address, options)
-    blocks = raw.to_blocks(_chunks(open_tap(radio, closing)), radio.dtype, radio.channels)
-    return Recording(_watched(blocks, radio), radio.channels, radio.sample_rate, live=True)
+    blocks = raw.to_blocks(_chunks(open_tap(radio, closing), address), radio.dtype, radio.channels)
+    recording = Recording(_watched(blocks, radio), radio.channels, radio.sample_rate, live=True)
+    return settle_raw_stereo(recording, options) if radio.is_stereo else recording
 
 
 def _watched(blocks: Iterator[Block], radio: Radio) -> Iterator[Block]:
@@ -56,7 +58,13 @@ def _watched(blocks: Iterator[Block], radio: Radio) -> Iterator[Block]:
         yield block
 
 
-def _chunks(tap: Tap) -> Iterator[bytes]:
-    while select.select([tap.descriptor], [], [], None if tap.may_pause else SILENCE_SECONDS)[0]:
+def _chunks(tap: Tap, address: str) -> Iterator[bytes]:
+    if tap.may_pause and not _is_readable(tap, SILENCE_SECONDS):
+        log.warning("%s: nothing has come yet. Check that the sender uses this address and port.", address)
+    while _is_readable(tap, None if tap.may_pause else SILENCE_SECONDS):
         yield tap.read()
     raise DataError(f"it has sent nothing for {SILENCE_SECONDS} s")
+
+
+def _is_readable(tap: Tap, within_seconds: float | None) -> bool:
+    return bool(select.select([tap.descriptor], [], [], within_seconds)[0])
