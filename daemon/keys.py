@@ -66,7 +66,7 @@ def generate(stem: Path) -> tuple[Path, Path]:
     public, secret = (Path(f"{stem}{suffix}") for suffix in (PUBLIC_SUFFIX, SECRET_SUFFIX))
     for path in (public, secret):
         if os.path.lexists(path):
-            raise SettingsError(f"{path} exists, and a key is never overwritten. Choose another name.")
+            raise SettingsError(f"{path} exists. Choose another name, or give --force.")
     stem.parent.mkdir(parents=True, exist_ok=True)
     secret.touch(mode=0o600, exist_ok=False)  # pyzmq would create it readable by all
     create_certificates(stem.parent, stem.name)

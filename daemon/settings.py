@@ -13,6 +13,7 @@ from pfdemod.daemon.sources.radio import Radio, host_and_port
 from pfdemod.protocols.formats import Format, NativeFormat
 from pfdemod.protocols.gnuradio import GnuRadioFormat
 from pfdemod.protocols.messages import Samples, check_stream_name, decode_samples
+from pfdemod.protocols.recordings.sides import RIGHT_SUFFIX
 from pfdemod.receiver.settings import ReceiverSettings
 
 InputFormat = Literal["pfdemod", "gnuradio"]
@@ -109,7 +110,9 @@ class DaemonSettings(ServiceSettings):
 
     def receiver_for(self, stream: str, channels: int, sample_rate: float | None) -> ReceiverSettings:
         """A stream's settings, completed by what its messages say."""
-        settings = self.streams.get(stream, self.receiver)
+        settings = self.streams.get(stream) or self.streams.get(
+            stream.removesuffix(RIGHT_SUFFIX), self.receiver
+        )
         if isinstance(settings, str):
             raise SettingsError(f"it needs a [streams.NAME] table to complete the settings: {settings}")
         # Symbols need no rate, and a change in it must not disturb them.

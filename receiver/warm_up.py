@@ -8,10 +8,8 @@ import numpy as np
 from pfdemod.core.cleaning import versions
 from pfdemod.core.decision import demodulator
 from pfdemod.core.dsp.clock import sample_at
-from pfdemod.core.modems.registry import MODEMS
-from pfdemod.core.survey.guess import guesses
-from pfdemod.protocols.framings.registry import candidates
-from pfdemod.receiver import band
+from pfdemod.core.dsp.lines import turn_back
+from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.receiver.mode import Mode
 from pfdemod.receiver.receiver import Receiver
 from pfdemod.receiver.settings import ReceiverSettings
@@ -33,12 +31,17 @@ def warm_up(settings: ReceiverSettings) -> None:
 
 def _all_modes(settings: ReceiverSettings) -> tuple[Mode, ...]:
     """And the search's own kernels are called."""
-    noise = np.random.default_rng(0).standard_normal(2 * SAMPLES, np.float32)
-    guesses(noise if settings.channels == 1 else noise.view(np.complex64), RATE / 2)
-    if settings.channels == 2:
-        band.warm_up()
+    samples = np.random.default_rng(0).standard_normal((4 * SAMPLES, settings.channels), np.float32)
+    if settings.channels == 2:  # FM by noise, strong enough for its key clicks to be sought
+        wave = turn_back(np.ones(len(samples), np.complex64), samples[:, 0].cumsum(dtype=float) / 20)
+        samples += 30 * wave.view(np.float32).reshape(-1, 2)
+    receiver = Receiver.of(
+        replace(settings, modulation="auto", satellite=None, sample_rate=2 * RATE, carrier=None)
+    )
+    receiver.process(samples)
+    receiver.flush()
     return tuple(
-        Mode(modulation, BAUD, settings.framings_to_try or candidates(modulation)) for modulation in MODEMS
+        Mode(name, BAUD, settings.framings_to_try or each.framings) for name, each in FAMILIES.items()
     )
 
 
@@ -48,7 +51,7 @@ def _warm_up_link(receiver: Receiver) -> None:
     noise = np.random.default_rng(0).standard_normal((SAMPLES, settings.channels), np.float32)
     receiver.process(noise)
     receiver.flush()
-    modem = MODEMS[settings.modes[0].modulation]
+    modem = FAMILIES[settings.modes[0].modulation].modem
     modem.warm_up()
     modem(SLOW_BAUD, RATE / 8).recover(noise[:, 0].copy())
 

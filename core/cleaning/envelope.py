@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
+from pfdemod.core.cleaning.humps import Profile
 from pfdemod.core.cleaning.neighbours import filtered
 from pfdemod.core.cleaning.potential import Potential
 from pfdemod.core.dsp.smoothing import TINY, local_mean
-from pfdemod.core.cleaning.humps import Profile
 
 LEVEL_SPAN = 48  # symbols
 STEADY = 0.12  # the envelope's variance over its squared mean; noise has 0.27

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Doubles, Floats, Indices
+from pfdemod.core.cleaning.humps import humps_of
 from pfdemod.core.dsp.smoothing import TINY
+from pfdemod.core.dsp.spectrogram import even_length, power_of, prominence
 from pfdemod.core.dsp.verdict import BLOCK, Verdict
 from pfdemod.core.jit import summing_kernel
-from pfdemod.core.cleaning.humps import humps_of
-from pfdemod.core.dsp.spectrogram import even_length, power_of, prominence
 
 FRAME = 256  # symbols
 MOST_FRAMES = 4  # of each kind

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from pfdemod.core.arrays import IQ, Doubles, Floats
 from pfdemod.core.cleaning.keying import refined_gate, rough_gate
+from pfdemod.core.cleaning.tracks import Track
 from pfdemod.core.dsp.lines import turn_back, unwrapped_turns
 from pfdemod.core.dsp.smoothing import TINY, fade, local_mean, running_max, smooth, unit
-from pfdemod.core.cleaning.tracks import Track
 
 TONE, KEYED_TONE, MOVING_TONE = "tone", "keyed tone", "moving tone"
 # A tone is followed in blocks: this many to the segment, or to a moving track's frame. Spans count blocks.

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Doubles, Floats, Indices
 from pfdemod.core.dsp.smoothing import TINY
-from pfdemod.core.jit import kernel
 from pfdemod.core.dsp.spectrogram import even_length, frames_of, frequencies_of, power_of, prominence
+from pfdemod.core.jit import kernel
 
 FRAME_SHARES = (8, 32, 128)  # of the segment
 SHORTEST_FRAME = 16  # symbols: in less, a signal looks like a moving tone itself

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Floats
 from pfdemod.core.cleaning.envelope import cancel_envelope
+from pfdemod.core.cleaning.humps import profile
 from pfdemod.core.cleaning.impulses import remove_impulses
 from pfdemod.core.cleaning.neighbours import press_down
 from pfdemod.core.cleaning.tones import TONE, fit_tone
-from pfdemod.core.cleaning.humps import profile
 from pfdemod.core.cleaning.tracks import Track, find_tracks
 
 MOST_TONES = 64

@@ -49,7 +49,9 @@ class ChangeDetector:
         new += [count] * (len(samples) > count * SLICE)
         if not new:
             return []
-        return [Emission(index + max(new[0] - 1, 0) * SLICE, index + min((new[-1] + 2) * SLICE, len(samples)))]
+        return [
+            Emission(index + max(new[0] - 1, 0) * SLICE, index + min((new[-1] + 2) * SLICE, len(samples)))
+        ]
 
     def dismiss(self, start: int, stop: int) -> None:
         known, met = list(self._known), set[int]()

@@ -11,10 +11,10 @@ import numpy as np
 from scipy import fft
 
 from pfdemod.core.arrays import Doubles
-from pfdemod.core.dsp.filter_bank import BATCH, EDGE, Step, mean_power
-from pfdemod.core.dsp.smoothing import smooth
 from pfdemod.core.detect.extents import Extent
 from pfdemod.core.detect.floor import RANGE
+from pfdemod.core.dsp.filter_bank import BATCH, EDGE, Step, mean_power
+from pfdemod.core.dsp.smoothing import smooth
 
 # Two widths away, a click has the energy of level / (4π)² symbols at an Es/N0 of 0 dB.
 HARMFUL = 300

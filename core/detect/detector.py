@@ -11,12 +11,21 @@ import numpy as np
 from pfdemod.core.arrays import Doubles
 from pfdemod.core.detect.clicks import remove_clicks
 from pfdemod.core.detect.emission import Emission
-from pfdemod.core.detect.extents import LEVELS, Extent, find_extents, raised_stretches
-from pfdemod.core.detect.floor import BINS_PER_LOOK, BLOCK, LINE_LOBE, Spike, deviation, level_lines, noise_floor
+from pfdemod.core.detect.extents import BODY, LEVELS, Extent, find_extents, raised_stretches
+from pfdemod.core.detect.floor import (
+    BINS_PER_LOOK,
+    BLOCK,
+    LINE_LOBE,
+    Spike,
+    deviation,
+    level_lines,
+    noise_floor,
+)
 from pfdemod.core.detect.parts import Patch, whole_signals
 from pfdemod.core.dsp.filter_bank import FilterBank, Step, hann, mean_power
 
 PLAIN_LINE = 10  # the height over the floor, in one bin, from which a line is reported
+FILLED = 3  # the median power over the floor that is no longer quiet
 SPLATTER, SPLATTER_WIDTHS = 100, 4  # a signal's own skirts lie this far below it, within so many widths
 
 
@@ -49,9 +58,7 @@ class Detector:
         return [
             self._emission(step, *box)._replace(is_shadowed=any(each.shadows(box) for each in boxes))
             for box in boxes
-        ] + [
-            self._emission(step, range(len(step.spectra)), line)._replace(is_line=True) for line in lines
-        ]
+        ] + [self._emission(step, range(len(step.spectra)), line)._replace(is_line=True) for line in lines]
 
     def _emission(self, step: Step, rows: range, extent: Extent) -> Emission:
         start, stop = ((step.start + row) * self._hop for row in (rows.start, rows.stop))
@@ -82,7 +89,30 @@ class _Cut:
         self._take(self.lasting, self._whole.rows)
         for batch in self._batches if len(self._batches) > 1 else ():
             self._take(self._along_frequency(batch), batch.rows)
-        return self._found
+        return self._bursts_made_whole()
+
+    def _bursts_made_whole(self) -> list[_Box]:
+        """A short burst has a ragged spectrum. Its parts come and go together, with no quiet between them."""
+        waiting, wholes = sorted(self._found, key=lambda box: -box.extent.power), []
+        while waiting:
+            rows, whole = first = waiting.pop(0)
+            for part in sorted(waiting, key=lambda box: box.extent.gap(first.extent)):
+                is_in_step = max(abs(rows.start - part.rows.start), abs(rows.stop - part.rows.stop)) < 2
+                if is_in_step and rows != self._whole.rows and self._is_filled(rows, whole, part.extent):
+                    waiting.remove(part)
+                    whole = (
+                        whole.with_part(part.extent)
+                        if part.extent.power > BODY * first.extent.power
+                        else whole
+                    )
+            wholes.append(_Box(rows, whole))
+        return wholes
+
+    def _is_filled(self, rows: range, one: Extent, other: Extent) -> bool:
+        between = self._whole._replace(rows=rows).bins(
+            min(one.high, other.high) - 1, max(one.low, other.low) + 1
+        )
+        return one.gap(other) <= 0 or np.median(np.abs(hann(between)), None) ** 2 > FILLED
 
     def lines(self) -> list[Extent]:
         """The peaks that were levelled."""

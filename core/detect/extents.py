@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pfdemod.core.arrays import Doubles, Indices
+from pfdemod.core.detect.floor import BINS_PER_LOOK
 from pfdemod.core.dsp.smoothing import TINY
 from pfdemod.core.jit import kernel
-from pfdemod.core.detect.floor import BINS_PER_LOOK
 
 LEVELS = np.array([0.3, 1.5])  # over the floor, that are tested for. It is not known well enough for less
 EVIDENCE = 18.0  # the log-likelihood ratio that a stretch needs: noise reaches it about once in 10^8 bins
@@ -28,9 +28,17 @@ class Extent(NamedTuple):
     def width(self) -> int:
         return self.high - self.low
 
+    @property
+    def power(self) -> float:
+        return self.level * self.width
+
     def gap(self, other: "Extent") -> int:
         """Negative where they overlap."""
         return max(self.low, other.low) - min(self.high, other.high)
+
+    def with_part(self, other: "Extent") -> "Extent":
+        low, high = min(self.low, other.low), max(self.high, other.high)
+        return Extent(low, high, (self.power + other.power) / (high - low))
 
     def moved(self, bins: int) -> "Extent":
         return Extent(self.low + bins, self.high + bins, self.level)

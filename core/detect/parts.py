@@ -53,7 +53,7 @@ def whole_signals(parts: list[Extent], known: list[Extent], patch: Patch) -> lis
             if (is_alike and _adjoins(part, whole, patch.bin_hz)) or (
                 (is_alike or 1 / ALIKE < levels * widths < ALIKE) and _alternate(first, part, patch)
             ):
-                whole = _both(whole, part)
+                whole = whole.with_part(part)
         gone = {part for part in near if part.gap(whole) < 0 or _is_sidelobe(part, whole, patch.power)}
         waiting = [part for part in waiting if part not in gone]
         wholes.append(whole)
@@ -80,8 +80,10 @@ def _adjoins(part: Extent, whole: Extent, bin_hz: float) -> bool:
 
 def _alternate(one: Extent, other: Extent, patch: Patch) -> bool:
     """Whether each is loud just when the other is quiet, symbol by symbol, as FSK's tones are."""
-    width = max(one.width, other.width)
-    envelopes = [_envelope(patch.bins(part.low, part.high), width) for part in (one, other)]
+    # A tone's keying lies in its sidebands, which reach farther than its hump.
+    spare = min(max(one.gap(other), 0) // 2, one.width + other.width)
+    width = max(one.width, other.width) + 2 * spare
+    envelopes = [_envelope(patch.bins(part.low - spare, part.high + spare), width) for part in (one, other)]
     for run in RUN, envelopes[0].shape[1]:
         a, b = (each.reshape(-1, run) for each in envelopes)
         usual = a.mean(1) * b.mean(1)
@@ -108,8 +110,3 @@ def _is_sidelobe(part: Extent, whole: Extent, power: Doubles) -> bool:
     opposite = whole.low + whole.high - 1 - np.arange(part.low, part.high)
     mirrored = power.take(opposite, mode="clip").mean() - 1
     return bool((is_near and part.width < FINEST) or part.level / 3 - FLOOR_ERROR < mirrored < 3 * part.level)
-
-
-def _both(one: Extent, other: Extent) -> Extent:
-    low, high = min(one.low, other.low), max(one.high, other.high)
-    return Extent(low, high, (one.level * one.width + other.level * other.width) / (high - low))

@@ -50,14 +50,19 @@ def open_eyes(times: Doubles, soft: Floats) -> Iterator[slice]:
         if stop - start >= EYE_SPAN + LAGS and _is_random(soft[start:stop]):
             length = min(stop - start, SPAN * BLOCK)
             rows = np.arange(start, stop - length + 1, length)[:, None] + np.arange(length)
-            if FEWEST_LONE < _lone_share(soft[rows]) < ALL_LONE and np.median(_straying(times[rows])) < STEADY:
+            if (
+                FEWEST_LONE < _lone_share(soft[rows]) < ALL_LONE
+                and np.median(_straying(times[rows])) < STEADY
+            ):
                 yield slice(start, stop)
 
 
 def _is_random(soft: Floats) -> bool:
     """Somewhere. Tones, their beats and preambles repeat throughout."""
     windows = sliding_window_view(np.sign(soft), EYE_SPAN + LAGS)[:: max(len(soft) // 8, LAGS)]
-    correlations = np.einsum("wn,wln->wl", windows[:, :EYE_SPAN], sliding_window_view(windows, EYE_SPAN, 1)[:, 1:])
+    correlations = np.einsum(
+        "wn,wln->wl", windows[:, :EYE_SPAN], sliding_window_view(windows, EYE_SPAN, 1)[:, 1:]
+    )
     return bool(np.abs(correlations).max(1).min() < LIKE_A_SIGNAL * EYE_SPAN)
 
 

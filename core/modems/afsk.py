@@ -13,11 +13,11 @@ from pfdemod.core.dsp.lines import turn_back
 from pfdemod.core.dsp.spectrum import OVERSAMPLING, Spectrum
 from pfdemod.core.modems import fm, two_tones
 from pfdemod.core.modems.modem import Modem, Symbols, best_of
+from pfdemod.core.modems.occupancy import MAX_AUDIO_SHIFT_HZ, are_keyed, find_tone_pair
 from pfdemod.core.modems.phase import detection
 from pfdemod.core.modems.phase.models import afsk_models
 from pfdemod.core.modems.phase.rereading import Rereader
 from pfdemod.core.modems.remaking import Grid, Sent
-from pfdemod.core.modems.occupancy import MAX_AUDIO_SHIFT_HZ, are_keyed, find_tone_pair
 
 SPACE_HZ, MARK_HZ = 2200, 1200
 SAME, FAR = 0.2, 1.3  # bauds between two pairs of tones

@@ -18,8 +18,8 @@ from pfdemod.core.dsp.quality import EYE_SPAN, SIGNAL_CLOSURE, Quality, in_doubt
 from pfdemod.core.dsp.smoothing import level
 from pfdemod.core.dsp.spectrum import Spectrum
 from pfdemod.core.modems.modem import Modem, Symbols, symbols_of
-from pfdemod.core.modems.remaking import Grid, Sent
 from pfdemod.core.modems.occupancy import noise_near
+from pfdemod.core.modems.remaking import Grid, Sent
 
 FLAT, STOP = 0.3, 0.85  # bauds
 OFF_CENTRE = 0.08  # bauds

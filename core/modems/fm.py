@@ -9,8 +9,8 @@ from pfdemod.core.arrays import IQ
 from pfdemod.core.dsp.smoothing import local_power, smooth
 from pfdemod.core.dsp.spectrum import POWER_STEPS, Spectrum
 from pfdemod.core.modems.modem import Symbols
-from pfdemod.core.modems.remaking import Sent
 from pfdemod.core.modems.occupancy import Channel, find_channel
+from pfdemod.core.modems.remaking import Sent
 
 USUAL_HZ, WIDEST_HZ = 6000, 25_000  # deviations
 FLAT, STOP = 0.9, 1.4  # in half widths of the channel

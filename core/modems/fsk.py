@@ -13,11 +13,11 @@ from pfdemod.core.dsp.spectrum import Spectrum
 from pfdemod.core.dsp.verdict import merit
 from pfdemod.core.modems import baseband, fm, two_tones
 from pfdemod.core.modems.modem import Modem, Symbols, best_of
+from pfdemod.core.modems.occupancy import MAX_AUDIO_SHIFT_HZ, are_keyed, find_tone_pair
 from pfdemod.core.modems.phase import detection
 from pfdemod.core.modems.phase.models import fsk_models
 from pfdemod.core.modems.phase.rereading import Rereader
 from pfdemod.core.modems.remaking import Grid, Sent
-from pfdemod.core.modems.occupancy import MAX_AUDIO_SHIFT_HZ, are_keyed, find_tone_pair
 
 LOWEST_TONE = 0.3  # bauds: in audio, what lies lower is baseband
 

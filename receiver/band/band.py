@@ -50,7 +50,9 @@ class Band(Front):
         ignored = sum(not self._assign(each) for each in wanted if not each.is_line)
         around = self._steps, self._detector.floor, before + self._emissions
         deliveries = map_on_cores(lambda channel: channel.deliver(*around, is_last), self._channels)
-        self._channels = [each for each, sent in zip(self._channels, deliveries, strict=True) if not sent.is_last]
+        self._channels = [
+            each for each, sent in zip(self._channels, deliveries, strict=True) if not sent.is_last
+        ]
         return Look(self._origin + step.stop * self._bank.hop, wanted, deliveries, ignored)
 
     def _is_wanted(self, emission: Emission) -> bool:

@@ -22,7 +22,9 @@ GLIDE_SECONDS = 4  # the time constant of that; slow, so that a carrier loop har
 
 
 class Channel:
-    def __init__(self, number: int, emission: Emission, bank: FilterBank, origin: int, first_row: int) -> None:
+    def __init__(
+        self, number: int, emission: Emission, bank: FilterBank, origin: int, first_row: int
+    ) -> None:
         """`origin` is the input sample at which the bank's row 0 starts. No row before `first_row` is kept."""
         self._wide, self._hop, self._bin_hz, self._origin = bank.size, bank.hop, bank.bin_hz, origin
         self.low, self.high = _edges(emission)
@@ -47,7 +49,9 @@ class Channel:
     def add(self, emission: Emission) -> None:
         self._waiting.append(emission)
 
-    def deliver(self, steps: Sequence[Step], floor: Doubles, others: list[Emission], is_last: bool) -> Delivery:
+    def deliver(
+        self, steps: Sequence[Step], floor: Doubles, others: list[Emission], is_last: bool
+    ) -> Delivery:
         """What is new of it in these steps. `others` are all the emissions in them."""
         emissions, self._waiting = sorted(self._waiting), []
         edges = [(self.low, self.high), *map(_edges, emissions)]

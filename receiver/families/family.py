@@ -18,7 +18,10 @@ AT_A_USUAL_BAUD = 12.0  # a prominence that is enough there, since there are so 
 ODD_BAUD, HARMONIC, UNSEEN = 0.3, 0.25, 0.3  # chances, beside that of a plain line at a usual baud
 SHADOWED = 0.25  # of that last, for what may be only splatter
 LEAST_SNR = 0.7  # the Es/N0 below which no code holds
-LINE_SYMBOLS, LINE_SNRS = 3800, (10, 50)  # a line grows up to so many; as a square below one, and not past the other
+LINE_SYMBOLS, LINE_SNRS = (
+    3800,
+    (10, 50),
+)  # a line grows up to so many; as a square below one, and not past the other
 
 
 class Guess(NamedTuple):
@@ -60,10 +63,10 @@ class Family:
             weight = (prominence / highest) ** 0.25
             for each, share in (self._rounded(baud), 1), (self._rounded(baud / 2), HARMONIC):
                 is_usual = each in self.bauds
-                if (is_usual or share == 1) and self.fit(view.emission, each):
+                if (is_usual or share == 1) and (fit := self.fit(view.emission, each)):
                     needed = AT_A_USUAL_BAUD if is_usual and share == 1 else BEYOND_NOISE
                     prior = 0.5 + self.bauds[each] if is_usual else ODD_BAUD
-                    chance = share * weight * prior / (1 + math.exp((needed - prominence) / 1.5))
+                    chance = share * weight * prior * fit**0.25 / (1 + math.exp((needed - prominence) / 1.5))
                     yield Guess(chance, self.name, each, prominence)
         unseen = UNSEEN * (SHADOWED if view.emission.is_shadowed else 1)
         for baud, share in self.bauds.items():

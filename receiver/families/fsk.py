@@ -3,7 +3,23 @@
 from pfdemod.core.modems.fsk import Fsk
 from pfdemod.receiver.families.family import Family
 
-_RARE = 300, 400, 512, 600, 1250, 2500, 5000, 12_500, 38_400, 50_000, 57_600, 76_800, 100_000, 115_200, 250_000
+_RARE = (
+    300,
+    400,
+    512,
+    600,
+    1250,
+    2500,
+    5000,
+    12_500,
+    38_400,
+    50_000,
+    57_600,
+    76_800,
+    100_000,
+    115_200,
+    250_000,
+)
 
 FSK = Family(
     name="fsk",

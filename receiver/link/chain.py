@@ -161,4 +161,6 @@ class Chain:
 
     def _described(self, heard: Heard, measures: Measures) -> Frame:
         span = self.span_of(heard.symbols)
-        return frame_of(heard.found, span.start, span.stop, span.start / self._rate, self._modulation, *measures)
+        return frame_of(
+            heard.found, span.start, span.stop, span.start / self._rate, self._modulation, *measures
+        )

@@ -101,12 +101,16 @@ class Link(Decoder):
     def _answer(self, stretches: list[Stretch]) -> None:
         for each in stretches:
             out, seconds = each.decisions, (each.stop - each.start) / self._rate
-            self._outbox.put(Reception(self._index, each.start, out.bits, out.llr, out.frame_starts, each.frames))
+            self._outbox.put(
+                Reception(self._index, each.start, out.bits, out.llr, out.frame_starts, each.frames)
+            )
             self._index, self._present = self._index + len(out.bits), each.is_present
             if each.is_vouched or (each.is_present and not self._chain.framer):
                 self._hints.see_success(seconds)
             else:
-                self._hints.see_failure(seconds, each.symbols.soft, each.presence, each.saw_idle, each.saw_sync)
+                self._hints.see_failure(
+                    seconds, each.symbols.soft, each.presence, each.saw_idle, each.saw_sync
+                )
 
 
 def as_samples(samples: ArrayLike, labels: ArrayLike | None, channels: int) -> NDArray[Any]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pfdemod.core.arrays import Doubles, Floats
 from pfdemod.core.cleaning.clutter import ClutterMap
 from pfdemod.core.cleaning.screen import Scope, Signs, screen
-from pfdemod.core.cleaning.search import CHANCE, CONVINCING, Proof, Search, Trial
+from pfdemod.core.cleaning.search import CHANCE, CONVINCING, MOST_TRIALS, Proof, Search, Trial
 from pfdemod.core.cleaning.versions import Trouble, Version
 from pfdemod.core.dsp.quality import slicer_llr
 from pfdemod.core.dsp.verdict import judge
@@ -25,6 +25,8 @@ LEAST_HEARD = 0.1  # a guess is still better than none
 HARMLESS = 1.01  # the most that cleaning may add to the merit, and not be used
 WORTHWHILE = 1.25  # a gain in merit that is worth a search even if no frame shows for it
 ENDS = 2  # blocks at each end of a segment, from which a frame may reach beyond it
+FEW = 8  # versions, for a mode that is only a guess
+VERSION_COST = 4  # of making one, in quick readings
 LUCK = 1.0  # times the root of a small merit: what taking out a weak signal's own preamble may add
 
 
@@ -62,7 +64,9 @@ class SegmentReader:
         self._was_cleaned = False
         if self._clutter.spares(raw.signs, scale, raw.verdict.has_a_signal) and not self._lost_a_burst(raw):
             return Reading(raw.symbols, samples)
-        best = Search(raw, self._try, self._modem.period).run()
+        best = Search(
+            raw, self._try, self._modem.period, MOST_TRIALS if self._effort is Effort.FULL else FEW
+        ).run()
         self._learn(raw, best, scale)
         if CHANCE < best.merit < _surely_above(raw.merit, HARMLESS):
             return Reading(raw.symbols, samples)
@@ -74,7 +78,9 @@ class SegmentReader:
         return Reading(symbols, samples if raw.merit > LITTLE_HARM * best.merit else cleaned, removed)
 
     def _demodulate(self, samples: NDArray[Any]) -> Symbols:
-        self.work += samples.size + self.is_dear * self._modem.thorough_cost * samples.shape[1] / self._modem.period
+        self.work += (
+            samples.size + self.is_dear * self._modem.thorough_cost * samples.shape[1] / self._modem.period
+        )
         return demodulate(self._modem, samples)
 
     def _signs_despite_the_eye(self, raw: Trial) -> Signs:
@@ -111,6 +117,7 @@ class SegmentReader:
         return Proof(idle + sum(len(found.symbols) for found in frames) - repaired, repaired)
 
     def _try(self, version: Version) -> Trial:
+        self.work += VERSION_COST * version.samples.size * bool(version.removed)
         symbols = self._demodulate(version.samples)
         verdict = judge(symbols.soft)
         signs = screen(version.samples, self._modem.period, symbols.times, verdict, self._scope)

@@ -22,13 +22,19 @@ def hint_for(signals: list[Signal], repertoire: Repertoire) -> Hint | None:
     if not signals or any(signal.frames for signal in signals):
         return None
     ruled_out = [
-        each for each in signals if each.baud and not repertoire.mode(Mode(each.modulation, each.baud)).framings
+        each
+        for each in signals
+        if each.baud and not repertoire.mode(Mode(each.modulation, each.baud)).framings
     ]
-    signal = max(ruled_out or signals, key=lambda each: (each.heard_age < NOW, bool(each.baud), each.level_db or 0))
+    signal = max(
+        ruled_out or signals, key=lambda each: (each.heard_age < NOW, bool(each.baud), each.level_db or 0)
+    )
     there_is = "there is" if signal.heard_age < NOW else "there was"
     if ruled_out and not repertoire.settings.satellite:
         kind = HintKind.UNDECODED if signal.heard_age < NOW else HintKind.WAS_UNDECODED
-        return Hint(kind, f"{there_is} a signal that the given flags rule out. Give {signal.flags}, or no flags.")
+        return Hint(
+            kind, f"{there_is} a signal that the given flags rule out. Give {signal.flags}, or no flags."
+        )
     return Hint(HintKind.UNKNOWN, f"{there_is} a signal, but no frame: {_cause(signal, bool(ruled_out))}.")
 
 

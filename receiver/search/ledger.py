@@ -27,7 +27,9 @@ class Ledger:
         (source := self.find(emission)).see(emission)
         if source not in self._sources:
             if len(self._sources) == MOST_SOURCES:
-                self._sources.remove(min(self._sources, key=lambda each: (bool(each.modes), each.emission.stop)))
+                self._sources.remove(
+                    min(self._sources, key=lambda each: (bool(each.modes), each.emission.stop))
+                )
             self._sources.append(source)
         return source
 

@@ -35,9 +35,9 @@ SCRAP = 0.03  # by which an emission's ends may be misjudged
 
 KEPT_SAMPLES = 1 << 21
 PROBED = 24_000  # symbols, or about
-RUN_UP = 6000  # symbols before an emission, from which a new trial listens: the longest frames have 5,200
+RUN_UP = 1000, 6000  # symbols before an emission, from which a trial listens; and a likely one, for AO-40
 REST = 0.15  # of a chance in what a known signal leaves, which is mostly its own preamble and the noise
-MOST_DEAR, LIKELY = 3, 0.15  # guesses; and the chance with which one is worth cleaning
+LIKELY = 0.2  # a chance
 STRONG = 100  # an Es/N0 at which a quick reading has seen all that there is
 PLAIN_LEVEL = 10  # at which on and off can be told apart
 VERSIONS = 12  # that cleaning is expected to read, with its own work counted in
@@ -136,17 +136,21 @@ class Listener:
         for guess in (known := self._repertoire.best(known, self._rate)):
             yield from ((guess, effort, 0) for effort in (Effort.THOROUGH, Effort.QUICK))
         guesses, is_troubled = self._survey(emission)
-        yield from ((guess, Effort.QUICK, 0) for guess in guesses)
+        yield from ((guess, Effort.QUICK, 0) for guess in guesses if guess.chance > LIKELY)
+        for guess in guesses:
+            if 0 < snr_at(emission, guess.baud) < STRONG and (cost := self._cost(guess, emission.length)):
+                yield guess, Effort.THOROUGH, cost
+            yield guess, Effort.QUICK, 0
         for trial in list(self.trials):
-            if trial.framed or trial.recognised_to > emission.start:
-                guess = Guess(trial.job.chance, trial.job.modulation, trial.job.baud)
-                yield guess, Effort.FULL, VERSIONS * emission.length
-        for guess in guesses[:MOST_DEAR]:
-            if 0 < snr_at(emission, guess.baud) < STRONG:
-                if cost := FAMILIES[guess.modulation].modem.thorough_cost * guess.baud / self._rate:
-                    yield guess, Effort.THOROUGH, cost * emission.length
-            if is_troubled and guess.chance > LIKELY:
-                yield guess, Effort.CLEANED, VERSIONS * emission.length
+            if (is_troubled and trial.framed) or any(map(trial.has_missed, self._unread(emission))):
+                yield trial.guess, Effort.FULL, VERSIONS * emission.length
+        for guess in guesses if is_troubled and guesses and guesses[0].chance > LIKELY else ():
+            if guess.baud == guesses[0].baud:  # trouble misleads about the modulation, but seldom about that
+                yield guess._replace(chance=guesses[0].chance), Effort.CLEANED, VERSIONS * emission.length
+
+    def _cost(self, guess: Guess, length: int) -> float:
+        """Of a thorough reading."""
+        return FAMILIES[guess.modulation].modem.thorough_cost * guess.baud * length / self._rate
 
     def _survey(self, emission: Emission) -> tuple[list[Guess], bool]:
         if not (gaps := self._unheard(emission)):
@@ -173,9 +177,11 @@ class Listener:
             is_owed = is_quick and emission.start <= self._unbroken.start + PIECE * self._rate / 2
             if not (is_owed or ((is_quick or mode.framings) and self._is_allowed(job, cost))):
                 return None
-            start = emission.start - round(RUN_UP * self._rate / mode.baud)
+            start = emission.start - round(RUN_UP[guess.chance > LIKELY] * self._rate / mode.baud)
             if (probed := self._probed(emission)) < emission.stop and guess.chance < 1:
-                if not self._probe(job, mode, start, probed, emission):
+                if not (
+                    self._probe(job, mode, start, probed, emission) and self._is_allowed(job, emission.length)
+                ):
                     return None
             trial = opened = self._promote(self._open(job, mode, start, emission))
         if self._is_allowed(trial.job) or opened:
@@ -187,9 +193,11 @@ class Listener:
         return emission.start + round(PROBED * self._rate / (emission.width or 1))
 
     def _probe(self, job: Job, mode: Mode, start: int, stop: int, emission: Emission) -> bool:
-        trial = Trial(self._repertoire.settings, self._rate, job, mode, max(start, self._past.start), emission)
+        trial = Trial(
+            self._repertoire.settings, self._rate, job, mode, max(start, self._past.start), emission
+        )
         self._report.findings.append(trial.hear(self._past.between(trial.start, stop), is_last=True))
-        return trial.recognised_to > 0
+        return bool(trial.framed or (trial.recognised_to and job.chance > LIKELY))
 
     def _open(self, job: Job, mode: Mode, start: int, emission: Emission) -> Trial:
         """It hears at once all that it has missed, and takes the place of any other for its mode."""
@@ -198,16 +206,20 @@ class Listener:
         for replaced in (each for each in self.trials if is_same(each.mode, mode)):
             trial.succeed(replaced)
         self._report.findings.append(trial.hear(self._past.between(start, self._past.stop), self._is_last))
-        if not self._is_last:
+        if job.chance > LIKELY and not self._is_last:
             self._report.findings.append(trial.foresee())
         self.trials = [*(each for each in self.trials if not is_same(each.mode, mode)), trial]
         return trial
 
     def _promote(self, trial: Trial) -> Trial:
-        job = trial.job._replace(effort=trial.job.effort | Effort.THOROUGH, chance=1 if trial.framed else EXPECTED)
-        if not trial.recognised_to or trial.job.effort == job.effort or not self._is_allowed(job):
+        job = trial.job._replace(
+            effort=trial.job.effort | Effort.THOROUGH, chance=1 if trial.framed else EXPECTED
+        )
+        start = min(trial.start, trial.emission.start - round(RUN_UP[1] * self._rate / job.baud))
+        cost = 0 if trial.framed else self._cost(trial.guess, trial.emission.length)
+        if not trial.recognised_to or trial.job.effort == job.effort or not self._is_allowed(job, cost):
             return trial
-        return self._open(job, trial.mode, trial.start, trial.emission)
+        return self._open(job, trial.mode, start, trial.emission)
 
     def _goes_on(self, trial: Trial) -> bool:
         if trial.decided_to < trial.wanted_until:

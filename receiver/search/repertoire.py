@@ -39,7 +39,9 @@ def survey(samples: NDArray[Any], rate: float, emission: Emission) -> tuple[list
 class Repertoire:
     def __init__(self, settings: ReceiverSettings) -> None:
         self.settings, self._transmitters = settings, settings.modes  # a satellite's
-        self._named = [*self._transmitters] or [Mode(name, settings.baud) for name in FAMILIES if settings.baud]
+        self._named = [*self._transmitters] or [
+            Mode(name, settings.baud) for name in FAMILIES if settings.baud
+        ]
 
     def __deepcopy__(self, memo: object) -> "Repertoire":
         return self
@@ -47,19 +49,24 @@ class Repertoire:
     def expected(self, met: Iterable[Mode], emission: Emission) -> list[Guess]:
         """Modes that the user has named, and those `met` elsewhere, unless the emission's width denies them."""
         return [
-            Guess(EXPECTED * FAMILIES[mode.modulation].fit(emission, mode.baud) ** 0.5, mode.modulation, mode.baud)
+            Guess(
+                EXPECTED * FAMILIES[mode.modulation].fit(emission, mode.baud) ** 0.5,
+                mode.modulation,
+                mode.baud,
+            )
             for mode in (*self._named, *met)
             if self.mode(mode).framings
         ]
 
     def best(self, guesses: Iterable[Guess], rate: float) -> list[Guess]:
-        """The likeliest first, and each mode once."""
+        """The likeliest first, and each mode once. No family is crowded out by another's harmonics."""
         best: list[Guess] = []
         for guess in sorted(guesses, reverse=True):
             is_possible = guess.chance > POSSIBLE and is_carried(Mode(guess.modulation, guess.baud), rate)
             if is_possible and not any(is_same(guess, each) for each in best):
                 best.append(guess)
-        return best[:MOST_GUESSES]
+        firsts = {guess.modulation: guess for guess in reversed(best)}.values()
+        return sorted(sorted(best, key=lambda guess: guess not in firsts)[:MOST_GUESSES], reverse=True)
 
     def mode(self, guess: Guess | Mode) -> Mode:
         """One that the settings rule out has no framings: it is listened to only so that it can be named."""

@@ -51,7 +51,9 @@ class Search(Decoder):
     def __init__(self, settings: ReceiverSettings, index: int) -> None:
         rate, channels = settings.sample_rate, settings.channels
         if not rate or rate > MAX_BAND_RATE:
-            raise SettingsError(f"searching for a signal needs a sample_rate, of at most {MAX_BAND_RATE:,.0f}")
+            raise SettingsError(
+                f"searching for a signal needs a sample_rate, of at most {MAX_BAND_RATE:,.0f}"
+            )
         self._rate, self._channels, self.demodulator = rate, channels, Demodulator(blind=True)
         self._input = Tuner(rate, rate, channels)  # at this baud it only makes floats of the samples
         self._front: Front = Band(rate, settings.carrier) if channels == 2 else Whole(rate, channels)

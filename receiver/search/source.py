@@ -92,7 +92,9 @@ class Source:
         """A wrong modem may open an eye too. So a reading without frames stands only if it was the best."""
         kept: list[Reading] = []
         for each in sorted(self._readings.values(), key=lambda each: (-each.frames, -each.measures.snr_db)):
-            if each.frames or not (self.is_on_off or any(self._meet(each.span, other.span) for other in kept)):
+            if each.frames or not (
+                self.is_on_off or any(self._meet(each.span, other.span) for other in kept)
+            ):
                 kept.append(each)
         _, last, centre, width, level, is_line, _ = self.emission
         level_db = level and round(10 * math.log10(level), 1)
@@ -121,7 +123,16 @@ class Source:
         mode, (baud, carrier, snr_db) = reading.mode, reading.measures
         flags = str(mode) if bare.carrier is None else f"{mode} --carrier {carrier or bare.carrier:z.0f}"
         framing, word = (mode.framings[0].name, None) if reading.frames else (None, reading.word)
-        read = mode.modulation, baud, framing, snr_db, reading.frames, flags, word, self._age(reading.span, now)
+        read = (
+            mode.modulation,
+            baud,
+            framing,
+            snr_db,
+            reading.frames,
+            flags,
+            word,
+            self._age(reading.span, now),
+        )
         return Signal(bare.carrier if carrier is None else carrier, *read, bare.width, bare.level_db)
 
     def _meet(self, one: range, other: range) -> bool:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pfdemod.core.arrays import Bits
 from pfdemod.core.detect.emission import Emission
 from pfdemod.core.dsp.presence import open_eyes
+from pfdemod.receiver.families.family import Guess
 from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.receiver.link.chain import Chain, Stretch
 from pfdemod.receiver.link.gauges import Measures
@@ -42,7 +43,9 @@ class Findings(NamedTuple):
 class Trial:
     """Places count the channel's samples."""
 
-    def __init__(self, settings: ReceiverSettings, rate: float, job: Job, mode: Mode, start: int, emission: Emission) -> None:
+    def __init__(
+        self, settings: ReceiverSettings, rate: float, job: Job, mode: Mode, start: int, emission: Emission
+    ) -> None:
         self.job, self.mode, self.chain = job, mode, Chain(settings, mode, rate, start, job.effort)
         self.emission = emission  # the newest
         self.start = self.decided_to = self.wanted_until = start
@@ -51,6 +54,15 @@ class Trial:
         self.recognised_to = 0  # by a framing: a frame, a sync word or idle flags
         self.is_present = False  # in the newest segment
         self._charged = 0.0
+
+    @property
+    def guess(self) -> Guess:
+        return Guess(1 if self.framed else self.job.chance, self.job.modulation, self.job.baud)
+
+    def has_missed(self, gap: range) -> bool:
+        """Whether a frame seems to have been damaged there, and not just cut off by the end of the input."""
+        ends = (each.stop for each in self.open if each.stop < self.decided_to - PREAMBLE * self.chain.period)
+        return bool(self.recognised_to) and any(end in gap for end in ends)
 
     def succeed(self, other: "Trial") -> None:
         self.framed, self.open, self.wanted_until = other.framed, other.open, other.wanted_until
@@ -81,7 +93,9 @@ class Trial:
             if frame.evidence >= CONVINCING
         )
         self.open.extend(eye.span for eye in eyes)
-        self.recognised_to = max([self.recognised_to, *(each.stop for each in stretches if each.is_recognised)])
+        self.recognised_to = max(
+            [self.recognised_to, *(each.stop for each in stretches if each.is_recognised)]
+        )
         cost, self._charged = self.chain.reader.work - self._charged, self.chain.reader.work
         cost += sum(SEGMENT_COST + SYMBOL_COST * len(each.decisions.bits) for each in stretches)
         return Findings(self.job, self.mode, cost, frames, eyes)

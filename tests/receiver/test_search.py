@@ -7,16 +7,16 @@ from transmissions import FRAMES
 
 from pfdemod import Receiver
 from pfdemod.core.coding.bits import hex_bits
-from pfdemod.core.simulation.waveforms import Waveform, modulate
 from pfdemod.core.identify.cyclic import Whitened, clock_lines
+from pfdemod.core.identify.words import recurring_word
+from pfdemod.core.simulation.waveforms import Waveform, modulate
 from pfdemod.core.survey.guess import guesses
 from pfdemod.core.survey.novelty import LOOKS, SLICE, Novelty
-from pfdemod.core.identify.words import recurring_word
 from pfdemod.protocols.framings.registry import framing_of
 from pfdemod.receiver import scout, trials
 from pfdemod.receiver.mode import Mode
-from pfdemod.receiver.search.past import Past
 from pfdemod.receiver.scout import Scout
+from pfdemod.receiver.search.past import Past
 from pfdemod.receiver.settings import ReceiverSettings
 
 RATE = 48_000

@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.ticker import EngFormatter
 
-from pfdemod.core.errors import SettingsError
 from pfdemod.core.dsp.waterfall import HOP, LENGTH, Waterfall
+from pfdemod.core.errors import SettingsError
 from pfdemod.protocols.recordings.recording import Block
-from pfdemod.receiver.output import Frame, Signal
 from pfdemod.receiver.link.tuner import Tuner
+from pfdemod.receiver.output import Frame, Signal
 from pfdemod.tools.figures import figure
 from pfdemod.tools.files.outputs import writing_to
 from pfdemod.tools.text import counted

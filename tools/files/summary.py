@@ -20,15 +20,17 @@ def summary(stats: dict[str, Any], undecided: int) -> str:
 
 
 def _found(signal: dict[str, Any]) -> str:
-    carrier, flags = signal["carrier"], signal["flags"]
+    carrier, flags, modulation = signal["carrier"], signal["flags"], signal["modulation"]
     place = "" if carrier is None else f" at {carrier:z,.0f} Hz"
+    if not signal["baud"]:
+        width = f", {signal['width']:,.0f} Hz wide" if signal["width"] and modulation != "carrier" else ""
+        level = "" if signal["level_db"] is None else f", {signal['level_db']:z.0f} dB over the noise"
+        return f"{modulation}{place}{width}{level}"
     word = f", where {signal['word']} keeps recurring" if signal["word"] else ""
     content = (
-        f"{counted(signal['frames'], 'frame')} of {signal['framing']}"
-        if signal["frames"]
-        else "an unknown framing"
+        f"{counted(signal['frames'], 'frame')} of {signal['framing']}" if signal["frames"] else "no frame"
     )
-    heard = f"{signal['modulation']} {signal['baud']:.0f} baud{place}, SNR {signal['snr_db']:z.1f} dB"
+    heard = f"{modulation} {signal['baud']:.0f} baud{place}, SNR {signal['snr_db']:z.1f} dB"
     return f"{heard}: {content}{word} ({flags})"
 
 

@@ -10,8 +10,8 @@ from pfdemod.core.dsp.clock import sample_at
 from pfdemod.core.dsp.lines import turn_back
 from pfdemod.core.dsp.smoothing import TINY
 from pfdemod.core.dsp.spectrum import OVERSAMPLING, Spectrum
-from pfdemod.core.modems.phase.products import product
 from pfdemod.core.modems.occupancy import noise_near
+from pfdemod.core.modems.phase.products import product
 
 FLAT, STOP = 0.4, 1.0  # beyond the signal's half width
 

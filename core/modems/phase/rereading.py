@@ -12,10 +12,10 @@ from pfdemod.core.dsp.quality import SIGNAL_CLOSURE, closure
 from pfdemod.core.dsp.spectrum import Spectrum
 from pfdemod.core.dsp.verdict import BLOCK, judge
 from pfdemod.core.modems.modem import Symbols, best_of, concatenated, symbols_of
+from pfdemod.core.modems.phase.bursts import RISE, Burst, find_bursts
 from pfdemod.core.modems.phase.detection import detect
 from pfdemod.core.modems.phase.models import Family
 from pfdemod.core.modems.phase.signatures import guess
-from pfdemod.core.modems.phase.bursts import RISE, Burst, find_bursts
 
 WIDEST_HZ = 7000  # the deviation, with any tone
 END = 40  # symbols by which a burst's ends may be misjudged

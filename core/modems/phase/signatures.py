@@ -13,9 +13,9 @@ from pfdemod.core.arrays import Bits, Doubles, Floats
 from pfdemod.core.dsp.lines import turn_back
 from pfdemod.core.dsp.smoothing import TINY, local_mean, smooth
 from pfdemod.core.dsp.spectrum import POWER_STEPS, Spectrum
+from pfdemod.core.modems.phase.bursts import RISE, noise_floor
 from pfdemod.core.modems.phase.models import Family, PhaseModel
 from pfdemod.core.modems.phase.products import product
-from pfdemod.core.modems.phase.bursts import RISE, noise_floor
 
 BLUR = POWER_STEPS // 6  # steps over which spectra are smoothed, so that idle patterns' lines count for less
 EDGE = 0.07  # of the signal's highest density

@@ -13,9 +13,9 @@ from pfdemod.core.dsp.spectrum import Spectrum
 from pfdemod.core.modems.afsk import Afsk
 from pfdemod.core.modems.fsk import Fsk
 from pfdemod.core.modems.phase import rereading, trellis
+from pfdemod.core.modems.phase.bursts import find_bursts
 from pfdemod.core.modems.phase.detection import detect
 from pfdemod.core.modems.phase.models import FilteredFsk, TonesOnFm
-from pfdemod.core.modems.phase.bursts import find_bursts
 
 RATE, OFFSET_HZ, PAUSE = 48_000, -900, 300
 

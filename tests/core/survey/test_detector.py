@@ -3,10 +3,10 @@ import pytest
 from scenes import send
 from scipy import fft
 
-from pfdemod.core.dsp.filter_bank import FilterBank
-from pfdemod.core.simulation.scene import Scene
 from pfdemod.core.detect.detector import Detector
+from pfdemod.core.dsp.filter_bank import FilterBank
 from pfdemod.core.dsp.waterfall import COLUMNS, HOP, LENGTH, Waterfall
+from pfdemod.core.simulation.scene import Scene
 
 RATE = 480_000
 

@@ -5,11 +5,11 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import signal
 
-from pfdemod.core.dsp.spectrum import Spectrum
 from pfdemod.core.cleaning import tracks
-from pfdemod.core.modems.occupancy import are_keyed, find_tone_pair
 from pfdemod.core.cleaning.humps import humps_of
 from pfdemod.core.dsp.spectrogram import frames_of, frequencies_of, power_of, prominence
+from pfdemod.core.dsp.spectrum import Spectrum
+from pfdemod.core.modems.occupancy import are_keyed, find_tone_pair
 
 
 def noise(shape, seed=0):
