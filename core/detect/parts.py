@@ -8,9 +8,10 @@ from scipy import fft
 from pfdemod.core.arrays import IQ, Doubles
 from pfdemod.core.detect.clicks import HARMFUL
 from pfdemod.core.detect.extents import FINEST, Extent
+from pfdemod.core.detect.floor import WIDEST_HZ
 from pfdemod.core.dsp.filter_bank import EDGE, Step, hann
 
-WIDEST_SHIFT_HZ = 110_000
+WIDEST_GAP_HZ = 55_000  # between two tones
 NEAREST = 3 * EDGE  # bins. Like parts with less between them are one signal, such as FM's sidebands
 ALIKE = 10  # in level or in power, for the parts of one signal
 FAINT, FAINT_GAP_HZ = 1.5, 6000  # a level, and the gap that joins parts below it: tones 3 kHz off the carrier
@@ -46,12 +47,15 @@ def whole_signals(parts: list[Extent], known: list[Extent], patch: Patch) -> lis
     waiting, wholes = sorted(real, key=lambda part: -part.level * part.width**0.5), []
     while waiting:
         whole = first = waiting.pop(0)
-        near = [part for part in waiting if part.gap(first) * patch.bin_hz < WIDEST_SHIFT_HZ]
+        near = [part for part in waiting if part.gap(first) * patch.bin_hz < WIDEST_HZ]
         for part in sorted(near, key=first.gap):
+            if part.gap(whole) * patch.bin_hz > WIDEST_GAP_HZ:
+                continue
             levels, widths = part.level / first.level, part.width / first.width
             is_alike = 1 / ALIKE < levels < ALIKE
             if (is_alike and _adjoins(part, whole, patch.bin_hz)) or (
-                (is_alike or 1 / ALIKE < levels * widths < ALIKE) and _alternate(first, part, patch)
+                (is_alike or 1 / ALIKE < levels * widths < ALIKE)
+                and (_has_no_valley(part, whole, patch.power) or _alternate(first, part, patch))
             ):
                 whole = whole.with_part(part)
         gone = {part for part in near if part.gap(whole) < 0 or _is_sidelobe(part, whole, patch.power)}
@@ -76,6 +80,11 @@ def _adjoins(part: Extent, whole: Extent, bin_hz: float) -> bool:
     if max(part.level, whole.level) < FAINT:
         return part.gap(whole) * bin_hz < FAINT_GAP_HZ
     return part.gap(whole) < NEAREST and min(part.width, whole.width) < 2 * NEAREST
+
+
+def _has_no_valley(one: Extent, other: Extent, power: Doubles) -> bool:
+    between = power[min(one.high, other.high) : max(one.low, other.low)]
+    return len(between) > 0 and float(np.median(between)) - 1 > min(one.level, other.level) / 5
 
 
 def _alternate(one: Extent, other: Extent, patch: Patch) -> bool:

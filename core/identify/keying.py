@@ -3,15 +3,20 @@
 import numpy as np
 
 from pfdemod.core.arrays import IQ
+from pfdemod.core.detect.emission import Emission
 from pfdemod.core.dsp.spectrum import OVERSAMPLING, Spectrum
 
+PLAIN = 10  # the level from which on and off can be told apart
 FEWEST_PULSES = 8
 OFF = 0.25  # of the size of a pulse. The dips of noise and of phase keying are less deep
 LEAST_OFF = 0.2  # of the time
 LONGEST_PULSE = 12  # over the width. What lasts longer is wide because it is modulated
 
 
-def is_on_off(samples: IQ, rate: float, centre: float, width: float) -> bool:
+def is_on_off(samples: IQ, rate: float, emission: Emission) -> bool:
+    centre, width = emission.centre or 0, emission.width
+    if not width or (emission.level or 0) < PLAIN:
+        return False
     spectrum = Spectrum(samples, rate / width, keep_offset=True)
     sizes = np.abs(spectrum.band(centre / width, 1, 2))
     is_on = sizes > np.quantile(sizes, 0.98) / 2

@@ -15,6 +15,7 @@ from pfdemod.core.identify.relief import Hump, find_hump
 LOWEST_BAUD, HIGHEST_BAUD = 300, 250_000
 BEYOND_NOISE = 24.0  # a prominence that noise reaches in about one look of a hundred, over all bauds
 LEVEL_SECONDS = 0.01
+SAME_BAUD, MOST_HARMONICS = 0.007, 6
 WIDEST_FM = 48  # bauds
 
 
@@ -41,6 +42,11 @@ class View:
         return lines_about(self.audio, 0, self.band.width / WIDEST_FM, 2 * self.band.width)
 
     @cached_property
+    def band_lines(self) -> list[Line]:
+        """Between the edges of its own band."""
+        return lines_about(self.spectrum, self.band.centre, self.band.width / 3, 2 * self.band.width)
+
+    @cached_property
     def audio_carrier(self) -> float | None:
         """BPSK and MSK have their strongest line at twice their carrier."""
         line = max(self.audio_lines, key=lambda each: each.prominence, default=None)
@@ -49,6 +55,22 @@ class View:
 
 def lines_about(spectrum: Whitened, centre: float, lowest: float, highest: float) -> list[Line]:
     return list(clock_lines(spectrum, centre, max(lowest, LOWEST_BAUD), min(highest, HIGHEST_BAUD)))
+
+
+def fundamental(lines: list[Line]) -> list[Line]:
+    """The highest frequency of which every plain line is a multiple, if there is one."""
+    plain = sorted(line for line in lines if line.prominence > BEYOND_NOISE)
+    for divisor in range(1, MOST_HARMONICS if plain else 0):
+        if all(harmonic(line.baud, plain[0].baud / divisor) for line in plain):
+            times = harmonic(plain[-1].baud, plain[0].baud / divisor)
+            return [Line(plain[-1].baud / times, max(line.prominence for line in plain))]
+    return []
+
+
+def harmonic(frequency: float, fundamental: float) -> int:
+    """Which one it is, or 0."""
+    times = round(frequency / fundamental)
+    return times * (abs(frequency - times * fundamental) < SAME_BAUD * frequency)
 
 
 def discriminated(spectrum: Whitened, band: Hump) -> Whitened:

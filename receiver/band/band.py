@@ -67,7 +67,7 @@ class Band(Front):
             if len(self._channels) == MAX_CHANNELS:
                 return False
             self._opened += 1
-            channel = Channel(self._opened, emission, self._bank, self._origin, self._steps[0].start)
+            channel = Channel(self._opened, emission, self._bank, self._origin)
             self._channels.append(channel)
         channel.add(emission)
         return True

@@ -22,20 +22,17 @@ GLIDE_SECONDS = 4  # the time constant of that; slow, so that a carrier loop har
 
 
 class Channel:
-    def __init__(
-        self, number: int, emission: Emission, bank: FilterBank, origin: int, first_row: int
-    ) -> None:
-        """`origin` is the input sample at which the bank's row 0 starts. No row before `first_row` is kept."""
+    def __init__(self, number: int, emission: Emission, bank: FilterBank, origin: int) -> None:
+        """`origin` is the input sample at which the bank's row 0 starts."""
         self._wide, self._hop, self._bin_hz, self._origin = bank.size, bank.hop, bank.bin_hz, origin
         self.low, self.high = _edges(emission)
         self._row_seconds = bank.hop / bank.size / bank.bin_hz
         size = min(_size_for(SAMPLES_PER_WIDTH * (self.high - self.low) / bank.bin_hz), bank.size)
         self._tuner = Downconverter(size, self._bin(emission.centre or 0))
-        self._row = max(self._row_of(emission.start) - self._hang, first_row)  # the next to be given
-        self._last_row = self._given = 0
+        self._row = self._last_row = self._given = 0  # the next row to be given, and the first that is not
         self._waiting: list[Emission] = []
         rate = round(size * bank.bin_hz, 6)
-        self.tuning = Tuning(number, rate, bank.size / size, origin + self._row * bank.hop)
+        self.tuning = Tuning(number, rate, bank.size / size, origin)
         self.tuning.path[0] = 0, self._tuned
 
     def takes(self, emission: Emission) -> bool:
@@ -44,7 +41,10 @@ class Channel:
         shared = min(high, self.high) - max(low, self.low)
         fits = FEWEST_PER_WIDTH * (high - low) <= self.tuning.rate or self._tuner.size == self._wide
         is_beside = any(_are_side_by_side(emission, each) for each in self._waiting)
-        return fits and not is_beside and 3 * shared > min(high - low, self.high - self.low)
+        # The edges of one signal vary from step to step, but a new one must be in much the same place.
+        follows_on = self._row_of(emission.start) <= self._last_row - self._hang + 1
+        least = min(high - low, self.high - self.low) * (1 / 3 if follows_on else 3 / 4)
+        return fits and not is_beside and shared > least
 
     def add(self, emission: Emission) -> None:
         self._waiting.append(emission)
@@ -55,6 +55,9 @@ class Channel:
         """What is new of it in these steps. `others` are all the emissions in them."""
         emissions, self._waiting = sorted(self._waiting), []
         edges = [(self.low, self.high), *map(_edges, emissions)]
+        if not self._given:
+            self._row = max(self._row_of(emissions[0].start) - self._hang, steps[0].start)
+            self.tuning.origin = self._origin + self._row * self._hop
         if emissions:
             self.low, self.high = _edges(max(emissions, key=lambda each: each.energy))
             self._last_row = self._row_of(max(each.stop for each in emissions)) + self._hang

@@ -4,7 +4,7 @@ import numpy as np
 
 from pfdemod.core.detect.emission import Emission
 from pfdemod.core.identify.cyclic import Line
-from pfdemod.core.identify.view import View, lines_about
+from pfdemod.core.identify.view import View, fundamental, lines_about
 from pfdemod.core.modems.bpsk import Bpsk
 from pfdemod.core.modems.modem import Symbols
 from pfdemod.receiver.families.family import Family
@@ -12,11 +12,9 @@ from pfdemod.receiver.link.gauges import Measures
 
 
 def _clock_lines(view: View) -> list[Line]:
-    centre, width = view.band
-    lines = lines_about(view.spectrum, centre, width / 3, 2 * width)
     if view.is_audio and (carrier := view.audio_carrier):
-        lines += lines_about(view.spectrum, carrier, carrier / 16, 2 * carrier)
-    return lines
+        return view.band_lines + lines_about(view.spectrum, carrier, carrier / 16, 2 * carrier)
+    return fundamental(view.band_lines) or view.band_lines
 
 
 def _fits_audio(view: View, baud: float) -> float:

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from pfdemod.core.detect.emission import Emission
 from pfdemod.core.identify.cyclic import Line
-from pfdemod.core.identify.view import BEYOND_NOISE, View
+from pfdemod.core.identify.view import BEYOND_NOISE, View, harmonic
 from pfdemod.core.modems.modem import Modem, Symbols
 from pfdemod.protocols.framings.framing import Framing
 from pfdemod.protocols.framings.registry import candidates
 from pfdemod.receiver.link.gauges import Measures
 
-NEAR_USUAL = 0.007  # of a baud
+LIKELY = 0.2  # a chance
 AT_A_USUAL_BAUD = 12.0  # a prominence that is enough there, since there are so few
 ODD_BAUD, HARMONIC, UNSEEN = 0.3, 0.25, 0.3  # chances, beside that of a plain line at a usual baud
 SHADOWED = 0.25  # of that last, for what may be only splatter
@@ -60,7 +60,10 @@ class Family:
         lines = self.clock_lines(view)
         highest = max((line.prominence for line in lines), default=1)
         for baud, prominence in lines:
-            weight = (prominence / highest) ** 0.25
+            is_harmonic = any(
+                harmonic(baud, each.baud) > 1 for each in lines if 3 * each.prominence > prominence
+            )
+            weight = (prominence / highest) ** 0.25 * (0.5 if is_harmonic else 1)
             for each, share in (self._rounded(baud), 1), (self._rounded(baud / 2), HARMONIC):
                 is_usual = each in self.bauds
                 if (is_usual or share == 1) and (fit := self.fit(view.emission, each)):
@@ -80,7 +83,7 @@ class Family:
         return math.exp(-((expected / BEYOND_NOISE) ** 2))
 
     def _rounded(self, baud: float) -> float:
-        usual = (float(each) for each in self.bauds if abs(baud - each) < NEAR_USUAL * each)
+        usual = (float(each) for each in self.bauds if harmonic(baud, each) == 1)
         return next(usual, float(f"{baud:.4g}"))
 
 

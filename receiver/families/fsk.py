@@ -1,5 +1,7 @@
 """Two-level FSK, GFSK and GMSK. Its clock shows in an FM receiver's audio."""
 
+from pfdemod.core.identify.cyclic import Line
+from pfdemod.core.identify.view import View, fundamental
 from pfdemod.core.modems.fsk import Fsk
 from pfdemod.receiver.families.family import Family
 
@@ -21,13 +23,19 @@ _RARE = (
     250_000,
 )
 
+
+def _clock_lines(view: View) -> list[Line]:
+    """A short burst's shows better in I/Q, where two tones far apart make a comb of its harmonics."""
+    return view.audio_lines if view.is_audio else view.audio_lines + fundamental(view.band_lines)
+
+
 FSK = Family(
     name="fsk",
     modem=Fsk,
     bauds={9600: 0.3, 4800: 0.15, 1200: 0.08, 2400: 0.03, 19_200: 0.03} | dict.fromkeys(_RARE, 0.001),
     widths=(0.85, 1.8),
     widest=48,
-    clock_lines=lambda view: view.audio_lines,
+    clock_lines=_clock_lines,
     clock_strength=1e-3,
     fits_audio=lambda view, baud: 0.3 * (baud == 9600),  # a jittery clock or a faint burst shows no line
 )

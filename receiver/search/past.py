@@ -1,4 +1,4 @@
-"""The newest input, kept so that a link which opens late can still hear how a burst began."""
+"""A channel's newest samples, kept so that a trial which opens late can still hear how a burst began."""
 
 from collections import deque
 from copy import copy
@@ -7,13 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pfdemod.core.arrays import Floats
+from pfdemod.core.detect.emission import Emission
+
+MOST_SECONDS, MOST_SAMPLES, FEWEST_SECONDS = 16, 1 << 21, 3
+
 
 class Past:
-    """Places count input samples."""
-
-    def __init__(self, index: int) -> None:
-        self._parts: deque[NDArray[Any]] = deque()
-        self.start = self.stop = index
+    def __init__(self, rate: float) -> None:
+        self._parts: deque[Floats] = deque()
+        self._kept = round(max(min(MOST_SECONDS * rate, MOST_SAMPLES), FEWEST_SECONDS * rate))
+        self.start = self.stop = 0
 
     def __deepcopy__(self, memo: object) -> "Past":
         """No part is ever changed, so a copy shares them."""
@@ -21,24 +25,32 @@ class Past:
         twin._parts = self._parts.copy()
         return twin
 
-    def extend(self, samples: NDArray[Any]) -> None:
+    @property
+    def horizon(self) -> int:
+        """What lies before it may be forgotten."""
+        return self.stop - self._kept
+
+    def extend(self, samples: Floats) -> None:
         """Takes ownership of `samples`."""
         self._parts.append(samples)
         self.stop += len(samples)
 
-    def forget(self, before: int) -> None:
-        """Up to there, exactly, so that nothing depends on how the input was cut."""
-        while self._parts and self.start < before:
-            first = self._parts.popleft()
-            if len(rest := first[before - self.start :]):
-                self._parts.appendleft(rest)
-            self.start += len(first) - len(rest)
+    def forget(self) -> None:
+        while self.start + len(self._parts[0]) < self.horizon:
+            self.start += len(self._parts.popleft())
 
-    def between(self, start: int, stop: int) -> NDArray[Any]:
-        pieces, end = [], self.stop
+    def clipped(self, emission: Emission) -> Emission:
+        return emission._replace(start=max(emission.start, self.start), stop=min(emission.stop, self.stop))
+
+    def between(self, start: int, stop: int) -> Floats:
+        pieces, end = [self._parts[-1][:0]], self.stop
         for part in reversed(self._parts):
             if end <= start:
                 break
             end -= len(part)
             pieces.append(part[max(start - end, 0) : max(stop - end, 0)])
-        return np.concatenate(pieces[::-1] or [self._parts[-1][:0]])
+        return np.concatenate(pieces[::-1])
+
+    def first_antenna(self, span: range) -> NDArray[Any]:
+        samples = self.between(span.start, span.stop)
+        return (samples.view(np.complex64) if samples.shape[1] > 1 else samples)[:, 0]

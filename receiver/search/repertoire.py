@@ -14,8 +14,7 @@ from pfdemod.receiver.mode import Mode
 from pfdemod.receiver.settings import BAUD_TOLERANCE, ReceiverSettings, is_carried
 
 POSSIBLE, EXPECTED = 0.025, 0.4  # chances: the least that is tried; that of a mode which was named or met
-TROUBLED = 0.25  # of a chance that was judged under a tone or clicks
-MOST_GUESSES = 5
+MOST_GUESSES = 6
 
 
 def is_same(one: Guess | Mode, other: Guess | Mode) -> bool:
@@ -25,14 +24,9 @@ def is_same(one: Guess | Mode, other: Guess | Mode) -> bool:
 
 def survey(samples: NDArray[Any], rate: float, emission: Emission) -> tuple[list[Guess], bool]:
     """And whether there are tones or clicks. They hide lines and make false ones, but may be its own."""
-    versions = [(samples, 1.0)] if (rest := excised(samples)) is None else [(rest, 1), (samples, TROUBLED)]
-    views = ((View(version, rate, emission), weight) for version, weight in versions)
-    guesses = [
-        guess._replace(chance=weight * guess.chance)
-        for view, weight in views
-        for family in FAMILIES.values()
-        for guess in family.guesses(view)
-    ]
+    rest = excised(samples)
+    views = [View(version, rate, emission) for version in (samples, rest) if version is not None]
+    guesses = [guess for view in views for family in FAMILIES.values() for guess in family.guesses(view)]
     return guesses, rest is not None
 
 
@@ -45,6 +39,11 @@ class Repertoire:
 
     def __deepcopy__(self, memo: object) -> "Repertoire":
         return self
+
+    def known(self, modes: Iterable[Mode], emission: Emission, rate: float) -> list[Guess]:
+        """Those of a source's own modes that the emission's width does not deny."""
+        fitting = (mode for mode in modes if FAMILIES[mode.modulation].fit(emission, mode.baud))
+        return self.best((Guess(1, mode.modulation, mode.baud) for mode in fitting), rate)
 
     def expected(self, met: Iterable[Mode], emission: Emission) -> list[Guess]:
         """Modes that the user has named, and those `met` elsewhere, unless the emission's width denies them."""

@@ -9,6 +9,7 @@ import math
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from pfdemod.receiver.families.family import Guess
 from pfdemod.receiver.link.reading import Effort
 
 ALLOWANCE = 150_000  # samples a second, for a job that is sure of a frame: about 2% of a core
@@ -25,6 +26,14 @@ class Job(NamedTuple):
     baud: float
     effort: Effort
     chance: float  # of a frame
+
+    @classmethod
+    def of(cls, source: Hashable, guess: Guess, effort: Effort) -> "Job":
+        return cls(source, guess.modulation, guess.baud, effort, guess.chance)
+
+    @property
+    def guess(self) -> Guess:
+        return Guess(self.chance, self.modulation, self.baud)
 
     @property
     def key(self) -> Hashable:

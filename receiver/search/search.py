@@ -25,11 +25,12 @@ from pfdemod.receiver.link.tuner import Tuner
 from pfdemod.receiver.output import Frame, Reception, Signal, nothing
 from pfdemod.receiver.search.hints import OVERLOADED, hint_for
 from pfdemod.receiver.search.ledger import Ledger, is_believed
-from pfdemod.receiver.search.listener import Context, Listener, Report
+from pfdemod.receiver.search.listener import Listener
 from pfdemod.receiver.search.repertoire import Repertoire
 from pfdemod.receiver.search.scheduler import Scheduler
 from pfdemod.receiver.search.source import Source
 from pfdemod.receiver.search.trial import Trial
+from pfdemod.receiver.search.turn import Turn
 from pfdemod.receiver.settings import MAX_BAND_RATE, ReceiverSettings
 
 BRIDGED_SECONDS = 0.005  # the longest gap that is filled in
@@ -79,8 +80,8 @@ class Search(Decoder):
         frames = []
         for look in deepcopy(self._front).flush():
             deliveries = [each for each in look.deliveries if each.tuning.number not in hopeless]
-            for post, report in self._hear(deliveries, posts, self._ledger.find):
-                found = (frame for each in report.findings for frame in each.frames)
+            for post, turn in self._hear(deliveries, posts, self._ledger.find):
+                found = (frame for each in turn.findings for frame in each.frames)
                 frames += (post.tuning.outward(each) for each in found if is_believed(each, post.source))
         frames = [each for each in frames if each.input_stop > since - MARGIN * self._rate / (each.baud or 1)]
         self._state = "locked" if frames else self._state
@@ -158,10 +159,10 @@ class Search(Decoder):
     def _step(self, look: Look) -> list[Frame]:
         seconds, self._looked_to = (look.stop - self._looked_to) / self._rate, look.stop
         sources = {emission: self._ledger.enter(emission) for emission in look.emissions}
-        reports = self._hear(look.deliveries, self._posts, sources.__getitem__)
-        frames = [frame for post, report in reports for frame in self._enter(post, report)]
+        turns = self._hear(look.deliveries, self._posts, sources.__getitem__)
+        frames = [frame for post, turn in turns for frame in self._enter(post, turn)]
         self._scheduler.advance(seconds)
-        undone = sum(report.is_short_handed for _, report in reports)
+        undone = sum(turn.has_left_work for _, turn in turns)
         self._active, self._ignored = len(self._posts), look.ignored
         self._ignored_seconds += look.ignored * seconds
         self._undone_seconds += undone * seconds
@@ -172,7 +173,7 @@ class Search(Decoder):
 
     def _hear(
         self, deliveries: list[Delivery], posts: dict[int, _Post], source_of: Callable[[Emission], Source]
-    ) -> list[tuple[_Post, Report]]:
+    ) -> list[tuple[_Post, Turn]]:
         """The strongest first, since a frame that several channels hear belongs to that one."""
         work = []
         for each in deliveries:
@@ -188,29 +189,30 @@ class Search(Decoder):
                 posts[each.tuning.number] = post
         work.sort(key=lambda pair: -(pair[0].source.emission.level or 0))
 
-        def hear(pair: tuple[_Post, Delivery]) -> tuple[_Post, Report]:
+        def hear(pair: tuple[_Post, Delivery]) -> tuple[_Post, Turn]:
             post, (tuning, samples, emissions, is_last) = pair
-            context = Context(post.source, self._ledger.met, self._scheduler)
-            return post, post.listener.hear(samples, list(map(tuning.inward, emissions)), is_last, context)
+            turn = Turn(post.source, self._ledger.met, self._scheduler, is_last)
+            post.listener.hear(samples, list(map(tuning.inward, emissions)), turn)
+            return post, turn
 
         return map_on_cores(hear, work)
 
-    def _enter(self, post: _Post, report: Report) -> list[Frame]:
+    def _enter(self, post: _Post, turn: Turn) -> list[Frame]:
         """Of several readings of a frame, the one with the most evidence is given."""
         tuning, _, source = post
-        found = [(frame, each) for each in report.findings for frame in each.frames]
+        found = [(frame, each) for each in turn.findings for frame in each.frames]
         frames, gainers = [], set()
         for frame, each in sorted(found, key=lambda pair: (-pair[0].evidence, -pair[1].job.effort)):
             frames += (admitted := self._ledger.admit(tuning.outward(frame), each.mode, source))
             gainers.update([each.job] if admitted else [])
-        for job, mode, cost, _, eyes in report.findings:
+        for job, mode, cost, _, eyes in turn.findings:
             self._scheduler.charge(job, cost, job in gainers)
             for span, measures, bits in eyes:
                 placed = measures._replace(carrier=tuning.hertz(measures.carrier, span.start))
                 source.add_eye(mode, placed, range(tuning.outer(span.start), tuning.outer(span.stop)), bits)
-        source.is_on_off |= report.is_on_off
-        for span in report.clocked:
+        source.is_on_off |= turn.is_on_off
+        for span in turn.clocked:
             source.clocked = range(tuning.outer(span.start), tuning.outer(span.stop))
-        for span in report.barren:
+        for span in turn.barren:
             self._front.dismiss(tuning.outer(span.start), tuning.outer(span.stop))
         return frames

@@ -19,7 +19,8 @@ from pfdemod.receiver.search.scheduler import Job
 from pfdemod.receiver.settings import ReceiverSettings
 
 CONVINCING = 40  # bits. A busy band offers 2^33 places a day, so a false frame gets there in some months
-PREAMBLE = 512  # symbols before a frame, and a quarter as many after it, that belong to it
+PREAMBLE = 64  # symbols before a frame that belong to it, even where its eye is shut
+CUT_OFF = 512  # symbols: an eye that ends this near the last may only have been cut off
 SYMBOL_COST, SEGMENT_COST = 8, 15_000  # in samples: of trying every framing, and of the rest of a chain
 RECENT = 1024  # frames and eyes that are remembered
 
@@ -57,15 +58,12 @@ class Trial:
 
     @property
     def guess(self) -> Guess:
-        return Guess(1 if self.framed else self.job.chance, self.job.modulation, self.job.baud)
+        return self.job.guess._replace(chance=1) if self.framed else self.job.guess
 
     def has_missed(self, gap: range) -> bool:
         """Whether a frame seems to have been damaged there, and not just cut off by the end of the input."""
-        ends = (each.stop for each in self.open if each.stop < self.decided_to - PREAMBLE * self.chain.period)
+        ends = (each.stop for each in self.open if each.stop < self.decided_to - CUT_OFF * self.chain.period)
         return bool(self.recognised_to) and any(end in gap for end in ends)
-
-    def succeed(self, other: "Trial") -> None:
-        self.framed, self.open, self.wanted_until = other.framed, other.open, other.wanted_until
 
     def hear(self, samples: NDArray[Any], is_last: bool) -> Findings:
         stretches = self.chain.push(samples) + (self.chain.drain() if is_last else [])
@@ -87,11 +85,11 @@ class Trial:
         frames = [frame for each in stretches for frame in each.frames]
         eyes = [eye for each in stretches for eye in self._eyes(each)]
         lead = round(PREAMBLE * self.chain.period)
-        self.framed.extend(
-            range(frame.input_index - lead, frame.input_stop + lead // 4)
-            for frame in frames
-            if frame.evidence >= CONVINCING
-        )
+        for frame in (each for each in frames if each.evidence >= CONVINCING):
+            starts = (eye.span.start for eye in eyes if frame.input_index in eye.span)
+            self.framed.append(
+                range(min(frame.input_index - lead, *starts, frame.input_index), frame.input_stop)
+            )
         self.open.extend(eye.span for eye in eyes)
         self.recognised_to = max(
             [self.recognised_to, *(each.stop for each in stretches if each.is_recognised)]
