@@ -21,7 +21,7 @@ from pfdemod.core.detect.floor import (
     level_lines,
     noise_floor,
 )
-from pfdemod.core.detect.parts import Patch, whole_signals
+from pfdemod.core.detect.parts import WIDEST_GAP_HZ, Patch, whole_signals
 from pfdemod.core.dsp.filter_bank import FilterBank, Step, hann, mean_power
 
 PLAIN_LINE = 10  # the height over the floor, in one bin, from which a line is reported
@@ -109,6 +109,8 @@ class _Cut:
         return wholes
 
     def _is_filled(self, rows: range, one: Extent, other: Extent) -> bool:
+        if one.gap(other) * self._whole.bin_hz > WIDEST_GAP_HZ:
+            return False
         between = self._whole._replace(rows=rows).bins(
             min(one.high, other.high) - 1, max(one.low, other.low) + 1
         )
@@ -133,11 +135,11 @@ class _Cut:
             if rows != seen_in:
                 self._found += [_Box(rows, each) for each in self._measured(seed, rows) if each.gap(seed) < 0]
 
-    def _along_frequency(self, patch: Patch, low: int = 0, high: int | None = None) -> list[Extent]:
+    def _along_frequency(self, patch: Patch, bins: range | None = None) -> list[Extent]:
         known = [box.extent for box in self._found if _meet(box.rows, patch.rows)]
         rows = min(len(patch.rows), patch.step.filled - patch.rows.start)
-        parts = find_extents(patch.power[low:high], rows, [each.moved(-low) for each in known])
-        return whole_signals([each.moved(low) for each in parts], known, patch)
+        parts = find_extents(patch.power, rows, known, bins or range(len(patch.power)))
+        return whole_signals(parts, known, patch)
 
     def _along_time(self, seed: Extent) -> list[range]:
         """Bins count as far as they hold no line, which would be there all the time."""
@@ -155,7 +157,7 @@ class _Cut:
         near = mean_power(step.spectra[rows.start : rows.stop, low:high].copy(), len(floor)) / floor[low:high]
         power[low:high] = np.minimum(near, power[low:high] * len(step.spectra) / len(rows))
         level_lines(power[low:high], deviation(len(rows), 1))
-        return self._along_frequency(self._whole._replace(rows=rows, power=power), low, high)
+        return self._along_frequency(self._whole._replace(rows=rows, power=power), range(low, high))
 
 
 def _meet(one: range, other: range) -> bool:

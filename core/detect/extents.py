@@ -40,12 +40,9 @@ class Extent(NamedTuple):
         low, high = min(self.low, other.low), max(self.high, other.high)
         return Extent(low, high, (self.power + other.power) / (high - low))
 
-    def moved(self, bins: int) -> "Extent":
-        return Extent(self.low + bins, self.high + bins, self.level)
 
-
-def find_extents(power: Doubles, rows: float, known: list[Extent]) -> list[Extent]:
-    """The signals in the mean of this many rows, but for those that are `known`.
+def find_extents(power: Doubles, rows: float, known: list[Extent], bins: range) -> list[Extent]:
+    """The signals among these bins of the mean of this many rows, but for those that are `known`.
 
     The strongest goes first, and takes its sidelobes and key clicks with it, as in Högbom's CLEAN. They are
     told from a weak neighbour by their symmetry.
@@ -60,9 +57,8 @@ def find_extents(power: Doubles, rows: float, known: list[Extent]) -> list[Exten
             heapq.heappush(waiting, (-float(ratios[start:stop].max()), low + start, low + stop))
 
     for extent in known:
-        if (low := max(extent.low, 0)) < (high := min(extent.high, len(power))):
-            _claim(power, background, low, high)
-    search(0, len(power))
+        _claim(power, background, extent.low, extent.high)
+    search(bins.start, bins.stop)
     while waiting and len(found) < MOST:
         height, low, high = heapq.heappop(waiting)
         ratios = power[low:high] / background[low:high]

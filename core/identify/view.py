@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
+from pfdemod.core.arrays import IQ
 from pfdemod.core.detect.emission import Emission
 from pfdemod.core.dsp.smoothing import TINY, local_power
 from pfdemod.core.identify.cyclic import Line, Whitened, clock_lines
@@ -16,6 +17,7 @@ LOWEST_BAUD, HIGHEST_BAUD = 300, 250_000
 BEYOND_NOISE = 24.0  # a prominence that noise reaches in about one look of a hundred, over all bauds
 LEVEL_SECONDS = 0.01
 SAME_BAUD, MOST_HARMONICS = 0.007, 6
+STEADY = 0.85  # of its median, that an envelope keeps for nine tenths of the time
 WIDEST_FM = 48  # bauds
 
 
@@ -31,9 +33,19 @@ class View:
         self.band = Hump(emission.centre or 0, emission.width) if emission.width else find_hump(samples, rate)
 
     @cached_property
+    def _baseband(self) -> tuple[IQ, float]:
+        return baseband(self.spectrum, self.band)
+
+    @cached_property
+    def is_steady(self) -> bool:
+        """Whether its envelope is plainly constant, as FM's is."""
+        low, middle = np.quantile(np.abs(self._baseband[0][::7]), (0.1, 0.5))
+        return not self.is_audio and bool(low > STEADY * middle)
+
+    @cached_property
     def audio(self) -> Whitened:
         """What an FM receiver gives."""
-        return self.spectrum if self.is_audio else discriminated(self.spectrum, self.band)
+        return self.spectrum if self.is_audio else discriminated(*self._baseband)
 
     @cached_property
     def audio_lines(self) -> list[Line]:
@@ -73,10 +85,13 @@ def harmonic(frequency: float, fundamental: float) -> int:
     return times * (abs(frequency - times * fundamental) < SAME_BAUD * frequency)
 
 
-def discriminated(spectrum: Whitened, band: Hump) -> Whitened:
-    """Without a limiter a discriminator has no clicks, and fades gently into the noise."""
+def baseband(spectrum: Whitened, band: Hump) -> tuple[IQ, float]:
+    """The band's samples, in which it lies at the middle frequency; and their rate."""
     size = 2 * fft.next_fast_len(int(1.5 * band.width / spectrum.spacing) + 2, real=True)
-    signal = spectrum.band(band.centre, 0.85 * band.width, size, whitened=False)
+    return spectrum.band(band.centre, 0.85 * band.width, size, whitened=False), size * spectrum.spacing
+
+
+def discriminated(signal: IQ, rate: float) -> Whitened:
+    """Of a `baseband`. Without a limiter a discriminator has no clicks, and fades gently into the noise."""
     turned = signal * np.roll(signal, 1).conj()
-    # The band lies at the middle frequency, which turns each sample by half a circle.
-    return Whitened(-turned.imag / local_power(np.abs(turned), 64), size * spectrum.spacing)
+    return Whitened(-turned.imag / local_power(np.abs(turned), 64), rate)

@@ -33,7 +33,7 @@ class Afsk(Modem):
         spectrum = Spectrum(samples, self.period, keep_offset=True)  # a carrier may lie at zero
         readings = fm.readings(spectrum, self.baud, self._highest_hz, self._from_audio)
         if not self.is_thorough:
-            return best_of(next(readings), readings)
+            return next(readings)
         pairs = dict.fromkeys((self._bell, (MARK_HZ / self.baud, SPACE_HZ / self.baud)))
         families = [afsk_models(space, mark) for mark, space in pairs]
         return Rereader(families, self.baud, self.period).read(samples, readings)

@@ -35,12 +35,12 @@ class Fsk(Modem):
     def recover(self, samples: NDArray[Any]) -> Symbols:
         if samples.dtype.kind == "f":
             readings = self._from_audio(Spectrum(samples, self.period))
-            return best_of(next(readings), readings)
+            return best_of(next(readings), readings) if self.is_thorough else next(readings)
         spectrum = Spectrum(samples, self.period, keep_offset=True)  # a carrier may lie at zero
         readings = fm.readings(spectrum, self.baud, self.baud / 2, partial(baseband.recover, thorough=True))
-        readings = chain(readings, self._as_tones(spectrum, 2 * fm.WIDEST_HZ))
         if not self.is_thorough:
-            return best_of(next(readings), readings)
+            return next(readings)
+        readings = chain(readings, self._as_tones(spectrum, 2 * fm.WIDEST_HZ))
         return Rereader([fsk_models()], self.baud, self.period).read(samples, readings)
 
     def remake(self, samples: NDArray[Any], sent: Sent) -> IQ:

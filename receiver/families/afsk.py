@@ -2,7 +2,7 @@
 
 from pfdemod.core.identify.cyclic import Line
 from pfdemod.core.identify.relief import Hump
-from pfdemod.core.identify.view import View, discriminated, lines_about
+from pfdemod.core.identify.view import View, baseband, discriminated, lines_about
 from pfdemod.core.modems.afsk import Afsk
 from pfdemod.receiver.families.family import Family
 
@@ -18,7 +18,7 @@ def _clock_lines(view: View) -> list[Line]:
     return [
         line
         for band in bands
-        for line in lines_about(discriminated(view.audio, band), 0, band.width / 4, band.width)
+        for line in lines_about(discriminated(*baseband(view.audio, band)), 0, band.width / 4, band.width)
     ]
 
 

@@ -1,8 +1,9 @@
 """One record for each kind of signal: how it is read, and how likely it makes an emission."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from pfdemod.core.detect.emission import Emission
@@ -12,8 +13,9 @@ from pfdemod.core.modems.modem import Modem, Symbols
 from pfdemod.protocols.framings.framing import Framing
 from pfdemod.protocols.framings.registry import candidates
 from pfdemod.receiver.link.gauges import Measures
+from pfdemod.receiver.mode import Mode
 
-LIKELY = 0.2  # a chance
+LIKELY, EXPECTED = 0.2, 0.4  # chances. The second is that of a mode which was named, or met elsewhere
 AT_A_USUAL_BAUD = 12.0  # a prominence that is enough there, since there are so few
 ODD_BAUD, HARMONIC, UNSEEN = 0.3, 0.25, 0.3  # chances, beside that of a plain line at a usual baud
 SHADOWED = 0.25  # of that last, for what may be only splatter
@@ -55,7 +57,7 @@ class Family:
         is_possible = narrow / 2 < width < self.widest and snr_at(emission, baud) > LEAST_SNR
         return min(width / narrow, 1, wide / width) ** 2 * is_possible
 
-    def guesses(self, view: View) -> Iterator[Guess]:
+    def guesses(self, view: View, met: Iterable[Mode]) -> Iterator[Guess]:
         """By its cyclic lines; and since a code reads a signal that is too weak for one, by its width."""
         lines = self.clock_lines(view)
         highest = max((line.prominence for line in lines), default=1)
@@ -71,10 +73,13 @@ class Family:
                     prior = 0.5 + self.bauds[each] if is_usual else ODD_BAUD
                     chance = share * weight * prior * fit**0.25 / (1 + math.exp((needed - prominence) / 1.5))
                     yield Guess(chance, self.name, each, prominence)
-        unseen = UNSEEN * (SHADOWED if view.emission.is_shadowed else 1)
-        for baud, share in self.bauds.items():
-            fit = self.fits_audio(view, baud) if view.is_audio else self.fit(view.emission, baud)
-            yield Guess(unseen * math.sqrt(share) * fit * self._unseen(view, baud), self.name, baud)
+        fit = partial(self.fits_audio, view) if view.is_audio else partial(self.fit, view.emission)
+        priors = {baud: UNSEEN * math.sqrt(share) * fit(baud) for baud, share in self.bauds.items()}
+        for baud in (mode.baud for mode in met if mode.modulation == self.name):
+            priors[baud] = EXPECTED * self.fit(view.emission, baud) ** 0.5
+        for baud, prior in priors.items():
+            chance = prior * self._unseen(view, baud) * (SHADOWED if view.emission.is_shadowed else 1)
+            yield Guess(chance, self.name, baud)
 
     def _unseen(self, view: View, baud: float) -> float:
         """The chance that such a signal shows no line."""

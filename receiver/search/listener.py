@@ -35,6 +35,11 @@ class Attempt(NamedTuple):
     guess: Guess
     effort: Effort
     cost: float = 0  # that is to be expected, where that may be too much
+    is_owed: bool = False  # to a new emission
+
+
+def _quick(guess: Guess, best: float) -> Attempt:
+    return Attempt(guess, Effort.QUICK, is_owed=guess.chance > best / 2)
 
 
 class Listener:
@@ -75,21 +80,22 @@ class Listener:
     def _ladder(self, emission: Emission, turn: Turn) -> Iterator[list[Attempt]]:
         """Each rung is worked out only when it is reached."""
         known = self._repertoire.known(turn.source.modes, emission, self._rate)
-        yield [Attempt(guess, effort) for guess in known for effort in (Effort.THOROUGH, Effort.QUICK)]
+        yield [each for guess in known for each in (Attempt(guess, Effort.THOROUGH), _quick(guess, 0))]
         self._read_alone(emission, turn)
         guesses, is_troubled = self._survey(emission, turn)
         likely = [guess for guess in guesses if guess.chance > LIKELY]
+        best = guesses[0].chance if guesses else 0
         bauds = [guess.baud for guess in likely]
         # Two modems may both read a signal, and one of them better.
         for _, alike in groupby(
             sorted(likely, key=lambda each: bauds.index(each.baud)), lambda each: each.baud
         ):
-            yield [Attempt(guess, Effort.QUICK) for guess in alike]
+            yield [_quick(guess, best) for guess in alike]
         if seeing := self._seeing(emission):  # then the mode is no longer in question, nor is it disturbed
             guesses, is_troubled = [trial.guess for trial in seeing], False
         for guess in guesses:
             cost = self.trials.thorough_cost(guess, emission) * (snr_at(emission, guess.baud) < STRONG)
-            yield [Attempt(guess, Effort.THOROUGH, cost)] * bool(cost) + [Attempt(guess, Effort.QUICK)]
+            yield [Attempt(guess, Effort.THOROUGH, cost)] * bool(cost) + [_quick(guess, best)]
         cost, gaps = VERSIONS * emission.length, self._unread(emission)
         for trial in list(self.trials):
             if (is_troubled and trial.framed) or any(map(trial.has_missed, gaps)):
@@ -100,12 +106,11 @@ class Listener:
 
     def _attempt(self, attempt: Attempt, piece: Piece, turn: Turn) -> bool:
         """Whether it opened a trial that knows the signal."""
-        (guess, effort, cost), emission = attempt, piece.emission
-        job, trial = Job.of(turn.source, guess, effort), self.trials.of(guess)
-        is_quick = effort is Effort.QUICK
-        if not (is_quick or self._repertoire.mode(guess).framings):
+        (guess, effort, cost, is_owed), emission = attempt, piece.emission
+        job, trial = turn.job(guess, effort, emission), self.trials.of(guess)
+        if not (effort is Effort.QUICK or self._repertoire.mode(guess).framings):
             return False
-        if not ((is_quick and piece.is_new) or turn.allows(job, cost)):
+        if not ((is_owed and piece.is_new) or turn.allows(job, cost)):
             return False
         if trial and effort in trial.job.effort:
             trial.wanted_until = max(trial.wanted_until, emission.stop)
@@ -142,13 +147,14 @@ class Listener:
         samples = np.concatenate([self.trials.past.first_antenna(gap) for gap in gaps])[
             : self._glance(emission)
         ]
-        guesses, is_troubled = survey(samples, self._rate, emission)
+        is_whole = gaps == [range(emission.start, emission.stop)]
+        guesses, is_troubled = survey(samples, self._rate, emission, turn.met)
         (turn.clocked if any(each.prominence > BEYOND_NOISE for each in guesses) else turn.barren).extend(
             gaps
         )
         turn.is_on_off |= is_on_off(samples, self._rate, emission)
-        if gaps == [range(emission.start, emission.stop)]:
-            guesses += self._repertoire.expected(turn.met, emission)
+        if is_whole:
+            guesses += self._repertoire.named(emission)
         else:
             guesses = [guess._replace(chance=REST * guess.chance) for guess in guesses]
         return self._repertoire.best(guesses, self._rate), is_troubled

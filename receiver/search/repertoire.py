@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from pfdemod.core.cleaning.excision import excised
 from pfdemod.core.detect.emission import Emission
 from pfdemod.core.identify.view import View
-from pfdemod.receiver.families.family import Guess
+from pfdemod.receiver.families.family import EXPECTED, Guess
 from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.receiver.mode import Mode
 from pfdemod.receiver.settings import BAUD_TOLERANCE, ReceiverSettings, is_carried
 
-POSSIBLE, EXPECTED = 0.025, 0.4  # chances: the least that is tried; that of a mode which was named or met
+POSSIBLE = 0.025  # the least chance that is tried
 MOST_GUESSES = 6
 
 
@@ -22,11 +22,13 @@ def is_same(one: Guess | Mode, other: Guess | Mode) -> bool:
     return one.modulation == other.modulation and abs(one.baud / other.baud - 1) < BAUD_TOLERANCE * 3 / 4
 
 
-def survey(samples: NDArray[Any], rate: float, emission: Emission) -> tuple[list[Guess], bool]:
+def survey(
+    samples: NDArray[Any], rate: float, emission: Emission, met: list[Mode]
+) -> tuple[list[Guess], bool]:
     """And whether there are tones or clicks. They hide lines and make false ones, but may be its own."""
     rest = excised(samples)
     views = [View(version, rate, emission) for version in (samples, rest) if version is not None]
-    guesses = [guess for view in views for family in FAMILIES.values() for guess in family.guesses(view)]
+    guesses = [guess for view in views for family in FAMILIES.values() for guess in family.guesses(view, met)]
     return guesses, rest is not None
 
 
@@ -45,17 +47,10 @@ class Repertoire:
         fitting = (mode for mode in modes if FAMILIES[mode.modulation].fit(emission, mode.baud))
         return self.best((Guess(1, mode.modulation, mode.baud) for mode in fitting), rate)
 
-    def expected(self, met: Iterable[Mode], emission: Emission) -> list[Guess]:
-        """Modes that the user has named, and those `met` elsewhere, unless the emission's width denies them."""
-        return [
-            Guess(
-                EXPECTED * FAMILIES[mode.modulation].fit(emission, mode.baud) ** 0.5,
-                mode.modulation,
-                mode.baud,
-            )
-            for mode in (*self._named, *met)
-            if self.mode(mode).framings
-        ]
+    def named(self, emission: Emission) -> list[Guess]:
+        """The modes that the user has named, unless the emission's width denies them."""
+        fits = ((mode, FAMILIES[mode.modulation].fit(emission, mode.baud)) for mode in self._named)
+        return [Guess(EXPECTED * fit**0.5, mode.modulation, mode.baud) for mode, fit in fits]
 
     def best(self, guesses: Iterable[Guess], rate: float) -> list[Guess]:
         """The likeliest first, and each mode once. No family is crowded out by another's harmonics."""

@@ -12,24 +12,24 @@ from typing import NamedTuple
 from pfdemod.receiver.families.family import Guess
 from pfdemod.receiver.link.reading import Effort
 
-ALLOWANCE = 150_000  # samples a second, for a job that is sure of a frame: about 2% of a core
-PATIENCE = 16  # seconds' worth of that, which it has to begin with
+ALLOWANCE = 60_000  # samples a second, for a job that is sure of a frame: under 1% of a core
+PATIENCE = 40  # seconds' worth of that, which it has to begin with
 BUDGET = 15_000_000  # samples a second for all jobs: about a core and a half
 LOAD_SECONDS = 10  # over which the load is averaged
 
 
 class Job(NamedTuple):
-    """Reading one source in one way."""
+    """Reading one signal in one way."""
 
-    source: Hashable
+    signal: Hashable  # its source and its strength: a stronger one there deserves a fresh start
     modulation: str
     baud: float
     effort: Effort
     chance: float  # of a frame
 
     @classmethod
-    def of(cls, source: Hashable, guess: Guess, effort: Effort) -> "Job":
-        return cls(source, guess.modulation, guess.baud, effort, guess.chance)
+    def of(cls, signal: Hashable, guess: Guess, effort: Effort) -> "Job":
+        return cls(signal, guess.modulation, guess.baud, effort, guess.chance)
 
     @property
     def guess(self) -> Guess:
@@ -37,7 +37,7 @@ class Job(NamedTuple):
 
     @property
     def key(self) -> Hashable:
-        return self.source, self.modulation, round(25 * math.log(self.baud)), self.effort
+        return self.signal, self.modulation, round(25 * math.log(self.baud)), self.effort
 
 
 class Scheduler:

@@ -1,5 +1,6 @@
 """One guess at what a channel holds: a receive chain that listens for it, and what that has heard."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from pfdemod.core.arrays import Bits
 from pfdemod.core.detect.emission import Emission
 from pfdemod.core.dsp.presence import open_eyes
-from pfdemod.receiver.families.family import Guess
+from pfdemod.receiver.families.family import Guess, snr_at
 from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.receiver.link.chain import Chain, Stretch
 from pfdemod.receiver.link.gauges import Measures
@@ -22,6 +23,7 @@ CONVINCING = 40  # bits. A busy band offers 2^33 places a day, so a false frame 
 PREAMBLE = 64  # symbols before a frame that belong to it, even where its eye is shut
 CUT_OFF = 512  # symbols: an eye that ends this near the last may only have been cut off
 SYMBOL_COST, SEGMENT_COST = 8, 15_000  # in samples: of trying every framing, and of the rest of a chain
+MOST_LOSS_DB, WIDE_OPEN_DB = 9, 12  # a strong signal with an eye that is barely open has met the wrong modem
 RECENT = 1024  # frames and eyes that are remembered
 
 
@@ -104,5 +106,10 @@ class Trial:
             return
         for rows in open_eyes(stretch.symbols.times, stretch.symbols.soft):
             measures = self.chain.gauges.measure(symbols := stretch.symbols.rows(rows.start, rows.stop))
-            if FAMILIES[self.mode.modulation].bears_out(symbols, measures, self.emission):
+            least_db = min(
+                10 * math.log10(snr_at(self.emission, measures.baud) or 1) - MOST_LOSS_DB, WIDE_OPEN_DB
+            )
+            if measures.snr_db > least_db and FAMILIES[self.mode.modulation].bears_out(
+                symbols, measures, self.emission
+            ):
                 yield Eye(self.chain.span_of(symbols), measures, stretch.decisions.bits[rows])

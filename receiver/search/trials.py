@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from pfdemod.core.arrays import Floats
 from pfdemod.core.detect.emission import Emission
-from pfdemod.receiver.families.family import LIKELY, Guess
+from pfdemod.receiver.families.family import EXPECTED, LIKELY, Guess
 from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.receiver.link.reading import Effort
 from pfdemod.receiver.search.past import Past
-from pfdemod.receiver.search.repertoire import EXPECTED, Repertoire, is_same
+from pfdemod.receiver.search.repertoire import Repertoire, is_same
 from pfdemod.receiver.search.scheduler import Job
 from pfdemod.receiver.search.trial import Trial
 from pfdemod.receiver.search.turn import Turn
@@ -83,7 +83,7 @@ class Trials:
         if not trial.recognised_to or Effort.THOROUGH in trial.job.effort:
             return trial
         guess = trial.guess._replace(chance=max(trial.guess.chance, EXPECTED))
-        job = Job.of(turn.source, guess, trial.job.effort | Effort.THOROUGH)
+        job = turn.job(guess, trial.job.effort | Effort.THOROUGH, trial.emission)
         cost = 0 if trial.framed else self.thorough_cost(guess, trial.emission)
         return self.open(job, trial.emission, turn) if turn.allows(job, cost) else trial
 

@@ -1,7 +1,11 @@
 """What passes between a search and one of its listeners in a step."""
 
+import math
 from dataclasses import dataclass, field
 
+from pfdemod.core.detect.emission import Emission
+from pfdemod.receiver.families.family import Guess
+from pfdemod.receiver.link.reading import Effort
 from pfdemod.receiver.mode import Mode
 from pfdemod.receiver.search.scheduler import Job, Scheduler
 from pfdemod.receiver.search.source import Source
@@ -22,6 +26,9 @@ class Turn:
     clocked: list[range] = field(default_factory=list)  # where there was a plain cyclic line
     is_on_off: bool = False
     has_left_work: bool = False  # for the load's sake
+
+    def job(self, guess: Guess, effort: Effort, emission: Emission) -> Job:
+        return Job.of((self.source, round(math.log2(emission.level or 1))), guess, effort)
 
     def allows(self, job: Job, cost: float = 0) -> bool:
         is_worth, can_afford = self.scheduler.is_worth(job, cost), self.scheduler.can_afford(job)
