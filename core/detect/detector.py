@@ -96,15 +96,14 @@ class _Cut:
         waiting, wholes = sorted(self._found, key=lambda box: -box.extent.power), []
         while waiting:
             rows, whole = first = waiting.pop(0)
-            for part in sorted(waiting, key=lambda box: box.extent.gap(first.extent)):
+            alike = [
+                box for box in waiting if box.extent.power > BODY * whole.power and rows != self._whole.rows
+            ]
+            for part in sorted(alike, key=lambda box: box.extent.gap(first.extent)):
                 is_in_step = max(abs(rows.start - part.rows.start), abs(rows.stop - part.rows.stop)) < 2
-                if is_in_step and rows != self._whole.rows and self._is_filled(rows, whole, part.extent):
+                if is_in_step and self._is_filled(rows, whole, part.extent):
                     waiting.remove(part)
-                    whole = (
-                        whole.with_part(part.extent)
-                        if part.extent.power > BODY * first.extent.power
-                        else whole
-                    )
+                    whole = whole.with_part(part.extent)
             wholes.append(_Box(rows, whole))
         return wholes
 

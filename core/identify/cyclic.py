@@ -23,7 +23,7 @@ HALF_WIDTH = 0.3  # of a band, in its own bauds
 WINDOWS = 384, 2304  # samples of the beat, at about 0.6 to a symbol: for a short burst, and for a weak one
 FEWEST_SAMPLES = 96
 LEVEL_SPAN = 24
-NEIGHBOURS, NEAREST = 56, 6  # bins on each side of a line, of which the nearest hold its own skirt
+NEIGHBOURS, NEAREST = 32, 3  # bins on each side of a line, of which the nearest hold its own skirt
 
 
 class Line(NamedTuple):
@@ -57,6 +57,10 @@ class Whitened:
         band: IQ = fft.ifft(bins, overwrite_x=True)
         return band
 
+    def mean_power(self, low: float, high: float) -> float:
+        bins = self.bins[self._zero + int(low / self.spacing) : self._zero + int(high / self.spacing) + 1]
+        return float(np.vdot(bins, bins).real) / max(len(bins), 1)
+
     def holds(self, frequency: float) -> bool:
         return 0 < self._zero + frequency / self.spacing < len(self.bins)
 
@@ -82,33 +86,46 @@ def clock_lines(spectrum: Whitened, centre: float, lowest: float, highest: float
 
 def _peak(beat: IQ, window: int) -> tuple[float, float]:
     """The prominence of the highest peak in any window, and its frequency in cycles a sample."""
-    count, size = math.ceil(2 * len(beat) / window) - 1, fft.next_fast_len(2 * window, real=True)
-    windows = np.zeros((count, size), np.complex64)
-    for n, row in enumerate(windows):
-        start = (len(beat) - window) * n // max(count - 1, 1)
-        row[:window] = beat[start : start + window]
-    reach = int(size * (STEP**0.5 - 1) / (2 * HALF_WIDTH)) + 2
-    prominence, place = _highest(fft.fft(windows, overwrite_x=True), reach)
+    size = fft.next_fast_len(window, real=True)
+    spectra = fft.fft(_windows(beat, window, size), overwrite_x=True)
+    prominence, place = _highest(spectra, int(size * (STEP**0.5 - 1) / (2 * HALF_WIDTH)) + 1)
     return prominence, place / size
 
 
 @summing_kernel
-def _highest(spectra: IQ, reach: int) -> tuple[float, int]:
-    """A constant false-alarm rate detector: each bin against the mean of its neighbours, less the nearest."""
-    span = reach + NEIGHBOURS
-    power, sums = np.empty(2 * span + 1), np.zeros(2 * span + 2)
-    best, place = 0.0, 0
+def _windows(x: IQ, length: int, size: int) -> IQ:
+    """They overlap by about half, and are padded to `size`."""
+    count = -(-2 * len(x) // length) - 1
+    windows = np.zeros((count, size), np.complex64)
+    for k in range(count):
+        part = x[(len(x) - length) * k // max(count - 1, 1) :]
+        for n in range(length):
+            windows[k, n] = part[n]
+    return windows
+
+
+@summing_kernel
+def _highest(spectra: IQ, reach: int) -> tuple[float, float]:
+    """A constant false-alarm rate detector: each bin against the mean of its neighbours, less the nearest.
+
+    A line between two bins shows in their difference (interbinning), so the transform needs no padding.
+    """
+    span, size = reach + NEIGHBOURS, spectra.shape[1]
+    bins, sums = np.empty(2 * span + 1, np.complex64), np.zeros(2 * span + 2)
+    best, place = 0.0, 0.0
     for row in spectra:
-        for k in range(len(power)):
-            value = row[(k - span) % len(row)]
-            power[k] = value.real**2 + value.imag**2
-            sums[k + 1] = sums[k] + power[k]
-        for k in range(NEIGHBOURS, len(power) - NEIGHBOURS):
+        n = -span % size
+        for k in range(len(bins)):
+            bins[k], n = row[n], n + 1 if n + 1 < size else 0
+            sums[k + 1] = sums[k] + (bins[k].real ** 2 + bins[k].imag ** 2)
+        for k in range(NEIGHBOURS, len(bins) - NEIGHBOURS):
             around = (
                 sums[k + NEIGHBOURS + 1] - sums[k + NEAREST + 1] + sums[k - NEAREST] - sums[k - NEIGHBOURS]
             )
-            if power[k] * 2 * (NEIGHBOURS - NEAREST) > best * (around + 1e-9):
-                best, place = power[k] * 2 * (NEIGHBOURS - NEAREST) / (around + 1e-9), k - span
+            noise, step = around / (2 * (NEIGHBOURS - NEAREST)) + 1e-9, bins[k] - bins[k + 1]
+            on, between = sums[k + 1] - sums[k], (step.real**2 + step.imag**2) / 2
+            if max(on, between) > best * noise:
+                best, place = max(on, between) / noise, k - span + 0.5 * (between > on)
     return best, place
 
 

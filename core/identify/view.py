@@ -51,7 +51,7 @@ class View:
     def audio_lines(self) -> list[Line]:
         if self.is_audio:
             return lines_about(self.audio, 0, LOWEST_BAUD, 0.8 * self.audio.rate)
-        return lines_about(self.audio, 0, self.band.width / WIDEST_FM, 2 * self.band.width)
+        return lines_about(self.audio, 0, self.band.width / WIDEST_FM, 1.4 * self.band.width)
 
     @cached_property
     def band_lines(self) -> list[Line]:

@@ -8,7 +8,6 @@ from pfdemod.core.arrays import Floats
 from pfdemod.core.detect.detector import Detector
 from pfdemod.core.detect.emission import Emission
 from pfdemod.core.dsp.filter_bank import FilterBank, Step
-from pfdemod.core.threads import map_on_cores
 from pfdemod.receiver.band.channel import Channel
 from pfdemod.receiver.band.delivery import Front, Look
 from pfdemod.receiver.link.tuner import SEARCH_HZ
@@ -49,7 +48,7 @@ class Band(Front):
         wanted = sorted(filter(self._is_wanted, self._emissions), key=lambda each: -each.energy)
         ignored = sum(not self._assign(each) for each in wanted if not each.is_line)
         around = self._steps, self._detector.floor, before + self._emissions
-        deliveries = map_on_cores(lambda channel: channel.deliver(*around, is_last), self._channels)
+        deliveries = [channel.deliver(*around, is_last) for channel in self._channels]
         self._channels = [
             each for each, sent in zip(self._channels, deliveries, strict=True) if not sent.is_last
         ]

@@ -37,5 +37,5 @@ FSK = Family(
     widest=48,
     clock_lines=_clock_lines,
     clock_strength=1e-3,
-    fits_audio=lambda view, baud: 0.3 * (baud == 9600),  # a jittery clock or a faint burst shows no line
+    fits_audio=lambda view, baud: 0.5 * (baud == 9600),  # a jittery clock or a faint burst shows no line
 )

@@ -54,7 +54,7 @@ class Chain:
         self, settings: ReceiverSettings, mode: Mode, rate: float, index: int, effort: Effort = Effort.FULL
     ) -> None:
         """`mode` says what to listen for. In a search, `rate` is that of a channel that is tuned already."""
-        self._modulation, self._rate, self.effort = mode.modulation, rate, effort
+        self._modulation, self._rate = mode.modulation, rate
         self.period, modem = self._rate / mode.baud, FAMILIES[mode.modulation].modem
         is_tuned = settings.searches and settings.channels == 2
         self.tuner = Tuner(mode.baud, rate, settings.channels, 0 if is_tuned else settings.carrier or 0)
@@ -145,7 +145,7 @@ class Chain:
         heard = [Heard(found, self._symbols_of(found)) for found in framer.push(llr, is_last)]
         if heard:
             self.decision.learn([(each.symbols, each.found.symbols) for each in heard])
-        beneath = self._collisions.uncover(piece, heard) if Effort.THOROUGH in self.effort else []
+        beneath = self._collisions.uncover(piece, heard)
         self._uncovered += len(beneath)
         return sorted(heard + beneath, key=lambda each: each.symbols.times[0])
 

@@ -32,7 +32,7 @@ LUCK = 1.0  # times the root of a small merit: what taking out a weak signal's o
 
 class Effort(IntFlag):
     QUICK = 0  # the modem's plainest reading
-    THOROUGH = 1  # with sequence detection where that leaves doubt, and a look beneath frames
+    THOROUGH = 1  # with sequence detection where that leaves doubt
     CLEANED = 2  # of each version that cleaning offers
     FULL = 3  # all that a told link does
 

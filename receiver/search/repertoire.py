@@ -1,35 +1,20 @@
 """Which modes to try on an emission: those that its looks suggest, as far as the settings allow."""
 
 from collections.abc import Iterable
-from typing import Any
 
-from numpy.typing import NDArray
-
-from pfdemod.core.cleaning.excision import excised
 from pfdemod.core.detect.emission import Emission
-from pfdemod.core.identify.view import View
 from pfdemod.receiver.families.family import EXPECTED, Guess
 from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.receiver.mode import Mode
 from pfdemod.receiver.settings import BAUD_TOLERANCE, ReceiverSettings, is_carried
 
-POSSIBLE = 0.025  # the least chance that is tried
+POSSIBLE = 0.04  # the least chance that is tried
 MOST_GUESSES = 6
 
 
 def is_same(one: Guess | Mode, other: Guess | Mode) -> bool:
     """Whether a link for one would hear the other."""
     return one.modulation == other.modulation and abs(one.baud / other.baud - 1) < BAUD_TOLERANCE * 3 / 4
-
-
-def survey(
-    samples: NDArray[Any], rate: float, emission: Emission, met: list[Mode]
-) -> tuple[list[Guess], bool]:
-    """And whether there are tones or clicks. They hide lines and make false ones, but may be its own."""
-    rest = excised(samples)
-    views = [View(version, rate, emission) for version in (samples, rest) if version is not None]
-    guesses = [guess for view in views for family in FAMILIES.values() for guess in family.guesses(view, met)]
-    return guesses, rest is not None
 
 
 class Repertoire:

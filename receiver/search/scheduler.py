@@ -15,6 +15,7 @@ from pfdemod.receiver.link.reading import Effort
 ALLOWANCE = 60_000  # samples a second, for a job that is sure of a frame: under 1% of a core
 PATIENCE = 40  # seconds' worth of that, which it has to begin with
 BUDGET = 15_000_000  # samples a second for all jobs: about a core and a half
+BUSY = 0.3  # of that
 LOAD_SECONDS = 10  # over which the load is averaged
 
 
@@ -46,6 +47,11 @@ class Scheduler:
     def __init__(self) -> None:
         self._waste: dict[Hashable, tuple[float, float]] = {}  # and how much is forgiven each second
         self._load = 0.0  # as a share of the budget
+
+    @property
+    def is_busy(self) -> bool:
+        """Lighter work is mostly Python's own, and threads would only add to it."""
+        return self._load > BUSY
 
     def is_worth(self, job: Job, cost: float) -> bool:
         return self._waste.get(job.key, (0, 0))[0] + cost < PATIENCE * ALLOWANCE * job.chance

@@ -195,14 +195,14 @@ class Search(Decoder):
             post.listener.hear(samples, list(map(tuning.inward, emissions)), turn)
             return post, turn
 
-        return map_on_cores(hear, work)
+        return map_on_cores(hear, work, self._scheduler.is_busy)
 
     def _enter(self, post: _Post, turn: Turn) -> list[Frame]:
-        """Of several readings of a frame, the one with the most evidence is given."""
+        """Where several modems have read a frame, the one with the most open eye is the true one."""
         tuning, _, source = post
         found = [(frame, each) for each in turn.findings for frame in each.frames]
         frames, gainers = [], set()
-        for frame, each in sorted(found, key=lambda pair: (-pair[0].evidence, -pair[1].job.effort)):
+        for frame, each in sorted(found, key=lambda pair: -(pair[0].snr_db or 0)):
             frames += (admitted := self._ledger.admit(tuning.outward(frame), each.mode, source))
             gainers.update([each.job] if admitted else [])
         for job, mode, cost, _, eyes in turn.findings:

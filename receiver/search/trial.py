@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pfdemod.core.arrays import Bits
 from pfdemod.core.detect.emission import Emission
 from pfdemod.core.dsp.presence import open_eyes
-from pfdemod.receiver.families.family import Guess, snr_at
+from pfdemod.receiver.families.family import EXPECTED, Guess, snr_at
 from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.receiver.link.chain import Chain, Stretch
 from pfdemod.receiver.link.gauges import Measures
@@ -20,7 +20,7 @@ from pfdemod.receiver.search.scheduler import Job
 from pfdemod.receiver.settings import ReceiverSettings
 
 CONVINCING = 40  # bits. A busy band offers 2^33 places a day, so a false frame gets there in some months
-PREAMBLE = 64  # symbols before a frame that belong to it, even where its eye is shut
+IDLE = 64, 512  # the fewest and the most symbols beside a frame that are taken to belong to it
 CUT_OFF = 512  # symbols: an eye that ends this near the last may only have been cut off
 SYMBOL_COST, SEGMENT_COST = 8, 15_000  # in samples: of trying every framing, and of the rest of a chain
 MOST_LOSS_DB, WIDE_OPEN_DB = 9, 12  # a strong signal with an eye that is barely open has met the wrong modem
@@ -60,7 +60,8 @@ class Trial:
 
     @property
     def guess(self) -> Guess:
-        return self.job.guess._replace(chance=1) if self.framed else self.job.guess
+        chance = 1 if self.framed else max(self.job.chance, EXPECTED * (self.recognised_to > 0))
+        return self.job.guess._replace(chance=chance)
 
     def has_missed(self, gap: range) -> bool:
         """Whether a frame seems to have been damaged there, and not just cut off by the end of the input."""
@@ -86,12 +87,7 @@ class Trial:
     def _findings(self, stretches: list[Stretch]) -> Findings:
         frames = [frame for each in stretches for frame in each.frames]
         eyes = [eye for each in stretches for eye in self._eyes(each)]
-        lead = round(PREAMBLE * self.chain.period)
-        for frame in (each for each in frames if each.evidence >= CONVINCING):
-            starts = (eye.span.start for eye in eyes if frame.input_index in eye.span)
-            self.framed.append(
-                range(min(frame.input_index - lead, *starts, frame.input_index), frame.input_stop)
-            )
+        self.framed.extend(self._span(each, eyes) for each in frames if each.evidence >= CONVINCING)
         self.open.extend(eye.span for eye in eyes)
         self.recognised_to = max(
             [self.recognised_to, *(each.stop for each in stretches if each.is_recognised)]
@@ -99,6 +95,14 @@ class Trial:
         cost, self._charged = self.chain.reader.work - self._charged, self.chain.reader.work
         cost += sum(SEGMENT_COST + SYMBOL_COST * len(each.decisions.bits) for each in stretches)
         return Findings(self.job, self.mode, cost, frames, eyes)
+
+    def _span(self, frame: Frame, eyes: list[Eye]) -> range:
+        """With its preamble and its tail, as far as the eye is open on them."""
+        least, most = (round(symbols * self.chain.period) for symbols in IDLE)
+        start, stop = frame.input_index, frame.input_stop
+        before = max((start - eye.span.start for eye in eyes if start in eye.span), default=0)
+        after = max((eye.span.stop - stop for eye in eyes if stop in eye.span), default=0)
+        return range(start - min(before + least, most), stop + min(after + least // 2, most))
 
     def _eyes(self, stretch: Stretch) -> Iterator[Eye]:
         """A sequence search opens its eye on anything strong, so that needs a framing's word too."""

@@ -1,0 +1,109 @@
+"""What to try on an emission, the cheapest first. Each rung is worked out only when it is reached."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pfdemod.core.identify.keying import is_on_off
+from pfdemod.receiver.families.family import LIKELY, Guess, snr_at
+from pfdemod.receiver.link.reading import Effort
+from pfdemod.receiver.search.backlog import Piece
+from pfdemod.receiver.search.repertoire import Repertoire
+from pfdemod.receiver.search.survey import Survey, survey
+from pfdemod.receiver.search.trials import Trials
+from pfdemod.receiver.search.turn import Turn
+
+# Shares of a chance. What a known signal leaves is mostly its own preamble and the noise. And a lasting signal
+# that still shows no line is likelier a spur.
+REST, STILL_UNSEEN = 0.15, 0.25
+STRONG = 100  # an Es/N0 at which a quick reading has seen all that there is
+VERSIONS = 12  # what cleaning is expected to cost, in quick readings
+
+
+class Attempt(NamedTuple):
+    guess: Guess
+    effort: Effort
+    cost: float = 0  # that is to be expected, where that may be too much
+    is_owed: bool = False  # so that the scheduler is not asked
+    alone: range | None = None  # if just this is to be read
+
+
+Rungs = Iterator[list[Attempt]]
+
+
+class Ladder:
+    def __init__(self, piece: Piece, trials: Trials, repertoire: Repertoire, turn: Turn) -> None:
+        self._emission, self._is_new = piece
+        self._trials, self._repertoire, self._turn = trials, repertoire, turn
+
+    def __iter__(self) -> Rungs:
+        known = self._repertoire.known(self._turn.source.modes, self._emission, self._trials.rate)
+        yield [self._quick(guess, 1) for guess in known]
+        yield from self._thoroughly()
+        found = self._survey()
+        yield from self._guesses(found.guesses)
+        yield from self._cleaned(found)
+
+    def _thoroughly(self) -> Rungs:
+        """In the modes that are known to be right."""
+        emission, trials = self._emission, self._trials
+        for guess in [trial.guess for trial in trials if trial.recognised_to or trial.job.chance == 1]:
+            is_burst = emission.width is not None and emission.stop < trials.past.stop and self._is_new
+            if not is_burst or trials.is_untouched(emission):
+                yield [
+                    Attempt(
+                        guess, Effort.THOROUGH, trials.thorough_cost(guess, emission) * (guess.chance < 1)
+                    )
+                ]
+            if (
+                is_burst
+            ):  # a segment has one carrier and one level, which may be those of the bursts around it
+                yield [Attempt(guess, Effort.THOROUGH, alone=gap) for gap in trials.unread(emission)]
+
+    def _survey(self) -> Survey:
+        """Of what no trial has heard."""
+        emission, trials, turn = self._emission, self._trials, self._turn
+        if not (gaps := trials.unheard(emission)):
+            return Survey()
+        samples = np.concatenate([trials.past.first_antenna(gap) for gap in gaps])[: trials.glance(emission)]
+        found = survey(samples, trials.rate, emission, turn.met)
+        (turn.clocked if found.is_clocked else turn.barren).extend(gaps)
+        turn.is_on_off |= is_on_off(samples, trials.rate, emission)
+        is_whole = gaps == [range(emission.start, emission.stop)]
+        seen = 1 if is_whole else REST
+        unseen = seen * (1 if self._is_new else STILL_UNSEEN)
+        guesses = [
+            each._replace(chance=each.chance * (seen if each.prominence else unseen))
+            for each in found.guesses
+        ]
+        guesses += self._repertoire.named(emission) * is_whole
+        return found._replace(guesses=self._repertoire.best(guesses, trials.rate))
+
+    def _guesses(self, guesses: Sequence[Guess]) -> Rungs:
+        emission, best = self._emission, max((guess.chance for guess in guesses), default=0)
+        likely = [guess for guess in guesses if guess.chance > LIKELY]
+        for baud in dict.fromkeys(guess.baud for guess in likely):  # of two modems, either may read it better
+            yield [self._quick(guess, best) for guess in likely if guess.baud == baud]
+        if seeing := self._trials.seeing(emission):  # then the mode is no longer in question
+            guesses = [trial.guess for trial in seeing if not trial.recognised_to]
+        for guess in guesses:
+            cost = self._trials.thorough_cost(guess, emission)
+            could_help = cost > 0 and snr_at(emission, guess.baud) < STRONG and guess.chance > best / 2
+            yield [Attempt(guess, Effort.THOROUGH, cost)] * could_help + [self._quick(guess, best)]
+
+    def _cleaned(self, found: Survey) -> Rungs:
+        cost, trials = VERSIONS * self._emission.length, self._trials
+        for trial in list(trials):
+            if (found.is_troubled and trial.framed) or any(
+                map(trial.has_missed, trials.unread(self._emission))
+            ):
+                yield [Attempt(trial.guess, Effort.FULL, cost)]
+        if (best := found.beneath) and not trials.seeing(self._emission):
+            # Trouble misleads about the modulation, but seldom about the baud.
+            alike = (guess._replace(chance=best.chance) for guess in found.guesses if guess.baud == best.baud)
+            yield [Attempt(guess, Effort.CLEANED, cost) for guess in alike]
+
+    def _quick(self, guess: Guess, best: float) -> Attempt:
+        """A new emission is owed a reading in each of its likeliest modes."""
+        return Attempt(guess, Effort.QUICK, is_owed=self._is_new and guess.chance > best / 2)

@@ -1,0 +1,34 @@
+"""What some samples of an emission may be. Every family is asked."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from pfdemod.core.cleaning.excision import excised
+from pfdemod.core.detect.emission import Emission
+from pfdemod.core.identify.view import BEYOND_NOISE, View
+from pfdemod.receiver.families.family import Guess
+from pfdemod.receiver.families.registry import FAMILIES
+from pfdemod.receiver.mode import Mode
+
+
+class Survey(NamedTuple):
+    guesses: Sequence[Guess] = ()
+    is_clocked: bool = False  # whether any cyclic line is plain
+    is_troubled: bool = False  # by tones or clicks
+    beneath: Guess | None = None  # the best guess from a plain line that shows without those
+
+
+def survey(samples: NDArray[Any], rate: float, emission: Emission, met: list[Mode]) -> Survey:
+    """Tones and clicks hide a signal's lines and make false ones. But they may be the signal's own."""
+
+    def guesses(version: NDArray[Any]) -> list[Guess]:
+        view = View(version, rate, emission)
+        return [guess for family in FAMILIES.values() for guess in family.guesses(view, met)]
+
+    raw, rest = guesses(samples), excised(samples)
+    beneath = [] if rest is None else guesses(rest)
+    best = max((guess for guess in beneath if guess.prominence > BEYOND_NOISE), default=None)
+    is_clocked = bool(best) or any(guess.prominence > BEYOND_NOISE for guess in raw)
+    return Survey(raw + beneath, is_clocked, rest is not None, best)
