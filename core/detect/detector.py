@@ -12,6 +12,7 @@ from pfdemod.core.arrays import Doubles
 from pfdemod.core.detect.clicks import remove_clicks
 from pfdemod.core.detect.emission import Emission
 from pfdemod.core.detect.extents import BODY, LEVELS, Extent, find_extents, raised_stretches
+from pfdemod.core.detect.flashes import MOST_ROWS, find_flashes
 from pfdemod.core.detect.floor import (
     BINS_PER_LOOK,
     BLOCK,
@@ -25,6 +26,7 @@ from pfdemod.core.detect.parts import WIDEST_GAP_HZ, Patch, whole_signals
 from pfdemod.core.dsp.filter_bank import FilterBank, Step, hann, mean_power
 
 PLAIN_LINE = 10  # the height over the floor, in one bin, from which a line is reported
+SPLASH = 0.7  # of a flash's energy
 FILLED = 3  # the median power over the floor that is no longer quiet
 SPLATTER, SPLATTER_WIDTHS = 100, 4  # a signal's own skirts lie this far below it, within so many widths
 
@@ -32,6 +34,13 @@ SPLATTER, SPLATTER_WIDTHS = 100, 4  # a signal's own skirts lie this far below i
 class _Box(NamedTuple):
     rows: range
     extent: Extent
+
+    @property
+    def energy(self) -> float:
+        return self.extent.power * len(self.rows)
+
+    def is_lasting_under(self, flash: "_Box") -> bool:
+        return len(self.rows) > 2 * MOST_ROWS and self.extent.power < flash.extent.power
 
     def shadows(self, other: "_Box") -> bool:
         is_near = self.extent.gap(other.extent) < SPLATTER_WIDTHS * self.extent.width
@@ -89,7 +98,18 @@ class _Cut:
         self._take(self.lasting, self._whole.rows)
         for batch in self._batches if len(self._batches) > 1 else ():
             self._take(self._along_frequency(batch), batch.rows)
-        return self._bursts_made_whole()
+        self._found = self._bursts_made_whole()
+        for flash in find_flashes(self._whole.step, self._whole.floor):
+            self._take_flash(_Box(*flash))
+        return self._found
+
+    def _take_flash(self, flash: _Box) -> None:
+        """In place of its fragments. But if one of them is most of it, the rest is only that one's splatter."""
+        met = [box for box in self._found if _meet(box.rows, flash.rows) and box.extent.gap(flash.extent) < 0]
+        if all(box.energy < SPLASH * flash.energy or box.is_lasting_under(flash) for box in met):
+            self._found = [box for box in self._found if box not in met or box.is_lasting_under(flash)] + [
+                flash
+            ]
 
     def _bursts_made_whole(self) -> list[_Box]:
         """A short burst has a ragged spectrum. Its parts come and go together, with no quiet between them."""

@@ -11,8 +11,8 @@ CREST = 20  # times the usual power. Noise gets there once in 10^8 samples
 
 
 @summing_kernel
-def blank(interleaved: Floats, block: int) -> None:
-    """In place. The usual power is that of the louder side, so that a burst's edges stay as they are.
+def blank(interleaved: Floats, block: int) -> int:
+    """In place; returns how many samples. The usual power is that of the louder side, so that a burst's edges stay as they are.
 
     The first and the last block have only one side, and are left alone.
     """
@@ -25,6 +25,7 @@ def blank(interleaved: Floats, block: int) -> None:
             total += np.float64(part[n]) ** 2
             highest = max(highest, np.int32(bits[n] & 0x7FFFFFFF))
         means[k], peaks[k] = total / block, np.int32(highest).view(np.float32)
+    blanked = 0
     for k in range(1, count - 1):
         before, after = np.inf, np.inf
         for n in range(1, SIDE + 1):
@@ -34,3 +35,5 @@ def blank(interleaved: Floats, block: int) -> None:
             for n in range(2 * block * k, 2 * block * (k + 1), 2):
                 if np.float64(interleaved[n]) ** 2 + np.float64(interleaved[n + 1]) ** 2 > limit:
                     interleaved[n] = interleaved[n + 1] = 0
+                    blanked += 1
+    return blanked

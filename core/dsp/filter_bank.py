@@ -38,6 +38,7 @@ class Step(NamedTuple):
     spectra: IQ  # (rows, bins), with no window
     powers: Doubles  # (batches, bins): means under Hann's window. White noise gives its variance
     filled: float  # the rows' worth of input in it. The rest of a stream's last step is padding
+    unblanked: IQ | None = None  # the spectra with their sparks, if any were kept
 
     @property
     def power(self) -> Doubles:
@@ -69,12 +70,14 @@ class Step(NamedTuple):
 class FilterBank:
     """The forward half. Row r stands for the `hop` samples in its middle."""
 
-    def __init__(self, sample_rate: float, blanks: bool = False) -> None:
+    def __init__(self, sample_rate: float, keeps_sparks: bool = False) -> None:
+        """Sparks are blanked. In a narrow band that costs symbols, so the channels may be left to mend them."""
         wanted = max(round(sample_rate / BIN_HZ), SMALLEST)
         self.size = 2 * GRID * int(fft.next_fast_len(-(-wanted // (2 * GRID)), real=True))
         self.hop, self.bin_hz = self.size * 3 // 4, sample_rate / self.size
         self.row = 0  # the next
-        self._blanker_block = round(BLOCK_SECONDS * sample_rate) if blanks else 0
+        self._blanker_block = max(round(BLOCK_SECONDS * sample_rate), 16)
+        self._keeps_sparks = keeps_sparks
         self._margin = self.size // 8
         self._held, self._count = np.zeros(STEP * self.hop + 2 * self._margin, np.complex64), self._margin
 
@@ -98,9 +101,17 @@ class FilterBank:
         self._held[: self._margin], self._count = 0, self._margin
 
     def _transform(self, rows: int, filled: float) -> Step:
-        if self._blanker_block:
-            blank(self._held[: self._count].view(np.float32), self._blanker_block)
-        blocks = sliding_window_view(self._held, self.size)[:: self.hop][:rows]
+        samples = self._held.copy() if self._keeps_sparks else self._held
+        sparks = blank(samples[: self._count].view(np.float32), self._blanker_block)
+        unblanked = self._spectra(self._held, rows)[0] if sparks and self._keeps_sparks else None
+        step = Step(self.row, *self._spectra(samples, rows), filled, unblanked)
+        kept = self._held[rows * self.hop : self._count]
+        self._held[: len(kept)], self._count = kept, len(kept)
+        self.row += rows
+        return step
+
+    def _spectra(self, samples: IQ, rows: int) -> tuple[IQ, Doubles]:
+        blocks = sliding_window_view(samples, self.size)[:: self.hop][:rows]
         spectra = np.empty((rows, self.size), np.complex64)
 
         def batch(first: int) -> Doubles:
@@ -110,11 +121,7 @@ class FilterBank:
                 part[:] = done
             return mean_power(part, self.size)
 
-        parts = map_on_cores(batch, range(0, rows, BATCH), self.size >= WORTH_A_THREAD)
-        kept = self._held[rows * self.hop : self._count]
-        self._held[: len(kept)], self._count = kept, len(kept)
-        self.row += rows
-        return Step(self.row - rows, spectra, np.array(parts), filled)
+        return spectra, np.array(map_on_cores(batch, range(0, rows, BATCH), self.size >= WORTH_A_THREAD))
 
 
 class Passband(NamedTuple):

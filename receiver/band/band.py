@@ -19,7 +19,7 @@ MAX_CHANNELS = 128
 class Band(Front):
     def __init__(self, rate: float, carrier: float | None) -> None:
         """With a `carrier`, only what lies near it is heard."""
-        self._bank, self._carrier = FilterBank(rate, blanks=rate > NARROW_RATE), carrier
+        self._bank, self._carrier = FilterBank(rate, keeps_sparks=rate <= NARROW_RATE), carrier
         self._detector = Detector(self._bank)
         self._channels: list[Channel] = []
         self._opened = 0
@@ -40,13 +40,16 @@ class Band(Front):
         """The floor is measured, and need not be told."""
 
     def _look(self, step: Step, is_last: bool) -> Look:
-        self._steps, before = [*self._steps[-1:], step], self._emissions
+        heard = step if step.unblanked is None else step._replace(spectra=step.unblanked)
+        self._steps, before = [*self._steps[-1:], heard], self._emissions
         self._emissions = [
             each._replace(start=each.start + self._origin, stop=each.stop + self._origin)
             for each in self._detector.see(step)
         ]
         wanted = sorted(filter(self._is_wanted, self._emissions), key=lambda each: -each.energy)
-        ignored = sum(not self._assign(each) for each in wanted if not each.is_line)
+        ignored = sum(
+            not self._assign(each, step.unblanked is not None) for each in wanted if not each.is_line
+        )
         around = self._steps, self._detector.floor, before + self._emissions
         deliveries = [channel.deliver(*around, is_last) for channel in self._channels]
         self._channels = [
@@ -57,7 +60,7 @@ class Band(Front):
     def _is_wanted(self, emission: Emission) -> bool:
         return self._carrier is None or abs((emission.centre or 0) - self._carrier) < SEARCH_HZ
 
-    def _assign(self, emission: Emission) -> bool:
+    def _assign(self, emission: Emission, has_sparks: bool) -> bool:
         """To the channel that is most like it in width, or to a new one."""
         width = emission.width or 0
         takers = (each for each in self._channels if each.takes(emission))
@@ -66,7 +69,7 @@ class Band(Front):
             if len(self._channels) == MAX_CHANNELS:
                 return False
             self._opened += 1
-            channel = Channel(self._opened, emission, self._bank, self._origin)
+            channel = Channel(self._opened, emission, self._bank, self._origin, has_sparks)
             self._channels.append(channel)
         channel.add(emission)
         return True

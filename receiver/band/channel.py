@@ -22,12 +22,15 @@ GLIDE_SECONDS = 4  # the time constant of that; slow, so that a carrier loop har
 
 
 class Channel:
-    def __init__(self, number: int, emission: Emission, bank: FilterBank, origin: int) -> None:
-        """`origin` is the input sample at which the bank's row 0 starts."""
+    def __init__(
+        self, number: int, emission: Emission, bank: FilterBank, origin: int, is_whole: bool
+    ) -> None:
+        """`origin` is the input sample at which the bank's row 0 starts. Sparks are mended best if it `is_whole`."""
         self._wide, self._hop, self._bin_hz, self._origin = bank.size, bank.hop, bank.bin_hz, origin
         self.low, self.high = _edges(emission)
         self._row_seconds = bank.hop / bank.size / bank.bin_hz
         size = min(_size_for(SAMPLES_PER_WIDTH * (self.high - self.low) / bank.bin_hz), bank.size)
+        size, self._is_whole = bank.size if is_whole else size, is_whole
         self._tuner = Downconverter(size, self._bin(emission.centre or 0))
         self._row = self._last_row = self._given = 0  # the next row to be given, and the first that is not
         self._waiting: list[Emission] = []
@@ -62,7 +65,8 @@ class Channel:
             self.low, self.high = _edges(max(emissions, key=lambda each: each.energy))
             self._last_row = self._row_of(max(each.stop for each in emissions)) + self._hang
         stop = min(self._last_row, steps[-1].stop)
-        passband = self._passband(min(edges)[0], max(high for _, high in edges), others, floor)
+        guard = self.tuning.rate if self._is_whole else LEAST_GUARD_HZ
+        passband = self._passband(min(edges)[0], max(high for _, high in edges), guard, others, floor)
         samples = np.empty(0, np.complex64)
         if stop > self._row:
             samples = self._tuner.take(steps, self._row, stop, passband, self._glide())
@@ -90,10 +94,18 @@ class Channel:
         off, slack = self._bin((self.low + self.high) / 2) - self._tuner.centre, SLACK * self._tuner.size
         return math.copysign(max(abs(off) - slack, 0), off) * self._row_seconds / GLIDE_SECONDS
 
-    def _passband(self, low: float, high: float, others: list[Emission], floor: Doubles) -> Passband:
-        """Only what is stronger than noise there is a neighbour worth a steep slope."""
-        lows, highs = np.array([_edges(each) for each in others]).reshape(-1, 2).T
-        guard = max(GUARD * (high - low), LEAST_GUARD_HZ)
+    def _passband(
+        self, low: float, high: float, guard: float, others: list[Emission], floor: Doubles
+    ) -> Passband:
+        """Something narrow close by may as well lie on the signal, and hide its true edge. Cleaning takes it."""
+        width, centre = high - low, (low + high) / 2
+        neighbours = [
+            each
+            for each in others
+            if (each.width or 0) > width / 2 or abs((each.centre or 0) - centre) > 1.25 * width
+        ]
+        lows, highs = np.array([_edges(each) for each in neighbours]).reshape(-1, 2).T
+        guard = max(GUARD * width, guard)
         below, above = (
             min(TOWARDS_NEIGHBOUR * gaps[gaps > 0].min(initial=np.inf), guard) / self._bin_hz
             for gaps in (low - highs, lows - high)

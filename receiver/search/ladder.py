@@ -7,6 +7,7 @@ import numpy as np
 
 from pfdemod.core.identify.keying import is_on_off
 from pfdemod.receiver.families.family import LIKELY, Guess, snr_at
+from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.receiver.link.reading import Effort
 from pfdemod.receiver.search.backlog import Piece
 from pfdemod.receiver.search.repertoire import Repertoire
@@ -42,6 +43,7 @@ class Ladder:
         yield [self._quick(guess, 1) for guess in known]
         yield from self._thoroughly()
         found = self._survey()
+        yield from self._fully(found.is_troubled)
         yield from self._guesses(found.guesses)
         yield from self._cleaned(found)
 
@@ -92,17 +94,25 @@ class Ladder:
             could_help = cost > 0 and snr_at(emission, guess.baud) < STRONG and guess.chance > best / 2
             yield [Attempt(guess, Effort.THOROUGH, cost)] * could_help + [self._quick(guess, best)]
 
-    def _cleaned(self, found: Survey) -> Rungs:
-        cost, trials = VERSIONS * self._emission.length, self._trials
+    def _fully(self, is_troubled: bool) -> Rungs:
+        """In the modes that are known to be right, if there may be something to clean."""
+        emission, trials = self._emission, self._trials
         for trial in list(trials):
-            if (found.is_troubled and trial.framed) or any(
-                map(trial.has_missed, trials.unread(self._emission))
-            ):
-                yield [Attempt(trial.guess, Effort.FULL, cost)]
-        if (best := found.beneath) and not trials.seeing(self._emission):
+            is_right = trial.guess.chance == 1 or trial.recognised_to > emission.start
+            if (is_troubled and is_right) or any(map(trial.has_missed, trials.unread(emission))):
+                yield [Attempt(trial.guess, Effort.FULL, VERSIONS * emission.length)]
+
+    def _cleaned(self, found: Survey) -> Rungs:
+        cost, seeing = VERSIONS * self._emission.length, self._trials.seeing(self._emission)
+        yield [Attempt(trial.guess, Effort.CLEANED, cost) for trial in seeing if not trial.recognised_to]
+        if (best := found.beneath) and not seeing:
             # Trouble misleads about the modulation, but seldom about the baud.
-            alike = (guess._replace(chance=best.chance) for guess in found.guesses if guess.baud == best.baud)
-            yield [Attempt(guess, Effort.CLEANED, cost) for guess in alike]
+            names = (
+                name
+                for name, family in FAMILIES.items()
+                if name == best.modulation or best.baud in family.bauds
+            )
+            yield [Attempt(best._replace(modulation=name), Effort.CLEANED, cost) for name in names]
 
     def _quick(self, guess: Guess, best: float) -> Attempt:
         """A new emission is owed a reading in each of its likeliest modes."""

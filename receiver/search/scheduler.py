@@ -14,6 +14,7 @@ from pfdemod.receiver.link.reading import Effort
 
 ALLOWANCE = 60_000  # samples a second, for a job that is sure of a frame: under 1% of a core
 PATIENCE = 40  # seconds' worth of that, which it has to begin with
+REPAID = 6  # times its cost, that a frame earns for its job
 BUDGET = 15_000_000  # samples a second for all jobs: about a core and a half
 BUSY = 0.3  # of that
 LOAD_SECONDS = 10  # over which the load is averaged
@@ -60,12 +61,15 @@ class Scheduler:
         return job.chance > self._load - 1
 
     def charge(self, job: Job, cost: float, has_gained: bool) -> None:
-        waste, _ = self._waste.pop(job.key, (0, 0))
+        waste, _ = self._waste.get(job.key, (0, 0))
         self._load += cost / (BUDGET * LOAD_SECONDS)
-        if not has_gained:
-            self._waste[job.key] = waste + cost, ALLOWANCE * job.chance
+        waste = min(waste, -REPAID * cost) if has_gained else waste + cost
+        self._waste[job.key] = waste, ALLOWANCE * job.chance
 
     def advance(self, seconds: float) -> None:
         self._load *= math.exp(-seconds / LOAD_SECONDS)
-        left = ((key, waste - rate * seconds, rate) for key, (waste, rate) in self._waste.items())
-        self._waste = {key: (waste, rate) for key, waste, rate in left if waste > 0}
+        self._waste = {
+            key: (waste - math.copysign(rate * seconds, waste), rate)
+            for key, (waste, rate) in self._waste.items()
+            if abs(waste) > rate * seconds
+        }

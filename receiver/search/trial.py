@@ -21,7 +21,6 @@ from pfdemod.receiver.settings import ReceiverSettings
 
 CONVINCING = 40  # bits. A busy band offers 2^33 places a day, so a false frame gets there in some months
 IDLE = 64, 512  # the fewest and the most symbols beside a frame that are taken to belong to it
-CUT_OFF = 512  # symbols: an eye that ends this near the last may only have been cut off
 SYMBOL_COST, SEGMENT_COST = 8, 15_000  # in samples: of trying every framing, and of the rest of a chain
 MOST_LOSS_DB, WIDE_OPEN_DB = 9, 12  # a strong signal with an eye that is barely open has met the wrong modem
 RECENT = 1024  # frames and eyes that are remembered
@@ -64,9 +63,10 @@ class Trial:
         return self.job.guess._replace(chance=chance)
 
     def has_missed(self, gap: range) -> bool:
-        """Whether a frame seems to have been damaged there, and not just cut off by the end of the input."""
-        ends = (each.stop for each in self.open if each.stop < self.decided_to - CUT_OFF * self.chain.period)
-        return bool(self.recognised_to) and any(end in gap for end in ends)
+        """Whether it knows the signal, and has seen it where no frame came."""
+        return self.recognised_to > 0 and any(
+            max(each.start, gap.start) < min(each.stop, gap.stop) for each in self.open
+        )
 
     def hear(self, samples: NDArray[Any], is_last: bool) -> Findings:
         stretches = self.chain.push(samples) + (self.chain.drain() if is_last else [])
