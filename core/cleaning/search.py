@@ -85,12 +85,10 @@ def improves(trial: Trial, on: Trial) -> bool:
 class Search:
     """For the version of one segment that reads best."""
 
-    def __init__(
-        self, raw: Trial, read: Callable[[Version], Trial], period: float, most: int = MOST_TRIALS
-    ) -> None:
+    def __init__(self, raw: Trial, read: Callable[[Version], Trial], period: float) -> None:
         self._raw = self._best = raw
         self._read, self._period = read, period
-        self._trials, self._most_trials, self._limit = 0, most, most
+        self._trials, self._most_trials = 0, MOST_TRIALS
 
     def run(self) -> Trial:
         """Impulses go first, since they can be found under anything else, and would hide it."""
@@ -163,7 +161,7 @@ class Search:
             trials.append(trial := self._read(version))
             if trial.merit > self._best.merit and self._keeps_what_was_proven(trial):
                 if improves(trial, self._best) and trial.merit > CONVINCING:
-                    self._most_trials = min(self._limit, self._trials + TRIALS_AFTER_A_GAIN)
+                    self._most_trials = min(MOST_TRIALS, self._trials + TRIALS_AFTER_A_GAIN)
                 self._best = trial
         return trials
 

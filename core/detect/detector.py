@@ -11,8 +11,8 @@ import numpy as np
 from pfdemod.core.arrays import Doubles
 from pfdemod.core.detect.clicks import remove_clicks
 from pfdemod.core.detect.emission import Emission
-from pfdemod.core.detect.extents import BODY, LEVELS, Extent, find_extents, raised_stretches
-from pfdemod.core.detect.flashes import MOST_ROWS, find_flashes
+from pfdemod.core.detect.extents import LEVELS, Extent, find_extents, occupied, raised_stretches
+from pfdemod.core.detect.flashes import MOST_ROWS, Flash, find_flashes
 from pfdemod.core.detect.floor import (
     BINS_PER_LOOK,
     BLOCK,
@@ -26,21 +26,16 @@ from pfdemod.core.detect.parts import WIDEST_GAP_HZ, Patch, whole_signals
 from pfdemod.core.dsp.filter_bank import FilterBank, Step, hann, mean_power
 
 PLAIN_LINE = 10  # the height over the floor, in one bin, from which a line is reported
-SPLASH = 0.7  # of a flash's energy
-FILLED = 3  # the median power over the floor that is no longer quiet
-SPLATTER, SPLATTER_WIDTHS = 100, 4  # a signal's own skirts lie this far below it, within so many widths
+MOST = 0.75  # of a flash's power
+SPLATTER, SPLATTER_WIDTHS = 300, 3  # a signal's own skirts lie this far below it, within so many widths
 
 
 class _Box(NamedTuple):
     rows: range
     extent: Extent
 
-    @property
-    def energy(self) -> float:
-        return self.extent.power * len(self.rows)
-
-    def is_lasting_under(self, flash: "_Box") -> bool:
-        return len(self.rows) > 2 * MOST_ROWS and self.extent.power < flash.extent.power
+    def is_during(self, other: "_Box") -> bool:
+        return self.rows.start >= other.rows.start - 1 and self.rows.stop <= other.rows.stop + 1
 
     def shadows(self, other: "_Box") -> bool:
         is_near = self.extent.gap(other.extent) < SPLATTER_WIDTHS * self.extent.width
@@ -81,8 +76,10 @@ class _Cut:
     def __init__(self, step: Step, floor: Doubles, bin_hz: float) -> None:
         ratios = step.powers / floor
         self._raw = step.mean(ratios)
+        lines = ratios.copy()
         for batch, rows in zip(ratios, step.batches, strict=True):
             level_lines(batch, deviation(len(rows), 1))
+        self._steady = (lines - ratios).min(0) * (len(ratios) > 2)
         # A line that drifts is clearest in one batch. One that is faint or keyed is clearest in all.
         level_lines(mean := self._raw.copy(), deviation(step.filled, 1))
         mean = np.minimum(mean, step.mean(ratios))
@@ -100,40 +97,44 @@ class _Cut:
             self._take(self._along_frequency(batch), batch.rows)
         self._found = self._bursts_made_whole()
         for flash in find_flashes(self._whole.step, self._whole.floor):
-            self._take_flash(_Box(*flash))
+            self._take_flash(flash)
         return self._found
 
-    def _take_flash(self, flash: _Box) -> None:
-        """In place of its fragments. But if one of them is most of it, the rest is only that one's splatter."""
+    def _take_flash(self, flash: Flash) -> None:
+        """In place of its fragments. But if one box is most of it, the rest is only that one's splatter."""
         met = [box for box in self._found if _meet(box.rows, flash.rows) and box.extent.gap(flash.extent) < 0]
-        if all(box.energy < SPLASH * flash.energy or box.is_lasting_under(flash) for box in met):
-            self._found = [box for box in self._found if box not in met or box.is_lasting_under(flash)] + [
-                flash
-            ]
+        if all(flash.share_in(box.extent) < MOST for box in met):
+            fragments = [box for box in met if len(box.rows) <= 2 * MOST_ROWS]
+            self._found = [box for box in self._found if box not in fragments] + [_Box(*flash[:2])]
 
     def _bursts_made_whole(self) -> list[_Box]:
-        """A short burst has a ragged spectrum. Its parts come and go together, with no quiet between them."""
-        waiting, wholes = sorted(self._found, key=lambda box: -box.extent.power), []
+        """A short burst's spectrum is ragged, and much of it is a preamble's lines. Its occupied band is truer."""
+        waiting, wholes = sorted(self._found, key=lambda box: -box.extent.power), list[_Box]()
         while waiting:
-            rows, whole = first = waiting.pop(0)
-            alike = [
-                box for box in waiting if box.extent.power > BODY * whole.power and rows != self._whole.rows
-            ]
-            for part in sorted(alike, key=lambda box: box.extent.gap(first.extent)):
-                is_in_step = max(abs(rows.start - part.rows.start), abs(rows.stop - part.rows.stop)) < 2
-                if is_in_step and self._is_filled(rows, whole, part.extent):
-                    waiting.remove(part)
-                    whole = whole.with_part(part.extent)
-            wholes.append(_Box(rows, whole))
+            box = waiting.pop(0)
+            if box.rows != self._whole.rows:
+                band = self._occupied(*box)
+                met = [
+                    each
+                    for each in waiting + wholes
+                    if _meet(each.rows, box.rows) and each.extent.gap(band) < 0
+                ]
+                if all(each in waiting and each.is_during(box) for each in met):
+                    box, waiting = _Box(box.rows, band), [each for each in waiting if each not in met]
+            wholes.append(box)
         return wholes
 
-    def _is_filled(self, rows: range, one: Extent, other: Extent) -> bool:
-        if one.gap(other) * self._whole.bin_hz > WIDEST_GAP_HZ:
-            return False
-        between = self._whole._replace(rows=rows).bins(
-            min(one.high, other.high) - 1, max(one.low, other.low) + 1
+    def _occupied(self, rows: range, extent: Extent) -> Extent:
+        step, _, floor, _, bin_hz = self._whole
+        reach = max(4 * extent.width, round(WIDEST_GAP_HZ / bin_hz))
+        low, high, power = (
+            max(extent.low - reach, 0),
+            min(extent.high + reach, len(floor)),
+            np.ones(len(floor)),
         )
-        return one.gap(other) <= 0 or np.median(np.abs(hann(between)), None) ** 2 > FILLED
+        near = mean_power(step.spectra[rows.start : rows.stop, low:high].copy(), len(floor)) / floor[low:high]
+        power[low:high] = np.maximum(near - 2 * self._steady[low:high], np.minimum(near, 1))
+        return occupied(power, extent, range(low, high))
 
     def lines(self) -> list[Extent]:
         """The peaks that were levelled."""

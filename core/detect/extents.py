@@ -7,13 +7,14 @@ import numpy as np
 
 from pfdemod.core.arrays import Doubles, Indices
 from pfdemod.core.detect.floor import BINS_PER_LOOK
-from pfdemod.core.dsp.smoothing import TINY
+from pfdemod.core.dsp.smoothing import TINY, smooth
 from pfdemod.core.jit import kernel
 
 LEVELS = np.array([0.3, 1.5])  # over the floor, that are tested for. It is not known well enough for less
 EVIDENCE = 18.0  # the log-likelihood ratio that a stretch needs: noise reaches it about once in 10^8 bins
 FINEST = 9  # bins that are averaged at the least, which joins the lines of one signal
 BODY = 1 / 20  # of a signal's level, down to which its body reaches
+DEEPEST, OUTSIDE = 1 / 300, 0.02  # of a burst: the lowest level that adjoins it; the power beyond each edge
 SKIRT_REACH = 32  # widths
 SKIRT_MARGIN = 3  # a sidelobe's peak is twice its mean, and chance makes the two sides differ
 MOST = 512  # signals in one spectrum; the strongest are kept
@@ -65,10 +66,39 @@ def find_extents(power: Doubles, rows: float, known: list[Extent], bins: range) 
         if ratios.max() >= -height:  # or else a stronger one has claimed some of it since
             start, stop = _body(ratios, looks**-0.5)
             level = max(float(power[low + start : low + stop].mean()) - 1, TINY)
-            found.append(Extent(low + start, low + stop, level))
-            _claim(power, background, low + start, low + stop)
+            found.append(extent := _across_claims(power, Extent(low + start, low + stop, level), background))
+            _claim(power, background, extent.low, extent.high)
         search(low, high)
     return found
+
+
+def occupied(power: Doubles, extent: Extent, bins: range) -> Extent:
+    """Widened to hold nearly all of the power that adjoins it, down to where the spectrum is quiet."""
+    first, last = bins.start, bins.stop
+    smoothed = smooth(power[first:last], max(4 * FINEST, extent.width // 4)) - 1
+    quiet = first + np.flatnonzero(
+        smoothed < max(LEVELS[-1] / 2, DEEPEST * smoothed[extent.low - first : extent.high - first].max())
+    )
+    low = int(quiet[quiet < extent.low].max(initial=first))
+    high = int(quiet[quiet >= extent.high].min(initial=last))
+    sums = np.cumsum(np.maximum(power[low:high] - 1, 0))
+    start, stop = low + np.searchsorted(sums, np.array([OUTSIDE, 1 - OUTSIDE]) * sums[-1])
+    start, stop = min(int(start), extent.low), max(int(stop) + 1, extent.high)
+    return Extent(start, stop, max(float(power[start:stop].mean()) - 1, TINY))
+
+
+def _across_claims(power: Doubles, extent: Extent, background: Doubles) -> Extent:
+    """Something narrow and strong on top of a wide signal claims that as its skirt. But a skirt is not flat."""
+    if extent.level < LEVELS[-1] or background[extent.low : extent.high].max() < 2:
+        return extent
+    first, last = max(extent.low - 8 * extent.width, 0), min(extent.high + 8 * extent.width, len(power))
+    dips = first + np.flatnonzero(smooth(power[first:last], FINEST) < 1 + extent.level / 4)
+    low, high = (
+        int(dips[dips < extent.low].max(initial=first)),
+        int(dips[dips >= extent.high].min(initial=last)),
+    )
+    is_flat = np.quantile(power[low:high], 0.7) < 3 * extent.level
+    return Extent(low, high, extent.level) if is_flat and np.isinf(background[low:high]).any() else extent
 
 
 @kernel

@@ -5,6 +5,7 @@ row is also taken without a window, in wide blocks, and compared with the same b
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,13 +20,24 @@ FEWEST_BLOCKS, MOST_ROWS = 3, 6
 RAISED = 0.7  # over the usual power, in each of those blocks. Less could not be read
 
 
-def find_flashes(step: Step, floor: Doubles) -> Iterator[tuple[range, Extent]]:
-    """The strongest first, with its rows."""
+class Flash(NamedTuple):
+    rows: range
+    extent: Extent
+    profile: Doubles  # the level in each of its blocks
+
+    def share_in(self, other: Extent) -> float:
+        """Of its power."""
+        first, last = max(other.low - self.extent.low, 0) // BLOCK, (other.high - self.extent.low) // BLOCK
+        return float(self.profile[first : max(last + 1, 0)].sum() / self.profile.sum())
+
+
+def find_flashes(step: Step, floor: Doubles) -> Iterator[Flash]:
+    """The strongest first."""
     count = len(floor) // BLOCK
     if count <= 2 * FEWEST_BLOCKS:
         return
     power = _block_means(step.spectra.view(np.float32), 2 * BLOCK) / len(floor)
-    usual = np.maximum(np.quantile(power, 0.5, 0, method="lower"), floor[BLOCK // 2 :: BLOCK][:count])
+    usual = np.maximum(np.median(power, 0) * (len(power) > 2 * MOST_ROWS), floor[BLOCK // 2 :: BLOCK][:count])
     levels = power / usual
     levels = levels / np.maximum(np.quantile(levels, 0.4, 1, keepdims=True), 1) - 1  # a spark raises them all
     while (least := _least_of_runs(levels)).max(initial=0) > RAISED:
@@ -33,12 +45,14 @@ def find_flashes(step: Step, floor: Doubles) -> Iterator[tuple[range, Extent]]:
         bar = max(RAISED, 2 * BODY * least[row, block])
         blocks = _run(levels[row] > bar, block)
         rows = _run(np.median(levels[:, blocks.start : blocks.stop], 1) > bar, row)
-        level = float(levels[rows.start : rows.stop, blocks.start : blocks.stop].mean())
+        profile = levels[rows.start : rows.stop, blocks.start : blocks.stop].mean(0)
         levels[
             rows.start : rows.stop, (skirts := _run(levels[row] > RAISED / 2, block)).start : skirts.stop
         ] = 0
         if len(rows) <= MOST_ROWS:
-            yield rows, Extent(blocks.start * BLOCK, blocks.stop * BLOCK, level)
+            yield Flash(
+                rows, Extent(blocks.start * BLOCK, blocks.stop * BLOCK, float(profile.mean())), profile
+            )
 
 
 def _least_of_runs(levels: Doubles) -> Doubles:

@@ -58,10 +58,14 @@ def whole_signals(parts: list[Extent], known: list[Extent], patch: Patch) -> lis
                 and (_has_no_valley(part, whole, patch.power) or _alternate(first, part, patch))
             ):
                 whole = whole.with_part(part)
-        gone = {part for part in near if part.gap(whole) < 0 or _is_sidelobe(part, whole, patch.power)}
+        gone = {part for part in near if _is_within(part, whole) or _is_sidelobe(part, whole, patch.power)}
         waiting = [part for part in waiting if part not in gone]
         wholes.append(whole)
     return wholes
+
+
+def _is_within(part: Extent, whole: Extent) -> bool:
+    return 2 * part.gap(whole) < -part.width
 
 
 def _is_image(extent: Extent, patch: Patch) -> bool:

@@ -5,16 +5,21 @@ import numpy as np
 from pfdemod.core.arrays import Floats
 from pfdemod.core.jit import summing_kernel
 
-BLOCK_SECONDS = 0.0005
+BLOCK_SECONDS, FEWEST = 0.0005, 16  # samples
 SIDE = 4  # blocks. What lasts longer is a signal
 CREST = 20  # times the usual power. Noise gets there once in 10^8 samples
+LONGEST, CALM = 40, 4  # a spark has no more samples than this, and leaves no more of the usual power
+
+
+def block_for(sample_rate: float) -> int:
+    return max(round(BLOCK_SECONDS * sample_rate), FEWEST)
 
 
 @summing_kernel
 def blank(interleaved: Floats, block: int) -> int:
-    """In place; returns how many samples. The usual power is that of the louder side, so that a burst's edges stay as they are.
+    """In place; returns how many samples. Bursts and keyed pulses stay as they are.
 
-    The first and the last block have only one side, and are left alone.
+    The usual power is that of the louder side. The first and the last block have only one, and are left alone.
     """
     count = len(interleaved) // (2 * block)
     means, peaks = np.empty(count), np.empty(count)
@@ -30,10 +35,22 @@ def blank(interleaved: Floats, block: int) -> int:
         before, after = np.inf, np.inf
         for n in range(1, SIDE + 1):
             before, after = min(before, means[max(k - n, 0)]), min(after, means[min(k + n, count - 1)])
-        limit = CREST * max(before, after)
-        if 2 * peaks[k] ** 2 > limit:
-            for n in range(2 * block * k, 2 * block * (k + 1), 2):
-                if np.float64(interleaved[n]) ** 2 + np.float64(interleaved[n + 1]) ** 2 > limit:
-                    interleaved[n] = interleaved[n + 1] = 0
-                    blanked += 1
+        usual = max(before, after)
+        if 2 * peaks[k] ** 2 > CREST * usual:
+            blanked += _blank_block(interleaved[2 * block * k : 2 * block * (k + 1)], usual)
     return blanked
+
+
+@summing_kernel
+def _blank_block(part: Floats, usual: float) -> int:
+    powers = np.empty(len(part) // 2)
+    count, rest = 0, 0.0
+    for n in range(len(powers)):
+        powers[n] = np.float64(part[2 * n]) ** 2 + np.float64(part[2 * n + 1]) ** 2
+        count, rest = (count + 1, rest) if powers[n] > CREST * usual else (count, rest + powers[n])
+    if count > LONGEST or rest > CALM * usual * len(powers):
+        return 0
+    for n in range(len(powers)):
+        if powers[n] > CREST * usual:
+            part[2 * n] = part[2 * n + 1] = 0
+    return count

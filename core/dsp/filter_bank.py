@@ -15,7 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from pfdemod.core.arrays import IQ, Doubles, Floats
-from pfdemod.core.dsp.blanker import BLOCK_SECONDS, blank
+from pfdemod.core.dsp.blanker import blank, block_for
 from pfdemod.core.dsp.lines import turn_back
 from pfdemod.core.jit import summing_kernel
 from pfdemod.core.threads import map_on_cores
@@ -76,7 +76,7 @@ class FilterBank:
         self.size = 2 * GRID * int(fft.next_fast_len(-(-wanted // (2 * GRID)), real=True))
         self.hop, self.bin_hz = self.size * 3 // 4, sample_rate / self.size
         self.row = 0  # the next
-        self._blanker_block = max(round(BLOCK_SECONDS * sample_rate), 16)
+        self._blanker_block = block_for(sample_rate)
         self._keeps_sparks = keeps_sparks
         self._margin = self.size // 8
         self._held, self._count = np.zeros(STEP * self.hop + 2 * self._margin, np.complex64), self._margin

@@ -42,12 +42,14 @@ class Channel:
         """Whether it is more of the same signal, or another in its place that it has room for."""
         low, high = _edges(emission)
         shared = min(high, self.high) - max(low, self.low)
-        fits = FEWEST_PER_WIDTH * (high - low) <= self.tuning.rate or self._tuner.size == self._wide
-        is_beside = any(_are_side_by_side(emission, each) for each in self._waiting)
         # The edges of one signal vary from step to step, but a new one must be in much the same place.
         follows_on = self._row_of(emission.start) <= self._last_row - self._hang + 1
-        least = min(high - low, self.high - self.low) * (1 / 3 if follows_on else 3 / 4)
-        return fits and not is_beside and shared > least
+        share, samples = (1 / 3, FEWEST_PER_WIDTH) if follows_on else (3 / 4, SAMPLES_PER_WIDTH * 3 / 4)
+        return (
+            shared > share * min(high - low, self.high - self.low)
+            and (samples * (high - low) <= self.tuning.rate or self._tuner.size == self._wide)
+            and not any(_are_two(emission, each) for each in self._waiting)
+        )
 
     def add(self, emission: Emission) -> None:
         self._waiting.append(emission)
@@ -59,7 +61,8 @@ class Channel:
         emissions, self._waiting = sorted(self._waiting), []
         edges = [(self.low, self.high), *map(_edges, emissions)]
         if not self._given:
-            self._row = max(self._row_of(emissions[0].start) - self._hang, steps[0].start)
+            first = self._row_of(emissions[0].start)  # at a step's start, it may have been there before
+            self._row = max(first - self._hang if first > steps[-1].start else 0, steps[0].start)
             self.tuning.origin = self._origin + self._row * self._hop
         if emissions:
             self.low, self.high = _edges(max(emissions, key=lambda each: each.energy))
@@ -120,9 +123,15 @@ def _edges(emission: Emission) -> tuple[float, float]:
     return centre - half, centre + half
 
 
-def _are_side_by_side(one: Emission, other: Emission) -> bool:
+def _are_two(one: Emission, other: Emission) -> bool:
+    """Whether they are on the air together, side by side or one on top of a much wider."""
     (low, high), (other_low, other_high) = _edges(one), _edges(other)
-    return one.start < other.stop and other.start < one.stop and (high <= other_low or other_high <= low)
+    shared = min(high, other_high) - max(low, other_low)
+    return (
+        one.start < other.stop
+        and other.start < one.stop
+        and 3 * shared < max(high - low, other_high - other_low)
+    )
 
 
 def _size_for(bins: float) -> int:

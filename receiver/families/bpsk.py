@@ -14,7 +14,8 @@ from pfdemod.receiver.link.gauges import Measures
 def _clock_lines(view: View) -> list[Line]:
     if view.is_audio and (carrier := view.audio_carrier):
         return view.band_lines + lines_about(view.spectrum, carrier, carrier / 16, 2 * carrier)
-    return [] if view.is_steady else fundamental(view.band_lines) or view.band_lines
+    strongest = sorted(view.band_lines, key=lambda line: -line.prominence)[:1]
+    return [] if view.is_steady else fundamental(view.band_lines) + strongest
 
 
 def _fits_audio(view: View, baud: float) -> float:

@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Doubles, Floats
 from pfdemod.core.cleaning.clutter import ClutterMap
+from pfdemod.core.cleaning.excision import excised
 from pfdemod.core.cleaning.screen import Scope, Signs, screen
-from pfdemod.core.cleaning.search import CHANCE, CONVINCING, MOST_TRIALS, Proof, Search, Trial
+from pfdemod.core.cleaning.search import CHANCE, CONVINCING, Proof, Search, Trial
 from pfdemod.core.cleaning.versions import Trouble, Version
 from pfdemod.core.dsp.quality import slicer_llr
 from pfdemod.core.dsp.verdict import judge
 from pfdemod.core.modems import antennas
-from pfdemod.core.modems.modem import Modem, Symbols
+from pfdemod.core.modems.modem import Modem, Symbols, best_of
 from pfdemod.protocols.framings.framing import Framing
 from pfdemod.receiver.link.tuner import SEARCH_HZ
 
@@ -25,7 +26,6 @@ LEAST_HEARD = 0.1  # a guess is still better than none
 HARMLESS = 1.01  # the most that cleaning may add to the merit, and not be used
 WORTHWHILE = 1.25  # a gain in merit that is worth a search even if no frame shows for it
 ENDS = 2  # blocks at each end of a segment, from which a frame may reach beyond it
-FEW = 8  # versions, for a mode that is only a guess
 VERSION_COST = 4  # of making one, in quick readings
 LUCK = 1.0  # times the root of a small merit: what taking out a weak signal's own preamble may add
 
@@ -33,8 +33,8 @@ LUCK = 1.0  # times the root of a small merit: what taking out a weak signal's o
 class Effort(IntFlag):
     QUICK = 0  # the modem's plainest reading
     THOROUGH = 1  # with sequence detection where that leaves doubt
-    CLEANED = 2  # of each version that cleaning offers
-    FULL = 3  # all that a told link does
+    EXCISED = 2  # with a blind cleaning, whose cost is small even if the modem is the wrong one
+    FULL = 7  # with every version that cleaning offers: all that a told link does
 
 
 class Reading(NamedTuple):
@@ -56,17 +56,17 @@ class SegmentReader:
 
     def read(self, samples: NDArray[Any], scale: float) -> Reading:
         """`samples` is (antennas, n), real or complex, divided by `scale` to a level of about 1."""
-        if Effort.CLEANED not in self._effort:
-            return Reading(self._demodulate(samples), samples)
+        if self._effort is not Effort.FULL:
+            rests = map(excised, samples if Effort.EXCISED in self._effort and len(samples) == 1 else ())
+            others = (self._demodulate(rest[None]) for rest in rests if rest is not None)
+            return Reading(best_of(self._demodulate(samples), others), samples)
         raw = self._try(Version(samples))
         if self._was_cleaned and self._framing and not raw.signs and not sum(raw.proof):
             raw.signs = self._signs_despite_the_eye(raw)
         self._was_cleaned = False
         if self._clutter.spares(raw.signs, scale, raw.verdict.has_a_signal) and not self._lost_a_burst(raw):
             return Reading(raw.symbols, samples)
-        best = Search(
-            raw, self._try, self._modem.period, MOST_TRIALS if self._effort is Effort.FULL else FEW
-        ).run()
+        best = Search(raw, self._try, self._modem.period).run()
         self._learn(raw, best, scale)
         if CHANCE < best.merit < _surely_above(raw.merit, HARMLESS):
             return Reading(raw.symbols, samples)

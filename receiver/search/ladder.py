@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pfdemod.core.identify.keying import is_on_off
-from pfdemod.receiver.families.family import LIKELY, Guess, snr_at
+from pfdemod.receiver.families.family import EXPECTED, LIKELY, Guess, snr_at
 from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.receiver.link.reading import Effort
 from pfdemod.receiver.search.backlog import Piece
@@ -27,7 +27,7 @@ class Attempt(NamedTuple):
     effort: Effort
     cost: float = 0  # that is to be expected, where that may be too much
     is_owed: bool = False  # so that the scheduler is not asked
-    alone: range | None = None  # if just this is to be read
+    is_alone: bool = False  # whether just what is unread is to be read, each gap by itself
 
 
 Rungs = Iterator[list[Attempt]]
@@ -52,16 +52,13 @@ class Ladder:
         emission, trials = self._emission, self._trials
         for guess in [trial.guess for trial in trials if trial.recognised_to or trial.job.chance == 1]:
             is_burst = emission.width is not None and emission.stop < trials.past.stop and self._is_new
-            if not is_burst or trials.is_untouched(emission):
-                yield [
-                    Attempt(
-                        guess, Effort.THOROUGH, trials.thorough_cost(guess, emission) * (guess.chance < 1)
-                    )
-                ]
-            if (
-                is_burst
-            ):  # a segment has one carrier and one level, which may be those of the bursts around it
-                yield [Attempt(guess, Effort.THOROUGH, alone=gap) for gap in trials.unread(emission)]
+            cost = trials.thorough_cost(guess, emission)
+            if FAMILIES[guess.modulation].modem.thorough_cost and (
+                not is_burst or trials.is_untouched(emission)
+            ):
+                yield [Attempt(guess, Effort.THOROUGH, cost * (guess.chance < 1))]
+            if is_burst:  # a segment has one carrier and one level, which may be those of other bursts
+                yield [Attempt(guess, Effort.THOROUGH, is_alone=True)]
 
     def _survey(self) -> Survey:
         """Of what no trial has heard."""
@@ -79,8 +76,9 @@ class Ladder:
             each._replace(chance=each.chance * (seen if each.prominence else unseen))
             for each in found.guesses
         ]
+        beneath = found.beneath and found.beneath._replace(chance=found.beneath.chance * seen)
         guesses += self._repertoire.named(emission) * is_whole
-        return found._replace(guesses=self._repertoire.best(guesses, trials.rate))
+        return found._replace(guesses=self._repertoire.best(guesses, trials.rate), beneath=beneath)
 
     def _guesses(self, guesses: Sequence[Guess]) -> Rungs:
         emission, best = self._emission, max((guess.chance for guess in guesses), default=0)
@@ -103,16 +101,17 @@ class Ladder:
                 yield [Attempt(trial.guess, Effort.FULL, VERSIONS * emission.length)]
 
     def _cleaned(self, found: Survey) -> Rungs:
-        cost, seeing = VERSIONS * self._emission.length, self._trials.seeing(self._emission)
-        yield [Attempt(trial.guess, Effort.CLEANED, cost) for trial in seeing if not trial.recognised_to]
+        """In modes that are only guessed."""
+        seeing = self._trials.seeing(self._emission)
+        yield [Attempt(trial.guess, Effort.EXCISED) for trial in seeing if not trial.recognised_to]
         if (best := found.beneath) and not seeing:
             # Trouble misleads about the modulation, but seldom about the baud.
             names = (
-                name
-                for name, family in FAMILIES.items()
-                if name == best.modulation or best.baud in family.bauds
+                name for name, each in FAMILIES.items() if name == best.modulation or best.baud in each.bauds
             )
-            yield [Attempt(best._replace(modulation=name), Effort.CLEANED, cost) for name in names]
+            yield [Attempt(best._replace(modulation=name), Effort.EXCISED) for name in names]
+            if best.chance > EXPECTED:
+                yield [Attempt(best, Effort.FULL, VERSIONS * self._emission.length)]
 
     def _quick(self, guess: Guess, best: float) -> Attempt:
         """A new emission is owed a reading in each of its likeliest modes."""

@@ -49,13 +49,14 @@ class Listener:
 
     def _try(self, attempt: Attempt, emission: Emission, turn: Turn) -> bool:
         """Whether it opened a trial that knows the signal."""
-        guess, effort, cost, is_owed, alone = attempt
+        guess, effort, cost, is_owed, is_alone = attempt
         job, trial = turn.job(guess, effort, emission), self.trials.of(guess)
         is_wanted = effort is Effort.QUICK or self._repertoire.mode(guess).framings
         if not (is_wanted and (is_owed or turn.allows(job, cost))):
             return False
-        if alone:
-            self.trials.probe(job, alone, emission, turn)
+        if is_alone:
+            for gap in self.trials.unread(emission):
+                self.trials.probe(job, gap, emission, turn)
         elif trial and effort in trial.job.effort:
             trial.wanted_until = max(trial.wanted_until, emission.stop)
         elif self.trials.passes_a_glance(job, emission, turn):

@@ -112,7 +112,9 @@ class Plot:
         for signal, place, height in zip(named, places, heights, strict=True):
             outcome = f"{signal.framing}, {counted(signal.frames, 'frame')}" if signal.frames else "no frames"
             axes.annotate(
-                f"{signal.modulation} {signal.baud:.0f} baud, {outcome}",
+                f"{signal.modulation} {signal.baud:.0f} baud, {outcome}"
+                if signal.baud
+                else signal.modulation,
                 (1, place),
                 (1.025, height),
                 xycoords="axes fraction",

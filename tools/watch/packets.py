@@ -24,7 +24,12 @@ class Packet(NamedTuple):
     @classmethod
     def of(cls, message: Message, most_bytes: int | None = None) -> Self:
         header, data = message.header, b"".join(message.payload)[:most_bytes]
-        return cls(data, frame_text(header.get("framing"), data), _alternatives(header.get("alternatives")))
+        frequency = hertz if isinstance(hertz := header.get("frequency"), int | float) else None
+        return cls(
+            data,
+            frame_text(header.get("framing"), data, frequency),
+            _alternatives(header.get("alternatives")),
+        )
 
 
 def _alternatives(listed: object) -> list[Alternative]:
