@@ -110,9 +110,8 @@ class DaemonSettings(ServiceSettings):
 
     def receiver_for(self, stream: str, channels: int, sample_rate: float | None) -> ReceiverSettings:
         """A stream's settings, completed by what its messages say."""
-        settings = self.streams.get(stream) or self.streams.get(
-            stream.removesuffix(RIGHT_SUFFIX), self.receiver
-        )
+        name = stream if stream in self.streams else stream.removesuffix(RIGHT_SUFFIX)
+        settings = self.streams.get(name, self.receiver)
         if isinstance(settings, str):
             raise SettingsError(f"it needs a [streams.NAME] table to complete the settings: {settings}")
         # Symbols need no rate, and a change in it must not disturb them.

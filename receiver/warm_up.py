@@ -31,14 +31,14 @@ def warm_up(settings: ReceiverSettings) -> None:
 
 def _all_modes(settings: ReceiverSettings) -> tuple[Mode, ...]:
     """And the search's own kernels are called."""
-    samples = np.random.default_rng(0).standard_normal((4 * SAMPLES, settings.channels), np.float32)
-    if settings.channels == 2:  # FM by noise, strong enough for its key clicks to be sought
-        wave = turn_back(np.ones(len(samples), np.complex64), samples[:, 0].cumsum(dtype=float) / 20)
-        samples += 30 * wave.view(np.float32).reshape(-1, 2)
-    receiver = Receiver.of(
-        replace(settings, modulation="auto", satellite=None, sample_rate=2 * RATE, carrier=None)
-    )
-    receiver.process(samples)
+    samples = np.random.default_rng(0).standard_normal((8 * SAMPLES, settings.channels), np.float32)
+    if settings.channels == 2:  # a burst of FM by noise, strong enough for its key clicks to be sought
+        wave = turn_back(
+            np.ones(4 * SAMPLES, np.complex64), samples[: 4 * SAMPLES, 0].cumsum(dtype=float) / 200
+        )
+        samples[2 * SAMPLES : 6 * SAMPLES] += 30 * wave.view(np.float32).reshape(-1, 2)
+    search = replace(settings, modulation="auto", satellite=None, sample_rate=2 * RATE, carrier=None)
+    (receiver := Receiver.of(search)).process(samples)
     receiver.flush()
     return tuple(
         Mode(name, BAUD, settings.framings_to_try or each.framings) for name, each in FAMILIES.items()

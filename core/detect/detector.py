@@ -108,7 +108,7 @@ class _Cut:
             self._found = [box for box in self._found if box not in fragments] + [_Box(*flash[:2])]
 
     def _bursts_made_whole(self) -> list[_Box]:
-        """A short burst's spectrum is ragged, and much of it is a preamble's lines. Its occupied band is truer."""
+        """A short burst's spectrum is ragged, and much of it is a preamble's lines, which were levelled."""
         waiting, wholes = sorted(self._found, key=lambda box: -box.extent.power), list[_Box]()
         while waiting:
             box = waiting.pop(0)

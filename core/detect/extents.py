@@ -88,7 +88,7 @@ def occupied(power: Doubles, extent: Extent, bins: range) -> Extent:
 
 
 def _across_claims(power: Doubles, extent: Extent, background: Doubles) -> Extent:
-    """Something narrow and strong on top of a wide signal claims that as its skirt. But a skirt is not flat."""
+    """Something narrow and strong on top of a wide signal claims it as a skirt. But a skirt is not flat."""
     if extent.level < LEVELS[-1] or background[extent.low : extent.high].max() < 2:
         return extent
     first, last = max(extent.low - 8 * extent.width, 0), min(extent.high + 8 * extent.width, len(power))

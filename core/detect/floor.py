@@ -56,7 +56,7 @@ def _opened(means: Doubles, width: float, spread: float) -> Doubles:
     # An opening rests on the noise's dips, and so lies too low. The quiet blocks nearby say by how much.
     ratios = means / opened
     quiet = (ratios >= 1) & (ratios < 1 + 6 * spread)
-    opened *= (_around(ratios * quiet, reach).sum(1) + 1) / (_around(quiet * 1.0, reach).sum(1) + 1)
+    opened *= (_around(ratios * quiet, reach).sum(1) + 1) / (_around(quiet.astype(float), reach).sum(1) + 1)
     return opened
 
 

@@ -19,7 +19,7 @@ def block_for(sample_rate: float) -> int:
 def blank(interleaved: Floats, block: int) -> int:
     """In place; returns how many samples. Bursts and keyed pulses stay as they are.
 
-    The usual power is that of the louder side. The first and the last block have only one, and are left alone.
+    The usual power is that of the louder side. The first and the last block have only one, and are spared.
     """
     count = len(interleaved) // (2 * block)
     means, peaks = np.empty(count), np.empty(count)

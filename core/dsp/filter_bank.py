@@ -51,7 +51,8 @@ class Step(NamedTuple):
         return [range(first, min(first + BATCH, count)) for first in range(0, count, BATCH)]
 
     def mean(self, by_batch: Doubles) -> Doubles:
-        return np.array([len(rows) / len(self.spectra) for rows in self.batches]) @ by_batch
+        mean: Doubles = np.array([len(rows) / len(self.spectra) for rows in self.batches]) @ by_batch
+        return mean
 
     @property
     def stop(self) -> int:
@@ -71,7 +72,7 @@ class FilterBank:
     """The forward half. Row r stands for the `hop` samples in its middle."""
 
     def __init__(self, sample_rate: float, keeps_sparks: bool = False) -> None:
-        """Sparks are blanked. In a narrow band that costs symbols, so the channels may be left to mend them."""
+        """Sparks are blanked. In a narrow band that costs symbols, so they may be kept for mending."""
         wanted = max(round(sample_rate / BIN_HZ), SMALLEST)
         self.size = 2 * GRID * int(fft.next_fast_len(-(-wanted // (2 * GRID)), real=True))
         self.hop, self.bin_hz = self.size * 3 // 4, sample_rate / self.size

@@ -25,7 +25,7 @@ class Channel:
     def __init__(
         self, number: int, emission: Emission, bank: FilterBank, origin: int, is_whole: bool
     ) -> None:
-        """`origin` is the input sample at which the bank's row 0 starts. Sparks are mended best if it `is_whole`."""
+        """`origin` is the input sample where row 0 starts. Sparks are mended best if it `is_whole`."""
         self._wide, self._hop, self._bin_hz, self._origin = bank.size, bank.hop, bank.bin_hz, origin
         self.low, self.high = _edges(emission)
         self._row_seconds = bank.hop / bank.size / bank.bin_hz
@@ -100,7 +100,7 @@ class Channel:
     def _passband(
         self, low: float, high: float, guard: float, others: list[Emission], floor: Doubles
     ) -> Passband:
-        """Something narrow close by may as well lie on the signal, and hide its true edge. Cleaning takes it."""
+        """Something narrow close by may lie on the signal, and hide its true edge. It is left to cleaning."""
         width, centre = high - low, (low + high) / 2
         neighbours = [
             each
@@ -136,5 +136,5 @@ def _are_two(one: Emission, other: Emission) -> bool:
 
 def _size_for(bins: float) -> int:
     """Sizes go up by a half and by a third in turn, which transform quickly."""
-    octave = SMALLEST * 2 ** max(math.floor(math.log2(bins / SMALLEST)), 0)
+    octave: int = SMALLEST * 2 ** max(math.floor(math.log2(bins / SMALLEST)), 0)
     return next(size for size in (octave, octave * 3 // 2, octave * 2) if size >= bins)

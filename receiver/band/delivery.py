@@ -30,7 +30,8 @@ class Tuning:
     def hertz(self, offset: float | None, index: float) -> float | None:
         if offset is None:
             return None
-        return round(offset + float(np.interp(index, *zip(*self.path, strict=True))), 1)
+        indices, tunings = np.array(self.path).T
+        return round(offset + float(np.interp(index, indices, tunings)), 1)
 
     def inward(self, emission: Emission) -> Emission:
         start, stop = (max(round((index - self.origin) / self.factor), 0) for index in emission[:2])

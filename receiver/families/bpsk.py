@@ -24,7 +24,7 @@ def _fits_audio(view: View, baud: float) -> float:
 
 
 def _bears_out(symbols: Symbols, measures: Measures, emission: Emission) -> bool:
-    """QPSK opens the eye too, but not with an empty Q. So does MSK, but with one of its tones as the carrier."""
+    """QPSK opens the eye too, but not with an empty Q. So does MSK, but about one of its tones."""
     noise = 10 ** (-min(measures.snr_db, 15) / 10) / 2
     off_centre = 0 if emission.centre is None else abs((measures.carrier or 0) - emission.centre)
     return float(np.square(symbols.values[:, 1]).mean()) < 3 * noise and off_centre < measures.baud / 6

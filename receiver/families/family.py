@@ -73,8 +73,8 @@ class Family:
                     prior = 0.5 + self.bauds[each] if is_usual else ODD_BAUD
                     chance = share * weight * prior * fit**0.25 / (1 + math.exp((needed - prominence) / 1.5))
                     yield Guess(chance, self.name, each, prominence)
-        fit = partial(self.fits_audio, view) if view.is_audio else partial(self.fit, view.emission)
-        priors = {baud: UNSEEN * math.sqrt(share) * fit(baud) for baud, share in self.bauds.items()}
+        suits = partial(self.fits_audio, view) if view.is_audio else partial(self.fit, view.emission)
+        priors = {baud: UNSEEN * math.sqrt(share) * suits(baud) for baud, share in self.bauds.items()}
         for baud in (mode.baud for mode in met if mode.modulation == self.name):
             priors[baud] = EXPECTED * self.fit(view.emission, baud) ** 0.5
         for baud, prior in priors.items():

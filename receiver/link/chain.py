@@ -1,4 +1,4 @@
-"""The receive chain of one mode: tuned, cleaned and demodulated a segment at a time, then decided and framed."""
+"""The receive chain of one mode: tuned, cleaned and demodulated by segments, then decided and framed."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -59,7 +59,7 @@ class Chain:
         is_tuned = settings.searches and settings.channels == 2
         self.tuner = Tuner(mode.baud, rate, settings.channels, 0 if is_tuned else settings.carrier or 0)
         self._modem = modem(mode.baud, self._rate / self.tuner.factor, Effort.THOROUGH in effort)
-        # In a search a damaged frame meets only its own framing, so each may risk as much as if it were alone.
+        # In a search a damaged frame meets only its own framing, so each may risk as much as if alone.
         risk = RISK * (len(mode.framings) if settings.searches else 1)
         self.framer = Framer(framing, risk) if (framing := mode.framing) else None
         self.reader = SegmentReader(self._modem, settings.channels, framing, effort)

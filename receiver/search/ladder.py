@@ -15,7 +15,7 @@ from pfdemod.receiver.search.survey import Survey, survey
 from pfdemod.receiver.search.trials import Trials
 from pfdemod.receiver.search.turn import Turn
 
-# Shares of a chance. What a known signal leaves is mostly its own preamble and the noise. And a lasting signal
+# Shares of a chance. What a known signal leaves is mostly its own preamble and the noise. A lasting signal
 # that still shows no line is likelier a spur.
 REST, STILL_UNSEEN = 0.15, 0.25
 STRONG = 100  # an Es/N0 at which a quick reading has seen all that there is

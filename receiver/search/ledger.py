@@ -45,7 +45,7 @@ class Ledger:
         admitted = []
         for each, its_mode in *believed, (frame, mode):
             if self._given.fresh([each]):
-                source.add_frame(each, its_mode)
+                source.add_frame(each := source.settled(each), its_mode)
                 admitted.append(each)
                 bare = Mode(its_mode.modulation, its_mode.baud)
                 self.met = list(dict.fromkeys((bare, *self.met)))[:MOST_MET]

@@ -1,4 +1,4 @@
-"""Which of the dear work is worth doing. Costs count samples and times count input, so results can be repeated.
+"""Which of the dear work is worth doing. Costs and times count samples, so results can be repeated.
 
 Each job may waste samples in proportion to its chance of a frame, and its waste is slowly forgiven: a token
 bucket. So what cannot be read is soon left alone, and takes nothing from any other job. Under load, a price

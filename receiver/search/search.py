@@ -77,12 +77,16 @@ class Search(Decoder):
         """Copies of the front and the listeners are flushed, and nothing is entered anywhere."""
         hopeless = {number for number, post in self._posts.items() if post.listener.is_hopeless}
         posts = deepcopy({number: post for number, post in self._posts.items() if number not in hopeless})
-        frames = []
+        frames: list[Frame] = []
         for look in deepcopy(self._front).flush():
             deliveries = [each for each in look.deliveries if each.tuning.number not in hopeless]
             for post, turn in self._hear(deliveries, posts, self._ledger.find):
                 found = (frame for each in turn.findings for frame in each.frames)
-                frames += (post.tuning.outward(each) for each in found if is_believed(each, post.source))
+                frames += (
+                    post.tuning.outward(post.source.settled(each))
+                    for each in found
+                    if is_believed(each, post.source)
+                )
         frames = [each for each in frames if each.input_stop > since - MARGIN * self._rate / (each.baud or 1)]
         self._state = "locked" if frames else self._state
         return sorted(frames, key=lambda frame: (frame.input_index, -frame.evidence))

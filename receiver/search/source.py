@@ -12,7 +12,7 @@ from pfdemod.core.identify.words import recurring_word
 from pfdemod.protocols.framings.registry import framing_of
 from pfdemod.receiver.link.gauges import Measures
 from pfdemod.receiver.mode import Mode
-from pfdemod.receiver.output import Frame, Signal
+from pfdemod.receiver.output import Alternative, Frame, Signal
 
 DRIFT_HZ_PER_S = 250  # a low orbit's, overhead, at 435 MHz
 FARTHEST_HZ = 10_000  # that a signal is taken to have moved in a pause: less than a channel's spacing
@@ -44,6 +44,7 @@ class Source:
         self._weight = emission.energy
         self._readings: dict[str, Reading] = {}  # by their flags, the newest last
         self.doubted: dict[str, tuple[Frame, Mode]] = {}  # by framing: one that a second would bear out
+        self._undoubted: set[str] = set()  # the framings of frames that had no alternative
         self.clocked: range | None = None
         self.is_on_off = False
 
@@ -59,6 +60,15 @@ class Source:
     @property
     def framings(self) -> set[str]:
         return {framing.name for each in self._readings.values() for framing in each.mode.framings}
+
+    def settled(self, frame: Frame) -> Frame:
+        """A doubt between several readings is over if just one of their framings has been used here."""
+        readings = Alternative(frame.data, frame.framing_full), *frame.alternatives
+        usual = [each for each in readings if each.framing_full in self._undoubted]
+        if len(usual) != 1:
+            return frame
+        data, full = usual[0]
+        return replace(frame, data=data, framing=framing_of(full).name, framing_full=full, alternatives=())
 
     def distance(self, emission: Emission) -> float:
         """Below 1 if it may have come from here."""
@@ -82,6 +92,7 @@ class Source:
         rounded = tried.baud if abs(baud / tried.baud - 1) < SAME_BAUD else float(f"{baud:.3g}")
         mode = Mode(tried.modulation, rounded, (framing_of(frame.framing_full),))
         span = range(frame.input_index, frame.input_stop)
+        self._undoubted.update([] if frame.alternatives else [frame.framing_full])
         self._renew(mode, Measures(baud, frame.carrier, frame.snr_db or 0), span).frames += 1
 
     def add_eye(self, tried: Mode, measures: Measures, span: range, bits: Bits) -> None:
@@ -100,7 +111,7 @@ class Source:
         level_db = level and round(10 * math.log10(level), 1)
         name = "carrier" if is_line else "ook" if self.is_on_off else "unknown"
         bare = Signal(centre and round(centre, 1), name, None, None, None, 0, "", None, 0, width, level_db)
-        if not kept and (span := self.clocked if centre is None else range(last)):
+        if not kept and (span := self.clocked if centre is None else range(last - 1, last)):
             return [replace(bare, heard_age=self._age(span, now))]
         return [self._signal(bare, each, now) for each in kept]
 
