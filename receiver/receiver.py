@@ -30,7 +30,7 @@ class Receiver:
     sample_rate: samples a second
     channels:    reals in a sample: 1 is audio, 2 is I/Q, 4 is two antennas
     modulation:  "afsk", "fsk", "bpsk" or "dbpsk"
-    baud:        symbols a second, to within 4%
+    baud:        symbols a second, to within 6%
     carrier:     where to look in a wide band, in Hz from its centre
     framing:     such as "ax25" or "ccsds-rs:frame-size=114"; or the table of a TOML description
     scrambler:   "g3ruh"

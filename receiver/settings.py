@@ -20,7 +20,7 @@ NARROW_RATE = 192_000  # up to which a whole input is one channel
 MIN_SAMPLES_PER_SYMBOL = 2
 MAX_SAMPLES_PER_SYMBOL = 1_000_000
 MIN_AFSK_RATE = 6000
-BAUD_TOLERANCE = 0.04
+BAUD_TOLERANCE = 0.06
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,9 +7,11 @@ import numpy as np
 
 from pfdemod.core.cleaning import versions
 from pfdemod.core.decision import demodulator
+from pfdemod.core.detect.emission import Emission
 from pfdemod.core.dsp.clock import sample_at
 from pfdemod.core.dsp.lines import turn_back
 from pfdemod.receiver.families.registry import FAMILIES
+from pfdemod.receiver.families.survey import survey
 from pfdemod.receiver.mode import Mode
 from pfdemod.receiver.receiver import Receiver
 from pfdemod.receiver.settings import ReceiverSettings
@@ -53,6 +55,8 @@ def _warm_up_link(receiver: Receiver) -> None:
     receiver.flush()
     modem = FAMILIES[settings.modes[0].modulation].modem
     modem.warm_up()
+    heard = noise[:, 0].copy() if settings.channels == 1 else noise.view(np.complex64)[:, 0].copy()
+    survey(heard, RATE, Emission(0, SAMPLES), [])  # for its hints
     modem(SLOW_BAUD, RATE / 8).recover(noise[:, 0].copy())
 
     # A keyed tone and some clicks take cleaning through all of its kernels.

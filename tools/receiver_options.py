@@ -13,7 +13,7 @@ from pfdemod.tools.link_options import FRAMING, FRAMING_HELP, SATELLITE
 
 _FLAGS: dict[str, tuple[Any, str]] = {
     "modulation": (Modulation, "How the signal is keyed. Unless given, a recording or a radio is searched."),
-    "baud": (float, "Symbols a second, to within 4%."),
+    "baud": (float, "Symbols a second, to within 6%."),
     "sample_rate": (float, "Samples a second. It overrides a file's header, but not a message's."),
     "carrier": (float, "Where to look for the signal, in Hz from the centre of a wide I/Q band."),
     "framing": (FRAMING, f"Find frames. {FRAMING_HELP}"),

@@ -12,7 +12,7 @@ from pfdemod.core.dsp.smoothing import TINY, local_power
 from pfdemod.core.dsp.spectrum import OVERSAMPLING, Spectrum
 from pfdemod.core.jit import summing_kernel
 
-MAX_CLOCK_ERROR = 0.048
+MAX_CLOCK_ERROR = 0.062  # all that a line of one sample for each GROUP can tell
 GROUP = 8  # symbols to one sample of the line
 LEVEL_SPAN = 32  # symbols
 HOP, SPANS = 32, (512, 128, 32, 8)  # samples of the line

@@ -30,7 +30,7 @@ class Stretch(NamedTuple):
 
     start: int  # input samples
     stop: int
-    symbols: Symbols
+    piece: Piece
     decisions: Decisions
     frames: list[Frame]
     presence: Presence  # by the eye alone
@@ -114,7 +114,7 @@ class Chain:
             frames = list(map(self._described, heard, measures))
             signs = (framer.saw_idle, framer.saw_sync) if framer else (False, False)
             judged = self._judge(piece.symbols, heard)
-            stretch = Stretch(span.start, span.stop, piece.symbols, out, frames, *judged, *signs)
+            stretch = Stretch(span.start, span.stop, piece, out, frames, *judged, *signs)
             self.gauges.see(piece, measures[-1] if measures else None, stretch.is_present)
             if framer and not stretch.is_present:
                 framer.lose_signal()

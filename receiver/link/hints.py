@@ -5,11 +5,13 @@ from enum import IntEnum, auto
 
 import numpy as np
 
-from pfdemod.core.arrays import Floats
 from pfdemod.core.dsp.presence import Presence
 from pfdemod.protocols.framings.ax25.idle_flags import IdleFlags
 from pfdemod.protocols.hints import Hint, HintKind
 from pfdemod.receiver.link import silence
+from pfdemod.receiver.link.chain import Stretch
+from pfdemod.receiver.link.lookout import Lookout
+from pfdemod.receiver.link.tuner import Tuner
 from pfdemod.receiver.mode import Mode
 from pfdemod.receiver.settings import ReceiverSettings
 
@@ -20,6 +22,7 @@ class Clue(IntEnum):
     """The later, the more telling."""
 
     OTHER_RATE = auto()
+    OTHER_BAUD = auto()
     NO_FRAMES = auto()
     OTHER_FLAGS = auto()
     FLAGS = auto()
@@ -29,8 +32,9 @@ class Clue(IntEnum):
 class Hints:
     """Times are in seconds of signal."""
 
-    def __init__(self, settings: ReceiverSettings, mode: Mode, reach_hz: float) -> None:
-        self._settings, self._mode, self._reach_hz = settings, mode, reach_hz
+    def __init__(self, settings: ReceiverSettings, mode: Mode, tuner: Tuner) -> None:
+        self._settings, self._mode, self._reach_hz = settings, mode, tuner.reach
+        self._lookout, self._other_baud = Lookout(mode.baud, (settings.sample_rate or 1) / tuner.factor), 0.0
         markers = [each.marker() for each in mode.framings]
         self._scrambled = [each.scrambled for each in markers if isinstance(each, IdleFlags)]  # of its AX.25
         self._clues: dict[Clue, float] = {}  # when each was last seen
@@ -41,21 +45,27 @@ class Hints:
         self._success = self._now = self._now + seconds
         self._clues.clear()
 
-    def see_failure(
-        self, seconds: float, soft: Floats, found: Presence, saw_flags: bool, saw_sync: bool
-    ) -> None:
+    def see_failure(self, seconds: float, stretch: Stretch) -> None:
         follows_success, self._now = self._now == self._success, self._now + seconds
         if follows_success:
             return  # it holds the end of that transmission
-        if saw_sync:
+        if stretch.saw_sync:
             self._clues[Clue.SYNC_WORDS] = self._now
-        elif saw_flags:
+        elif stretch.saw_idle:
             self._clues[Clue.FLAGS] = self._now
-        elif found is Presence.SIGNAL:
-            other = any(len(IdleFlags(not each).push((soft > 0).view(np.uint8))) for each in self._scrambled)
+        elif stretch.presence is Presence.SIGNAL:
+            bits = (stretch.piece.symbols.soft > 0).view(np.uint8)
+            other = any(len(IdleFlags(not each).push(bits)) for each in self._scrambled)
             self._clues[Clue.OTHER_FLAGS if other else Clue.NO_FRAMES] = self._now
-        elif found is Presence.OTHER_RATE:
+        elif self._is_time_to_look and (baud := self._lookout.other_baud(stretch.piece)):
+            self._clues[Clue.OTHER_BAUD], self._other_baud = self._now, baud
+        elif stretch.presence is Presence.OTHER_RATE:
             self._clues[Clue.OTHER_RATE] = self._now
+
+    @property
+    def _is_time_to_look(self) -> bool:
+        """A survey costs several segments, so neither a short pause nor a fresh clue gets one."""
+        return self._now - max(self._success, self._clues.get(Clue.OTHER_BAUD, -math.inf) - NOW / 2) > NOW
 
     def hint(self) -> Hint | None:
         if not self._now or self._now - self._success < NOW:
@@ -104,8 +114,9 @@ class Hints:
                 opening = "flags" if self._scrambled else "sync word"
                 told = "--satellite" if self._settings.satellite else "--modulation and --framing"
                 return f"a signal at this baud, but no {opening} and no frame. Check {told}."
-            case Clue.OTHER_RATE:
+            case Clue.OTHER_RATE | Clue.OTHER_BAUD:
+                near = f" It seems to be at {self._other_baud:g}." if clue is Clue.OTHER_BAUD else ""
                 return (
-                    f"a signal, but not at {self._mode.baud:g} baud. Check --baud, --sample-rate and "
+                    f"a signal, but not at {self._mode.baud:g} baud.{near} Check --baud, --sample-rate and "
                     "--channels: stereo that is read as mono runs at half its speed."
                 )

@@ -27,7 +27,7 @@ class Link(Decoder):
         self._settings, self._chain = settings, Chain(settings, mode, settings.sample_rate, index)
         self._rate, self._period = settings.sample_rate, self._chain.period
         self.demodulator = self._chain.decision.demodulator
-        self._hints, self._outbox = Hints(settings, mode, self._chain.tuner.reach), Outbox()
+        self._hints, self._outbox = Hints(settings, mode, self._chain.tuner), Outbox()
         self._present: bool | None = None  # whether the newest symbols hold a signal
         self._begin(index, round(index / self._period))
 
@@ -108,9 +108,7 @@ class Link(Decoder):
             if each.is_vouched or (each.is_present and not self._chain.framer):
                 self._hints.see_success(seconds)
             else:
-                self._hints.see_failure(
-                    seconds, each.symbols.soft, each.presence, each.saw_idle, each.saw_sync
-                )
+                self._hints.see_failure(seconds, each)
 
 
 def as_samples(samples: ArrayLike, labels: ArrayLike | None, channels: int) -> NDArray[Any]:

@@ -8,10 +8,10 @@ import numpy as np
 from pfdemod.core.identify.keying import is_on_off
 from pfdemod.receiver.families.family import EXPECTED, LIKELY, Guess, snr_at
 from pfdemod.receiver.families.registry import FAMILIES
+from pfdemod.receiver.families.survey import Survey, survey
 from pfdemod.receiver.link.reading import Effort
 from pfdemod.receiver.search.backlog import Piece
 from pfdemod.receiver.search.repertoire import Repertoire
-from pfdemod.receiver.search.survey import Survey, survey
 from pfdemod.receiver.search.trials import Trials
 from pfdemod.receiver.search.turn import Turn
 

@@ -14,7 +14,7 @@ MOST_GUESSES = 6
 
 def is_same(one: Guess | Mode, other: Guess | Mode) -> bool:
     """Whether a link for one would hear the other."""
-    return one.modulation == other.modulation and abs(one.baud / other.baud - 1) < BAUD_TOLERANCE * 3 / 4
+    return one.modulation == other.modulation and abs(one.baud / other.baud - 1) < BAUD_TOLERANCE / 2
 
 
 class Repertoire:

@@ -108,8 +108,8 @@ class Trial:
         """A sequence search opens its eye on anything strong, so that needs a framing's word too."""
         if self.chain.reader.is_dear and not stretch.is_recognised:
             return
-        for rows in open_eyes(stretch.symbols.times, stretch.symbols.soft):
-            measures = self.chain.gauges.measure(symbols := stretch.symbols.rows(rows.start, rows.stop))
+        for rows in open_eyes(stretch.piece.symbols.times, stretch.piece.symbols.soft):
+            measures = self.chain.gauges.measure(symbols := stretch.piece.symbols.rows(rows.start, rows.stop))
             least_db = min(
                 10 * math.log10(snr_at(self.emission, measures.baud) or 1) - MOST_LOSS_DB, WIDE_OPEN_DB
             )
