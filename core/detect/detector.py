@@ -102,9 +102,11 @@ class _Cut:
 
     def _take_flash(self, flash: Flash) -> None:
         """In place of its fragments. But if one box is most of it, the rest is only that one's splatter."""
-        met = [box for box in self._found if _meet(box.rows, flash.rows) and box.extent.gap(flash.extent) < 0]
-        if all(flash.share_in(box.extent) < MOST for box in met):
-            fragments = [box for box in met if len(box.rows) <= 2 * MOST_ROWS]
+        during = [box for box in self._found if _meet(box.rows, flash.rows)]
+        if not any(flash.share_in(box.extent) > MOST or flash.may_leak_from(box.extent) for box in during):
+            fragments = [
+                box for box in during if len(box.rows) <= MOST_ROWS and box.extent.gap(flash.extent) < 0
+            ]
             self._found = [box for box in self._found if box not in fragments] + [_Box(*flash[:2])]
 
     def _bursts_made_whole(self) -> list[_Box]:

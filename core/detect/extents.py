@@ -157,7 +157,7 @@ def _mean(sums: Doubles, middle: int, span: int) -> float:
 
 @kernel
 def _claim(power: Doubles, background: Doubles, low: int, high: int) -> None:
-    """A skirt is what both sides have alike, and it only falls."""
+    """A skirt is what both sides have alike, and it falls nearly as 1/f², or faster."""
     reach, span = SKIRT_REACH * (high - low), max((high - low) // 2, FINEST)
     first, last = max(low - reach, 0), min(high + reach, len(power))
     sums = np.zeros(last - first + 1)
@@ -166,6 +166,7 @@ def _claim(power: Doubles, background: Doubles, low: int, high: int) -> None:
     background[low:high] = np.inf
     skirt = np.inf
     for away in range(reach):
+        skirt *= 1 - 1.5 / (away + 1 + span)
         sides = low - 1 - away, high + away
         for k in sides:
             if first <= k < last:

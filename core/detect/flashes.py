@@ -17,6 +17,7 @@ from pfdemod.core.jit import summing_kernel
 
 BLOCK = 128  # bins
 FEWEST_BLOCKS, MOST_ROWS = 3, 6
+LEAK_MARGIN = 5
 RAISED = 0.7  # over the usual power, in each of those blocks. Less could not be read
 
 
@@ -24,6 +25,11 @@ class Flash(NamedTuple):
     rows: range
     extent: Extent
     profile: Doubles  # the level in each of its blocks
+
+    def may_leak_from(self, other: Extent) -> bool:
+        """Without a window, a signal spreads as 1/f²."""
+        bins = max(self.extent.gap(other), BLOCK / 2)
+        return self.extent.level < LEAK_MARGIN * other.power / (2 * (np.pi * bins) ** 2)
 
     def share_in(self, other: Extent) -> float:
         """Of its power."""

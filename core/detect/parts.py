@@ -87,8 +87,10 @@ def _adjoins(part: Extent, whole: Extent, bin_hz: float) -> bool:
 
 
 def _has_no_valley(one: Extent, other: Extent, power: Doubles) -> bool:
+    """Nor a third signal."""
     between = power[min(one.high, other.high) : max(one.low, other.low)]
-    return len(between) > 0 and float(np.median(between)) - 1 > min(one.level, other.level) / 5
+    lower, higher = sorted((one.level, other.level))
+    return len(between) > 0 and bool(np.median(between) - 1 > lower / 5 and between.mean() < higher)
 
 
 def _alternate(one: Extent, other: Extent, patch: Patch) -> bool:

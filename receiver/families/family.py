@@ -59,7 +59,7 @@ class Family:
 
     def guesses(self, view: View, met: Iterable[Mode]) -> Iterator[Guess]:
         """By its cyclic lines; and since a code reads a signal that is too weak for one, by its width."""
-        lines = self.clock_lines(view)
+        lines = [line for line in self.clock_lines(view) if line.prominence > 0]
         highest = max((line.prominence for line in lines), default=1)
         for baud, prominence in lines:
             is_harmonic = any(
@@ -72,7 +72,8 @@ class Family:
                     needed = AT_A_USUAL_BAUD if is_usual and share == 1 else BEYOND_NOISE
                     prior = 0.5 + self.bauds[each] if is_usual else ODD_BAUD
                     chance = share * weight * prior * fit**0.25 / (1 + math.exp((needed - prominence) / 1.5))
-                    yield Guess(chance, self.name, each, prominence)
+                    doubt = 1 if prominence > BEYOND_NOISE else self._unseen(view, each) ** 0.25
+                    yield Guess(chance * doubt, self.name, each, prominence)
         suits = partial(self.fits_audio, view) if view.is_audio else partial(self.fit, view.emission)
         priors = {baud: UNSEEN * math.sqrt(share) * suits(baud) for baud, share in self.bauds.items()}
         for baud in (mode.baud for mode in met if mode.modulation == self.name):

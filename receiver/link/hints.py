@@ -22,8 +22,8 @@ class Clue(IntEnum):
     """The later, the more telling."""
 
     OTHER_RATE = auto()
-    OTHER_BAUD = auto()
     NO_FRAMES = auto()
+    OTHER_BAUD = auto()
     OTHER_FLAGS = auto()
     FLAGS = auto()
     SYNC_WORDS = auto()
@@ -53,19 +53,19 @@ class Hints:
             self._clues[Clue.SYNC_WORDS] = self._now
         elif stretch.saw_idle:
             self._clues[Clue.FLAGS] = self._now
+        elif self._is_time_to_look and (baud := self._lookout.other_baud(stretch.piece)):
+            self._clues[Clue.OTHER_BAUD], self._other_baud = self._now, baud
         elif stretch.presence is Presence.SIGNAL:
             bits = (stretch.piece.symbols.soft > 0).view(np.uint8)
             other = any(len(IdleFlags(not each).push(bits)) for each in self._scrambled)
             self._clues[Clue.OTHER_FLAGS if other else Clue.NO_FRAMES] = self._now
-        elif self._is_time_to_look and (baud := self._lookout.other_baud(stretch.piece)):
-            self._clues[Clue.OTHER_BAUD], self._other_baud = self._now, baud
         elif stretch.presence is Presence.OTHER_RATE:
             self._clues[Clue.OTHER_RATE] = self._now
 
     @property
     def _is_time_to_look(self) -> bool:
         """A survey costs several segments, so neither a short pause nor a fresh clue gets one."""
-        return self._now - max(self._success, self._clues.get(Clue.OTHER_BAUD, -math.inf) - NOW / 2) > NOW
+        return self._now - max(self._success, self._clues.get(Clue.OTHER_BAUD, -math.inf) - NOW * 3 / 4) > NOW
 
     def hint(self) -> Hint | None:
         if not self._now or self._now - self._success < NOW:

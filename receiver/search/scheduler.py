@@ -14,6 +14,7 @@ from pfdemod.receiver.link.reading import Effort
 
 ALLOWANCE = 60_000  # samples a second, for a job that is sure of a frame: under 1% of a core
 PATIENCE = 40  # seconds' worth of that, which it has to begin with
+SLOWEST = 8  # by which the allowance may shrink. It halves each time that a job runs dry
 REPAID = 6  # times its cost, that a frame earns for its job
 BUDGET = 15_000_000  # samples a second for all jobs: about a core and a half
 BUSY = 0.3  # of that
@@ -61,10 +62,14 @@ class Scheduler:
         return job.chance > self._load - 1
 
     def charge(self, job: Job, cost: float, has_gained: bool) -> None:
-        waste, _ = self._waste.get(job.key, (0, 0))
         self._load += cost / (BUDGET * LOAD_SECONDS)
-        waste = min(waste, -REPAID * cost) if has_gained else waste + cost
-        self._waste[job.key] = waste, ALLOWANCE * job.chance
+        allowance = ALLOWANCE * job.chance
+        waste, rate = self._waste.get(job.key, (0, allowance))
+        if has_gained:
+            self._waste[job.key] = min(waste, -REPAID * cost), allowance
+        else:
+            runs_dry = waste < PATIENCE * allowance <= waste + cost
+            self._waste[job.key] = waste + cost, max(rate / 2, allowance / SLOWEST) if runs_dry else rate
 
     def advance(self, seconds: float) -> None:
         self._load *= math.exp(-seconds / LOAD_SECONDS)

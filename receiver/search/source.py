@@ -33,6 +33,14 @@ class Reading:
     frames: int = 0
     bits: Bits = field(default_factory=lambda: np.empty(0, np.uint8))
 
+    def is_twin_of(self, other: "Reading") -> bool:
+        """Whether another modem has read the same kind of frames."""
+        ours, theirs = self.mode, other.mode
+        is_alike = (
+            ours.framings[0].name == theirs.framings[0].name and abs(ours.baud / theirs.baud - 1) < SAME_BAUD
+        )
+        return is_alike and ours.modulation != theirs.modulation
+
     @cached_property
     def word(self) -> str | None:
         return recurring_word(self.bits)
@@ -100,12 +108,15 @@ class Source:
         reading.bits = np.concatenate((reading.bits, bits))[-KEPT_BITS:]
 
     def signals(self, now: int) -> list[Signal]:
-        """A wrong modem may open an eye too. So a reading without frames stands only if it was the best."""
+        """A wrong modem may open an eye too, and even give frames. The one with the best eye stands for all."""
         kept: list[Reading] = []
-        for each in sorted(self._readings.values(), key=lambda each: (-each.frames, -each.measures.snr_db)):
-            if each.frames or not (
-                self.is_on_off or any(self._meet(each.span, other.span) for other in kept)
-            ):
+        for each in sorted(
+            self._readings.values(), key=lambda each: (not each.frames, -each.measures.snr_db)
+        ):
+            better = [k for k, other in enumerate(kept) if self._meet(each.span, other.span)]
+            if twins := [k for k in better if each.frames and each.is_twin_of(kept[k])]:
+                kept[twins[0]] = replace(kept[twins[0]], frames=kept[twins[0]].frames + each.frames)
+            elif each.frames or not (better or self.is_on_off):
                 kept.append(each)
         _, last, centre, width, level, is_line, _ = self.emission
         level_db = level and round(10 * math.log10(level), 1)

@@ -5,7 +5,7 @@ import pytest
 from scipy import signal
 
 from pfdemod.core.modems.modem import concatenated
-from pfdemod.core.modems.registry import MODEMS
+from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.core.simulation.waveforms import Waveform, modulate
 from pfdemod.receiver.link.reading import SegmentReader
 from pfdemod.receiver.link.segments import SegmentJoiner
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 def recover(wave, samples, carrier=0):
     tuner = Tuner(wave.baud, wave.sample_rate, samples.shape[1], carrier)
-    modem = MODEMS[wave.modulation](wave.baud, wave.sample_rate / tuner.factor)
+    modem = FAMILIES[wave.modulation].modem(wave.baud, wave.sample_rate / tuner.factor)
     joiner = SegmentJoiner(modem, samples.shape[1], SegmentReader(modem, samples.shape[1], None).read)
     pieces = [piece for band in [*tuner.push(samples), tuner.flush()] for piece in joiner.push(band)]
     symbols = concatenated([piece.symbols for piece in pieces + joiner.flush()])

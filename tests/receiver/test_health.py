@@ -87,6 +87,40 @@ def test_a_pass_that_has_ended_leaves_no_healthy_figure(after, hint):
     assert (again["state"], again["hint"]) == ("locked", None)
 
 
+@pytest.mark.parametrize(
+    ("modulation", "sent", "told"),
+    [
+        ("afsk", 1200, 300),
+        ("fsk", 9600, 4800),
+        ("bpsk", 2400, 1200),
+        ("bpsk", 9600, 1200),
+        ("fsk", 1080, 1200),
+    ],
+)
+def test_a_sender_that_changes_its_baud_is_named_with_it(modulation, sent, told):
+    def bursts(baud):
+        wave = Waveform(modulation=modulation, baud=baud, snr_db=25)
+        return modulate(wave, linecode.encode(hdlc.encode(FRAMES * (baud // 600 + 1), 30), True))
+
+    stats = stats_after(
+        bursts(told),
+        bursts(sent),
+        bursts(sent)[: 3 * RATE],
+        **AX25 | {"modulation": modulation, "baud": told},
+    )
+    assert stats["frames"] > 0
+    assert (stats["hint_kind"], f"seems to be at {sent}" in stats["hint"]) == ("undecoded", True)
+
+
+@pytest.mark.parametrize("baud", [1130, 1270])
+@pytest.mark.parametrize("modulation", ["afsk", "fsk", "bpsk"])
+def test_a_sender_that_is_well_off_its_nominal_baud_gives_every_frame(modulation, baud):
+    samples = modulate(
+        Waveform(modulation=modulation, baud=baud, snr_db=20), linecode.encode(hdlc.encode(FRAMES), True)
+    )
+    assert stats_after(samples, **AX25 | {"modulation": modulation, "baud": 1200})["frames"] == len(FRAMES)
+
+
 def test_a_sender_that_changes_gets_a_hint_even_after_good_frames():
     assert "Leave out" in stats_after(packets(), packets(FRAMES * 10, scrambled=False), **AX25)["hint"]
 
@@ -101,7 +135,7 @@ def test_a_sender_that_changes_gets_a_hint_even_after_good_frames():
             "Earlier there was a signal with",
         ),
         (lambda: packets(scrambled=False), {}, "Leave out --scrambler"),
-        (packets, {"baud": 1200}, "no fsk signal near 1200 baud"),
+        (packets, {"baud": 1200}, "seems to be at 9600"),
         (packets, {"baud": 8000}, "not at 8000 baud"),
         (lambda: packets().repeat(2, 0), {}, "stereo"),
         (lambda: packets([], flags=500), {}, "idle"),

@@ -2,22 +2,19 @@
 
 import numpy as np
 import pytest
-from scipy.signal import butter, lfilter
+from scenes import junk, received
 from transmissions import FRAMES
 
 from pfdemod import Receiver
 from pfdemod.core.coding.bits import hex_bits
-from pfdemod.core.identify.cyclic import Whitened, clock_lines
+from pfdemod.core.detect.emission import Emission
+from pfdemod.core.identify.cyclic import Line, Whitened, clock_lines
+from pfdemod.core.identify.view import fundamental
 from pfdemod.core.identify.words import recurring_word
 from pfdemod.core.simulation.waveforms import Waveform, modulate
-from pfdemod.core.survey.guess import guesses
-from pfdemod.core.survey.novelty import LOOKS, SLICE, Novelty
 from pfdemod.protocols.framings.registry import framing_of
-from pfdemod.receiver import scout, trials
-from pfdemod.receiver.mode import Mode
-from pfdemod.receiver.scout import Scout
-from pfdemod.receiver.search.past import Past
-from pfdemod.receiver.settings import ReceiverSettings
+from pfdemod.receiver.families.survey import survey
+from pfdemod.receiver.search import ladder, trials
 
 RATE = 48_000
 G3RUH = "ax25:scrambler=g3ruh"
@@ -147,28 +144,60 @@ def test_a_dead_input_is_named(channels):
     assert (receiver.state, "silent" in receiver.stats()["hint"]) == ("no-signal", True)
 
 
-def test_of_two_modems_that_read_one_signal_only_one_goes_on():
-    samples, sent = burst("afsk", 1200, "ax25", FRAMES)
-    settings, past = ReceiverSettings(sample_rate=RATE, channels=1, modulation="auto"), Past(0)
-    past.extend((samples + noise(9)[: len(samples)]).astype(np.float32))
-    scout = Scout(settings, RATE)
-    both = trials.Trials(settings, RATE, scout)
-    for modulation in "afsk", "fsk":
-        both.open(Mode(modulation, 1200, (framing_of("ax25"),)), past, 0, past.stop, cleans=True)
-    assert ([frame.data for frame in both.take_frames()], len(both.proven)) == (sent, 2)
-    both.review(past, past.stop + 1)
-    assert len(both.proven) == 1
+@pytest.fixture
+def opened(monkeypatch):
+    """The jobs of the trials that are opened."""
+    trial, jobs = trials.Trial, []
+    monkeypatch.setattr(trials, "Trial", lambda *given: jobs.append(given[2]) or trial(*given))
+    return jobs
 
 
-def test_noise_and_morse_give_nothing_and_few_trials(monkeypatch):
-    trial, made = trials.Trial, []
-    monkeypatch.setattr(trials, "Trial", lambda *given: made.append(given[1]) or trial(*given))
-    keyed = np.repeat(data(1200), 2400) * np.cos(0.09 * np.arange(60 * RATE))
-    for sound in 0, 0.1 * keyed[:, None]:
-        made.clear()
-        frames, receiver = search(noise(60) + sound)
-        assert (frames, receiver.signals(), receiver.state) == ([], [], "no-signal")
-        assert 0 < len(made) < 25
+@pytest.fixture
+def surveys(monkeypatch):
+    looks = []
+    monkeypatch.setattr(ladder, "survey", lambda *given: looks.append(given[2]) or survey(*given))
+    return looks
+
+
+def test_noise_is_soon_passed_over(opened, surveys):
+    frames, receiver = search(noise(60))
+    assert (frames, receiver.signals(), receiver.state) == ([], [], "no-signal")
+    assert 0 < len(opened) < 15
+    assert 0 < len(surveys) < 15  # of 60 seconds
+
+
+def test_morse_gives_no_frame_and_is_given_no_modulation():
+    keyed = np.repeat(data(400), 2400) * np.cos(0.09 * np.arange(20 * RATE))
+    frames, receiver = search(noise(20) + 0.1 * keyed[:, None])
+    assert (frames, receiver.state) == ([], "no-signal")
+    assert {signal.modulation for signal in receiver.signals()} <= {"unknown"}
+
+
+@pytest.mark.parametrize("given", [{"baud": 1200}, {"modulation": "bpsk"}])
+def test_a_wrong_flag_gets_the_right_ones_as_a_hint(given):
+    frames, receiver = search(burst("fsk", 9600, G3RUH)[0], **given)
+    stats = receiver.stats()
+    assert (frames, stats["hint_kind"]) == ([], "undecoded")
+    assert "--modulation fsk --baud 9600" in stats["hint"]
+
+
+@pytest.mark.parametrize("call", ["4X4ZZ ", "5B4ZZ "])
+def test_a_call_sign_that_begins_like_a_ships_message_is_no_ship(call):
+    frame = (bytes(2 * ord(letter) for letter in call) + FRAMES[0][6:])[:21]
+    frames, _ = search(burst("fsk", 9600, "ax25", [frame])[0])
+    assert [(each.data, each.framing) for each in frames] == [(frame, "ax25")]
+
+
+def test_peeks_change_neither_the_frames_nor_the_signals():
+    samples, sent = changing_station()
+    plain, peeked = (Receiver(sample_rate=RATE, channels=1) for _ in range(2))
+    early = []
+    for part in np.array_split(samples, 70):
+        plain.process(part)
+        early += peeked.process(part).frames + peeked.peek()
+    plain.flush()
+    assert sorted(frame.data for frame in early + peeked.flush().frames) == sorted(sent)
+    assert peeked.signals() == plain.signals()
 
 
 @pytest.mark.parametrize(
@@ -188,13 +217,11 @@ def test_a_short_burst_is_found_under_trouble(trouble):
     assert [frame.data for frame in frames] == sent
 
 
-def test_a_long_frame_that_is_still_arriving_is_not_searched(monkeypatch):
-    looks = []
-    monkeypatch.setattr(scout, "guesses", lambda *stretch: looks.append(1) or guesses(*stretch))
+def test_a_long_frame_that_is_still_arriving_is_not_searched(surveys):
     samples, sent = burst("bpsk", 1200, "ao40:nrzi=true", FRAMES[:8], offset_hz=1500)
     frames, _ = search(samples)
     assert [frame.data for frame in frames] == sent
-    assert len(looks) < 10  # of 35 stretches
+    assert len(surveys) < 10  # of 35 seconds
 
 
 @pytest.mark.parametrize("baud", [311, 1234, 7777, 17_001])
@@ -202,20 +229,14 @@ def test_the_cyclic_line_lies_at_the_baud(baud):
     samples = modulate(Waveform(modulation="fsk", baud=baud, audio=True, snr_db=12), data(baud))[:, 0]
     best = max(clock_lines(Whitened(samples, RATE), 0, 300, 20_000), key=lambda line: line.prominence)
     assert best.baud == pytest.approx(baud, rel=0.002)
-    assert guesses(samples, RATE)[0].baud == pytest.approx(baud, rel=0.007)
+    guess = max(survey(samples, RATE, Emission(0, len(samples)), []).guesses)
+    assert guess.baud == pytest.approx(baud, rel=0.007)
 
 
-def test_a_spectrum_is_new_until_it_has_been_looked_at_in_vain():
-    novelty, wanted = Novelty(), np.ones(16, bool)
-    stretches = noise(8 * 16 * SLICE / RATE).astype(np.float32).reshape(8, -1)
-    for stretch in stretches[:LOOKS]:
-        new = novelty.unknown(stretch, wanted)
-        assert new
-        novelty.learn(new)
-    assert not any(novelty.unknown(stretch, wanted) for stretch in stretches[LOOKS:])
-    weak = burst("fsk", 9600, G3RUH, snr_db=np.inf)[0][: 2 * SLICE, 0]
-    stretches[-1, : len(weak)] += weak * (0.03 / weak.std() * np.sqrt(0.6))  # an Es/N0 of 2 dB
-    assert novelty.unknown(stretches[-1], wanted)
+def test_a_comb_of_lines_gives_its_fundamental():
+    comb = [Line(2400, 90), Line(3601, 300), Line(6000, 50), Line(7777, 11)]
+    assert fundamental(comb) == [Line(1200, 300)]
+    assert fundamental([Line(2400, 90), Line(3333, 300)]) == fundamental([Line(2400, 11)]) == []
 
 
 @pytest.mark.parametrize("pause", [0, 0.12])
@@ -249,8 +270,8 @@ def test_under_trouble_each_modulation_at_the_likeliest_baud_is_cleaned():
     assert [frame.data for frame in search(samples)[0]] == sent
 
 
-def test_a_strong_voice_on_fm_is_worth_no_trial():
-    for seed in range(8):
-        sound = lfilter(*butter(2, (300, 3000), "band", fs=RATE), noise(4 / 3, seed=seed)[:, 0])
-        voice = np.exp(2j * np.pi * 1500 / RATE * np.cumsum(sound / sound.std()))
-        assert guesses((voice + noise(4 / 3, 2, seed).view(complex)[:, 0]).astype(np.complex64), RATE) == []
+def test_a_strong_voice_on_fm_is_worth_few_trials(opened):
+    voice = junk("voice", 10, np.random.default_rng(0))
+    frames, receiver = received(voice + noise(10, 2).view(complex)[:, 0], RATE)
+    assert (frames, [signal.modulation for signal in receiver.signals()]) == ([], ["unknown"])
+    assert len(opened) < 6

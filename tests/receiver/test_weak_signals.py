@@ -6,7 +6,7 @@ from scipy.special import ndtr
 
 from pfdemod.core.cleaning.search import Search
 from pfdemod.core.modems.modem import concatenated
-from pfdemod.core.modems.registry import MODEMS
+from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.core.simulation.waveforms import Waveform, modulate
 from pfdemod.receiver.link.reading import SegmentReader
 from pfdemod.receiver.link.segments import SegmentJoiner
@@ -19,7 +19,7 @@ BPSK = {"modulation": "bpsk", "sample_rate": 9600}
 
 
 def pieces_of(wave, samples):
-    modem, channels = MODEMS[wave.modulation](wave.baud, wave.sample_rate), samples.shape[1]
+    modem, channels = FAMILIES[wave.modulation].modem(wave.baud, wave.sample_rate), samples.shape[1]
     joiner = SegmentJoiner(modem, channels, SegmentReader(modem, channels, None).read)
     return joiner.push(samples.astype(np.float32)) + joiner.flush()
 

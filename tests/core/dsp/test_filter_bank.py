@@ -63,6 +63,15 @@ def test_the_stop_band_is_filled_to_the_floor():
     assert_allclose(density, 2 / RATE, rtol=0.15)
 
 
+def test_the_blanker_leaves_keyed_pulses_and_a_burst_of_a_millisecond():
+    samples = np.random.default_rng(0).normal(size=40_000).astype(np.float32).view(np.complex64)
+    samples[3000:3100] += 50
+    samples[9000:10_000] += 6  # about as strong as the blanker's limit
+    expected = samples.copy()
+    assert blank(samples.view(np.float32), 500) == 0
+    assert_allclose(samples, expected)
+
+
 def test_the_blanker_takes_sparks_and_no_part_of_a_strong_burst():
     for start in range(1000, 1100):
         samples = np.random.default_rng(0).normal(size=8000).astype(np.float32).view(np.complex64)

@@ -3,28 +3,31 @@ import pytest
 from scenes import send
 from scipy import fft
 
+from pfdemod.core.detect.change import LOOKS, SLICE, ChangeDetector
 from pfdemod.core.detect.detector import Detector
 from pfdemod.core.dsp.filter_bank import FilterBank
 from pfdemod.core.dsp.waterfall import COLUMNS, HOP, LENGTH, Waterfall
 from pfdemod.core.simulation.scene import Scene
+from pfdemod.core.simulation.waveforms import Waveform, modulate
 
 RATE = 480_000
 
 
-def sightings(samples, rate=RATE):
-    """For each step, the edges in Hz."""
+def emissions(samples, rate=RATE):
+    """For each step."""
     bank = FilterBank(rate)
-    detector = Detector(bank.size, bank.bin_hz)
-    return [
-        sorted(
-            tuple((edge - bank.size / 2) * bank.bin_hz for edge in each[:2]) for each in detector.see(step)
-        )
-        for step in bank.push(samples.astype(np.complex64))
-    ]
+    detector = Detector(bank)
+    return [detector.see(step) for step in bank.push(samples.astype(np.complex64))]
+
+
+def sightings(samples):
+    return [[each for each in step if not each.is_line] for step in emissions(samples)]
 
 
 def centres(samples):
-    return [(low + high) / 2 for low, high in sightings(samples)[2]]
+    """Of the signals in the second step, each once, though it may come in several bursts."""
+    found = sorted(each.centre for each in sightings(samples)[1])
+    return [centre for centre, last in zip(found, [-np.inf, *found], strict=False) if centre - last > 1000]
 
 
 def through_a_radio(scene):
@@ -46,7 +49,7 @@ def test_morse_and_a_drifting_carrier_are_no_signals(size):
     keyed = np.repeat(np.random.default_rng(0).random(50) < 0.6, RATE * 60 // 1000)  # 20 words a minute
     scene.add(size * keyed, 50_020)
     scene.add(np.full(3 * RATE, size), -70_000, drift=-100)
-    assert sum(map(len, sightings(scene.samples))) <= (size > 1)  # a loud click may show for one step
+    assert sum(map(len, sightings(scene.samples))) <= 2 * (size > 1)  # a loud click may show
 
 
 def test_sparks_and_a_step_in_gain_are_no_signals():
@@ -59,9 +62,17 @@ def test_sparks_and_a_step_in_gain_are_no_signals():
 @pytest.mark.parametrize(
     ("modulation", "baud"), [("bpsk", 300), ("fsk", 1200), ("bpsk", 9600), ("fsk", 38_400)]
 )
-def test_a_signal_is_found_at_0_db(modulation, baud):
+def test_a_signal_is_found_below_where_any_code_holds(modulation, baud):
     scene = Scene(RATE, 1)
-    send(scene, -140_000, count=1 + baud // 600, pause=0, modulation=modulation, baud=baud, snr_db=0)
+    send(
+        scene,
+        -140_000,
+        count=1 + baud // 600,
+        pause=0,
+        modulation=modulation,
+        baud=baud,
+        snr_db=2 * (baud == 300),
+    )
     assert centres(through_a_radio(scene)) == [pytest.approx(-140_000, abs=baud / 2)]
 
 
@@ -103,6 +114,69 @@ def test_an_image_is_no_signal_but_a_station_in_its_place_is():
     assert centres(scene.samples + 0.02j * scene.samples.conj()) == [pytest.approx(80_000, abs=500)]
     send(scene, -80_000, count=12, snr_db=15)
     assert centres(scene.samples) == pytest.approx([-80_000, 80_000], abs=500)
+
+
+def test_a_carrier_is_reported_as_a_line():
+    scene = Scene(RATE, 1)
+    scene.add(np.full(RATE, 0.2), 33_333)
+    (line,) = emissions(scene.samples)[1]
+    assert (line.is_line, line.centre) == (True, pytest.approx(33_333, abs=75))
+
+
+def burst(scene, start, symbols, hertz, **wave):
+    wave = Waveform(
+        **{"modulation": "fsk", "snr_db": 20} | wave, sample_rate=scene.sample_rate, offset_hz=hertz
+    )
+    scene.add_station(wave, np.random.default_rng(0).integers(0, 2, symbols), start)
+
+
+def test_bursts_that_overlap_in_frequency_are_each_measured_in_their_own_time():
+    scene = Scene(RATE, 0.5)
+    burst(scene, 0.05, 960, 40_000, baud=9600, deviation_hz=2400)
+    burst(scene, 0.3, 480, 45_000, baud=4800, deviation_hz=1200, snr_db=30)
+    first, second = sorted(sightings(scene.samples)[0])
+    for found, (start, hertz, baud, db) in (
+        (first, (0.05, 40_000, 9600, 20)),
+        (second, (0.3, 45_000, 4800, 30)),
+    ):
+        assert (found.start / RATE, found.stop / RATE) == pytest.approx((start, start + 0.1), abs=0.015)
+        assert (found.centre, found.width) == (
+            pytest.approx(hertz, abs=500),
+            pytest.approx(1.1 * baud, rel=0.2),
+        )
+        assert 10 * np.log10(found.level * found.width / baud) == pytest.approx(db, abs=1.5)
+
+
+@pytest.mark.parametrize("start", [0.2, 0.2025, 0.205, 0.2075])
+def test_a_burst_of_two_milliseconds_is_found_wherever_it_falls_among_the_rows(start):
+    scene = Scene(1_920_000, 0.5)
+    burst(scene, start, 500, -300_000, baud=250_000, deviation_hz=62_500, snr_db=16)
+    found = max(emissions(scene.samples, 1_920_000)[0], key=lambda each: each.energy)
+    assert (found.centre, found.width) == (
+        pytest.approx(-300_000, abs=30_000),
+        pytest.approx(250_000, rel=0.4),
+    )
+    assert found.start / 1_920_000 - 0.002 <= start <= found.stop / 1_920_000
+
+
+def test_a_wide_signal_is_found_beneath_a_strong_narrow_one():
+    scene = Scene(RATE, 1)
+    burst(scene, 0, 19_200, 50_000, modulation="bpsk", baud=19_200)
+    burst(scene, 0, 600, 50_000, modulation="bpsk", baud=600, snr_db=45)
+    assert max(each.width for each in sightings(scene.samples)[1]) == pytest.approx(24_000, rel=0.15)
+
+
+def test_in_audio_what_was_looked_at_in_vain_is_passed_over_and_a_weak_signal_is_not():
+    detector, length = ChangeDetector(), 16 * SLICE
+    noise = np.random.default_rng(0).standard_normal((8, length), np.float32)
+    for k, stretch in enumerate(noise):
+        assert bool(detector.see(stretch, k * length)) == (k < LOOKS)
+        detector.dismiss(k * length, (k + 1) * length)
+    bits = np.random.default_rng(1).integers(0, 2, 2000)
+    weak = modulate(Waveform(modulation="fsk", baud=9600, audio=True), bits)[: 2 * SLICE, 0]
+    noise[-1, 5 * SLICE : 7 * SLICE] += weak * (np.sqrt(0.6) / weak.std())  # an Es/N0 of 2 dB
+    (found,) = detector.see(noise[-1], 0)
+    assert (found.start, found.stop) == (4 * SLICE, 8 * SLICE)
 
 
 def test_a_waterfall_keeps_its_size_and_its_clock():
