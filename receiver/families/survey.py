@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from pfdemod.core.cleaning.excision import excised
 from pfdemod.core.detect.emission import Emission
+from pfdemod.core.identify.cyclic import FEWEST_SAMPLES
+from pfdemod.core.identify.keying import is_on_off
 from pfdemod.core.identify.view import BEYOND_NOISE, View
 from pfdemod.receiver.families.family import Guess
 from pfdemod.receiver.families.registry import FAMILIES
@@ -18,6 +21,7 @@ class Survey(NamedTuple):
     is_clocked: bool = False  # whether any cyclic line is plain
     is_troubled: bool = False  # by tones or clicks
     beneath: Guess | None = None  # the best guess from a plain line that shows without those
+    is_on_off: bool = False
 
 
 def survey(samples: NDArray[Any], rate: float, emission: Emission, met: list[Mode]) -> Survey:
@@ -27,8 +31,11 @@ def survey(samples: NDArray[Any], rate: float, emission: Emission, met: list[Mod
         view = View(version, rate, emission)
         return [guess for family in FAMILIES.values() for guess in family.guesses(view, met)]
 
+    if len(samples) < FEWEST_SAMPLES or not samples.any():
+        return Survey()
+    samples = samples / np.abs(samples).max()  # they may be in any unit
     raw, rest = guesses(samples), excised(samples)
     beneath = [] if rest is None else guesses(rest)
     best = max((guess for guess in beneath if guess.prominence > BEYOND_NOISE), default=None)
     is_clocked = bool(best) or any(guess.prominence > BEYOND_NOISE for guess in raw)
-    return Survey(raw + beneath, is_clocked, rest is not None, best)
+    return Survey(raw + beneath, is_clocked, rest is not None, best, is_on_off(samples, rate, emission))

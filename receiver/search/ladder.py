@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pfdemod.core.identify.keying import is_on_off
 from pfdemod.receiver.families.family import EXPECTED, LIKELY, Guess, snr_at
 from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.receiver.families.survey import Survey, survey
@@ -68,7 +67,7 @@ class Ladder:
         samples = np.concatenate([trials.past.first_antenna(gap) for gap in gaps])[: trials.glance(emission)]
         found = survey(samples, trials.rate, emission, turn.met)
         (turn.clocked if found.is_clocked else turn.barren).extend(gaps)
-        turn.is_on_off |= is_on_off(samples, trials.rate, emission)
+        turn.is_on_off |= found.is_on_off
         is_whole = gaps == [range(emission.start, emission.stop)]
         seen = 1 if is_whole else REST
         unseen = seen * (1 if self._is_new else STILL_UNSEEN)
