@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Floats
 from pfdemod.core.decision.demodulator import Decisions
 from pfdemod.core.dsp.presence import Presence, presence
+from pfdemod.core.dsp.quality import REDEEMABLE_CLOSURE, Quality
 from pfdemod.core.modems.modem import Symbols, concatenated
 from pfdemod.protocols.framings.framing import RISK, Found
 from pfdemod.receiver.families.registry import FAMILIES
@@ -68,6 +70,7 @@ class Chain:
         self.decision = Decision(settings.for_decision(values), is_shown=not settings.searches)
         self.gauges = Gauges(self._modem, self.tuner.centre)
         self.delay = round(self._joiner.delay * self.tuner.factor)  # in input samples
+        self.needs_an_eye = False  # as when the signal is known to be strong
         self._uncovered = 0
         self._vouched = 0  # symbols for which a frame still shows that the signal is there
         self._recent: deque[Symbols] = deque()  # as far back as a frame can start
@@ -109,7 +112,9 @@ class Chain:
             out, framer, span = self.decision.decide(piece.symbols), self.framer, self.span_of(piece.symbols)
             self._remember(piece.symbols)
             is_last = are_last and piece is pieces[-1]
-            heard = self._find_frames(framer, piece, out.llr, is_last) if framer else []
+            is_shut = self.needs_an_eye and Quality(piece.symbols.soft).closure.min() > REDEEMABLE_CLOSURE
+            llr = np.zeros_like(out.llr) if is_shut else out.llr  # in which no framing finds anything to try
+            heard = self._find_frames(framer, piece, llr, is_last) if framer else []
             measures = [self.gauges.measure(each.symbols) for each in heard]
             frames = list(map(self._described, heard, measures))
             signs = (framer.saw_idle, framer.saw_sync) if framer else (False, False)

@@ -11,13 +11,13 @@ from pfdemod.receiver.families.survey import Survey, survey
 from pfdemod.receiver.link.reading import Effort
 from pfdemod.receiver.search.backlog import Piece
 from pfdemod.receiver.search.repertoire import Repertoire
+from pfdemod.receiver.search.trial import STRONG
 from pfdemod.receiver.search.trials import Trials
 from pfdemod.receiver.search.turn import Turn
 
 # Shares of a chance. What a known signal leaves is mostly its own preamble and the noise. A lasting signal
-# that still shows no line is likelier a spur.
-REST, STILL_UNSEEN = 0.15, 0.25
-STRONG = 100  # an Es/N0 at which a quick reading has seen all that there is
+# that shows no line is likelier a spur, and the more so after a first look.
+REST, LASTING = 0.15, 0.5
 VERSIONS = 12  # what cleaning is expected to cost, in quick readings
 
 
@@ -70,7 +70,7 @@ class Ladder:
         turn.is_on_off |= found.is_on_off
         is_whole = gaps == [range(emission.start, emission.stop)]
         seen = 1 if is_whole else REST
-        unseen = seen * (1 if self._is_new else STILL_UNSEEN)
+        unseen = seen * (1 if self._is_new else LASTING) * (LASTING if emission.length >= trials.rate else 1)
         guesses = [
             each._replace(chance=each.chance * (seen if each.prominence else unseen))
             for each in found.guesses

@@ -23,6 +23,7 @@ CONVINCING = 40  # bits. A busy band offers 2^33 places a day, so a false frame 
 IDLE = 64, 512  # the fewest and the most symbols beside a frame that are taken to belong to it
 SYMBOL_COST, SEGMENT_COST = 8, 15_000  # in samples: of trying every framing, and of the rest of a chain
 MOST_LOSS_DB, WIDE_OPEN_DB = 9, 12  # a strong signal with an eye that is barely open has met the wrong modem
+STRONG = 100  # an Es/N0 at which a quick reading sees all that there is
 RECENT = 1024  # frames and eyes that are remembered
 
 
@@ -69,6 +70,7 @@ class Trial:
         )
 
     def hear(self, samples: NDArray[Any], is_last: bool) -> Findings:
+        self.chain.needs_an_eye = not self.job.effort and snr_at(self.emission, self.job.baud) > STRONG
         stretches = self.chain.push(samples) + (self.chain.drain() if is_last else [])
         if stretches:
             self.decided_to, self.is_present = stretches[-1].stop, stretches[-1].is_present

@@ -67,7 +67,7 @@ class Trials:
         glance = range(emission.start, emission.start + self.glance(emission))
         return (
             job.chance == 1
-            or emission.stop <= glance.stop
+            or emission.length <= 2 * len(glance)
             or bool(self.probe(job, glance, emission, turn).framed)
         )
 
