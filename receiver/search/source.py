@@ -108,7 +108,7 @@ class Source:
         reading.bits = np.concatenate((reading.bits, bits))[-KEPT_BITS:]
 
     def signals(self, now: int) -> list[Signal]:
-        """A wrong modem may open an eye too, and even give frames. The one with the best eye stands for all."""
+        """A wrong modem may open an eye too, and even give frames. The best eye stands for all."""
         kept: list[Reading] = []
         for each in sorted(
             self._readings.values(), key=lambda each: (not each.frames, -each.measures.snr_db)

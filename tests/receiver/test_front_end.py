@@ -5,8 +5,8 @@ import pytest
 from scipy import signal
 
 from pfdemod.core.modems.modem import concatenated
-from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.core.simulation.waveforms import Waveform, modulate
+from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.receiver.link.reading import SegmentReader
 from pfdemod.receiver.link.segments import SegmentJoiner
 from pfdemod.receiver.link.tuner import Tuner

@@ -81,6 +81,13 @@ def changing_station():
     return np.concatenate(parts), sent
 
 
+@pytest.mark.parametrize("scale", [1e-12, 1e-4, 1e9])
+def test_the_samples_may_be_in_any_unit(scale):
+    signal, sent = burst("fsk", 9600, G3RUH)
+    frames, _ = search(scale * np.r_[noise(1), signal, noise(1)])
+    assert [frame.data for frame in frames] == sent
+
+
 def test_a_station_that_changes_mode_is_followed_however_the_stream_is_cut():
     samples, sent = changing_station()
     whole, receiver = search(samples)

@@ -6,8 +6,8 @@ from scipy.special import ndtr
 
 from pfdemod.core.cleaning.search import Search
 from pfdemod.core.modems.modem import concatenated
-from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.core.simulation.waveforms import Waveform, modulate
+from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.receiver.link.reading import SegmentReader
 from pfdemod.receiver.link.segments import SegmentJoiner
 
