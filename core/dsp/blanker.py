@@ -3,11 +3,13 @@
 import numpy as np
 
 from pfdemod.core.arrays import Floats
-from pfdemod.core.jit import summing_kernel
+from pfdemod.core.jit import inline_kernel, summing_kernel
 
 BLOCK_SECONDS = 0.0005
 SIDE = 4  # blocks. What lasts longer is a signal
 CREST = 20  # times the usual power. Noise gets there once in 10^8 samples
+PULSES = 8  # of the shortest that a sensor keys, in a block
+FLAT = 10  # the ratio of powers within a pulse
 
 
 @summing_kernel
@@ -31,6 +33,22 @@ def blank(interleaved: Floats, block: int) -> None:
             before, after = min(before, means[max(k - n, 0)]), min(after, means[min(k + n, count - 1)])
         limit = CREST * max(before, after)
         if 2 * peaks[k] ** 2 > limit:
-            for n in range(2 * block * k, 2 * block * (k + 1), 2):
-                if np.float64(interleaved[n]) ** 2 + np.float64(interleaved[n + 1]) ** 2 > limit:
-                    interleaved[n] = interleaved[n + 1] = 0
+            for n in range(block * k, block * (k + 1)):
+                if _power(interleaved, n) > limit and not _is_in_a_pulse(interleaved, n, block // PULSES):
+                    interleaved[2 * n] = interleaved[2 * n + 1] = 0
+
+
+@inline_kernel
+def _power(interleaved: Floats, n: int) -> float:
+    return float(np.float64(interleaved[2 * n]) ** 2 + np.float64(interleaved[2 * n + 1]) ** 2)
+
+
+@inline_kernel
+def _is_in_a_pulse(interleaved: Floats, n: int, length: int) -> bool:
+    """Whether the power stays near this sample's for so long. A spark's dies away, and noise's is ragged."""
+    least, low, high = _power(interleaved, n) / FLAT, n, n + 1
+    while high - low < length and _power(interleaved, high) > least:
+        high += 1
+    while high - low < length and _power(interleaved, low - 1) > least:
+        low -= 1
+    return high - low >= length

@@ -1,0 +1,70 @@
+"""Adds up the copies of a message that a burst repeats. Time counts ticks."""
+
+import numpy as np
+from scipy import fft
+from scipy.ndimage import maximum_filter1d, minimum_filter1d
+
+from pfdemod.core.arrays import Doubles
+from pfdemod.core.modems.pulses.runs import TICKS
+
+SHORTEST = 40 * TICKS  # period
+DISSENT = 9.0  # nats against the other copies, in one stretch, that show a copy to be another message
+NEAR_BEST = 0.93  # of the highest correlation. A multiple of the period reaches that as well
+WANDER = 0.01  # of a period, by which one copy may come early or late
+
+
+def add_repeats(llr: Doubles, start: int, stop: int) -> tuple[Doubles, int]:
+    """Each copy between these ticks becomes the sum of them all. Also returns their number."""
+    period = _period(llr[start:stop])
+    if not period:
+        return llr, 1
+    reach = round(WANDER * period) + TICKS
+    padded = np.pad(llr, 2 * period, constant_values=np.median(llr[llr < 0]))
+    level = llr[start:stop].mean()
+    centred = padded - level
+    first = 2 * period + start - TICKS
+    middle = first + max((stop - start) // period - 1, 0) // 2 * period  # the first may be cut short
+    places, pattern = [middle], centred[middle : middle + period].copy()
+    for direction in -period, period:
+        place = middle
+        while first - 0.9 * period < place + direction < first + stop - start - period / 10:
+            low = place + direction - reach
+            place = low + int(np.correlate(centred[low : low + period + 2 * reach], pattern).argmax())
+            places.append(place)
+            pattern += centred[place : place + period]
+    kept = [
+        place
+        for place in places
+        if _agrees(
+            padded[place : place + period],
+            pattern - centred[place : place + period] + (len(places) - 1) * level,
+        )
+    ]
+    if 2 * len(kept) <= len(places):
+        return llr, 1
+    total = sum(padded[place : place + period] for place in kept)
+    for place in kept:
+        padded[place : place + period] = total
+    return padded[2 * period : -2 * period], max(len(kept), 1)
+
+
+def _agrees(own: Doubles, others: Doubles) -> bool:
+    """By Page's test. Near the others' edges, a copy is free to differ."""
+    is_on = others > 0
+    is_plain = maximum_filter1d(is_on, 3) == minimum_filter1d(is_on, 3)
+    against = np.cumsum(np.where(is_on, -own, own) * is_plain)
+    return bool((against - np.minimum.accumulate(against)).max() < DISSENT)
+
+
+def _period(llr: Doubles) -> int | None:
+    """The first of the highest peaks of the autocorrelation."""
+    count, centred = len(llr), llr - llr.mean()
+    lags = np.arange(SHORTEST, count * 2 // 3)
+    if not len(lags):
+        return None
+    size = fft.next_fast_len(2 * count, real=True)
+    products = fft.irfft(np.abs(fft.rfft(centred, size)) ** 2, size)
+    energy = np.cumsum(centred**2)
+    alike = products[lags] / np.sqrt(energy[count - lags - 1] * (energy[-1] - energy[lags - 1]))
+    first = int(np.argmax(alike >= NEAR_BEST * alike.max()))
+    return int(lags[first + alike[first : first + TICKS].argmax()]) if alike.max() > 0.3 else None
