@@ -45,10 +45,8 @@ def _power(interleaved: Floats, n: int) -> float:
 
 @inline_kernel
 def _is_in_a_pulse(interleaved: Floats, n: int, length: int) -> bool:
-    """Whether the power stays near this sample's for so long. A spark's dies away, and noise's is ragged."""
-    least, low, high = _power(interleaved, n) / FLAT, n, n + 1
-    while high - low < length and _power(interleaved, high) > least:
-        high += 1
-    while high - low < length and _power(interleaved, low - 1) > least:
-        low -= 1
-    return high - low >= length
+    """Whether so many samples nearby come near this one in power. Two pulses at once beat, so not all do."""
+    least, near = _power(interleaved, n) / FLAT, 0
+    for k in range(max(n - 3 * length // 2, 0), min(n + 3 * length // 2, len(interleaved) // 2)):
+        near += _power(interleaved, k) > least
+    return near >= length

@@ -66,6 +66,15 @@ class Bpsk:
         return baseband * phasor(carrier.turns)
 
 
+class Ook:
+    def __init__(self, baud: float) -> None:
+        self.pulse = blurred_rectangle(GAUSSIAN_BLUR / 2)
+        self.edges_hz = _either_side(baud)
+
+    def key(self, baseband: Doubles, power_on: Doubles, carrier: Carrier) -> Wave:
+        return (power_on + baseband) * math.sqrt(0.5) * phasor(carrier.turns)
+
+
 class Fsk:
     def __init__(self, baud: float, deviation_hz: float, sample_rate: float) -> None:
         self.pulse = blurred_rectangle(GAUSSIAN_BLUR)

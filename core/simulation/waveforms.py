@@ -1,4 +1,4 @@
-"""Oversampled BPSK, FSK and AFSK as a radio would deliver them, made from given bits."""
+"""Oversampled BPSK, FSK, AFSK and OOK as a radio would deliver them, made from given bits."""
 
 import math
 from collections.abc import Sequence
@@ -13,12 +13,12 @@ from scipy.special import ndtr
 from pfdemod.core.arrays import Doubles, Floats
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.core.simulation.band import Band
-from pfdemod.core.simulation.keying import Afsk, AfskOnFm, Bpsk, DiscriminatedFsk, Fsk, Keying, Wave
+from pfdemod.core.simulation.keying import Afsk, AfskOnFm, Bpsk, DiscriminatedFsk, Fsk, Keying, Ook, Wave
 from pfdemod.core.simulation.sources import Page
 from pfdemod.core.simulation.station import SILENT, Station
 from pfdemod.core.simulation.troubles import MAX_DB, Troubles
 
-Modulation = Literal["afsk", "fsk", "bpsk"]
+Modulation = Literal["afsk", "fsk", "bpsk", "ook"]
 
 BELL_202_HZ = 1200.0, 2200.0  # a one, and a zero
 RIVAL_OFFSET_HZ = 150.0
@@ -65,7 +65,7 @@ class Waveform:
 
     def __post_init__(self) -> None:
         if self.modulation not in get_args(Modulation):
-            raise SettingsError(f"modulation = {self.modulation!r} is not one of afsk, fsk, bpsk")
+            raise SettingsError(f"modulation = {self.modulation!r} is not one of afsk, fsk, bpsk, ook")
         if not 0 < self.baud < self.sample_rate < math.inf:
             raise SettingsError(
                 f"baud = {self.baud:g} must be positive and below sample_rate = {self.sample_rate:g}"
@@ -78,6 +78,8 @@ class Waveform:
             raise SettingsError(f"antennas = {self.antennas} must be 1, or 2 for I/Q")
         if not 0 < self.rolloff <= 1:
             raise SettingsError(f"rolloff = {self.rolloff:g} must be above 0 and at most 1")
+        if self.audio and self.modulation == "ook":
+            raise SettingsError("ook is made only as I/Q, and has no use with audio")
         half_band = self.baud * (1 + self.rolloff) / 2
         if self.audio and self.modulation == "bpsk" and self.offset_hz < half_band:
             raise SettingsError(
@@ -145,6 +147,8 @@ class Waveform:
         deviation_hz = self.deviation_hz or self.baud / 3
         if self.modulation == "bpsk":
             return Bpsk(self.baud, self.rolloff)
+        if self.modulation == "ook":
+            return Ook(self.baud)
         if self._is_discriminated:
             return DiscriminatedFsk(self.baud, deviation_hz)
         if self.modulation == "fsk":
@@ -158,7 +162,7 @@ class Waveform:
 
     @property
     def best_error_rate(self) -> float | None:
-        """BPSK's error rate when timing, carrier and both directions are known; None for FSK and AFSK.
+        """BPSK's error rate when timing, carrier and both directions are known; None for the others.
 
         Q(sqrt(2 s' R^-1 s)), with s the signal at the antennas and R the covariance of noise and jammer.
         Troubles and a rival are taken to be gone.

@@ -27,6 +27,7 @@ MEMORY_CHANNEL_NAMES = [
     *("steady-tone", "drifting-tone", "several-tones", "narrow-noise", "echo", "echo-impulses"),
     *("smeared", "clipped", "bursts", "off-frequency"),
 ]
+SENSOR_NAMES = ["thermometer", "remote", "fsk-thermometer"]
 TROUBLE_NAMES = (
     "dc, hum, tone, keyed-tone, wandering-tone, sweeping-tone, comb, sparks, crackle, neighbour, voice"
 )
@@ -91,7 +92,14 @@ _DECIBELS, _HERTZ, _RATE = _Number(-120, 120), _Number(-1e9, 1e9), _Number(1, 1e
 @click.option("--frame", type=int, help="Symbols in a frame.  [default: 1024]")
 @click.option("--sync", help="Start each frame with this hex word, and send no labels.")
 @click.option(
-    "--modulation", type=_one_of("afsk", "fsk", "bpsk", "dbpsk"), help="Send a waveform, not symbols."
+    "--modulation", type=_one_of("afsk", "fsk", "bpsk", "dbpsk", "ook"), help="Send a waveform, not symbols."
+)
+@click.option(
+    "--sensor",
+    "sensors",
+    type=_one_of(*SENSOR_NAMES),
+    multiple=True,
+    help="Send a band of I/Q with this device in it, every two seconds. Repeat for several.",
 )
 @click.option("--baud", type=_RATE, help="Symbols a second.  [default: 1200]")
 @click.option("--sample-rate", type=_RATE, help="Samples a second.  [default: 48000]")

@@ -19,6 +19,7 @@ from pfdemod.tools.generator.signals import (
     Signal,
     packet_bits,
     plain_bits,
+    sensor_signal,
     symbol_signal,
     waveform_signal,
 )
@@ -47,6 +48,15 @@ def make_plan(settings: dict[str, Any], *, paced: bool) -> Plan:
     seed, symbols = rest.pop("seed", 0), rest.pop("symbols", ENDLESS)
     if rate and not paced:
         raise SettingsError("--rate has no use with --flat-out or --file")
+    if "sensors" in rest:
+        band = _take(rest, ["sensors", "sample_rate", "snr_db", "packets"])
+        _refuse(
+            rest | ({} if symbols == ENDLESS else {"symbols": symbols}),
+            [*rest, "symbols"],
+            "has no use with --sensor",
+        )
+        signal = sensor_signal(seed, block or MAX_BLOCK, **band)
+        return Plan({stream or "sensors": signal}, (rate or signal.sample_rate) if paced else None)
     if "sync" in rest:
         _refuse(rest, ["train", "pilots"], "has no use with --sync, whose stream carries no labels")
     if differential := rest.get("modulation") == "dbpsk":

@@ -2,7 +2,7 @@
 
 import itertools
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from pfdemod.core.arrays import Bits
 from pfdemod.core.coding import linecode
 from pfdemod.core.simulation.channels import Channel
+from pfdemod.core.simulation.sensors import one_round, places
 from pfdemod.core.simulation.streams import PAGE, Block, Layout, SymbolStream
 from pfdemod.core.simulation.waveforms import Transmitter, Waveform
 from pfdemod.protocols.framings.ax25 import hdlc
@@ -47,6 +48,28 @@ def waveform_signal(waveform: Waveform, bits: Iterator[Bits], seed: int, symbols
         yield Block(transmitter.flush(), np.empty(0, np.uint8))
 
     return Signal(blocks(), waveform.channels, waveform.sample_rate)
+
+
+def sensor_signal(
+    seed: int,
+    block: int,
+    sensors: Sequence[str],
+    sample_rate: float = 250_000.0,
+    snr_db: float = 30.0,
+    packets: int = ENDLESS,
+) -> Signal:
+    """Each device sends `packets` messages."""
+    places(len(sensors), sample_rate)
+
+    def blocks() -> Iterator[Block]:
+        gain = None
+        for turn in range(packets):
+            samples = one_round(sensors, turn, sample_rate, snr_db, seed).view(np.float32).reshape(-1, 2)
+            gain = gain or 0.5 / float(np.abs(samples).max())
+            for start in range(0, len(samples), block):
+                yield Block(samples[start : start + block] * np.float32(gain), np.empty(0, np.uint8))
+
+    return Signal(blocks(), 2, sample_rate)
 
 
 def plain_bits(layout: Layout, seed: int) -> Iterator[Bits]:
