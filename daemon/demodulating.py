@@ -17,6 +17,7 @@ from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon.answers import Answers, Outputs
 from pfdemod.daemon.handover import Handover
 from pfdemod.daemon.lane import Lane
+from pfdemod.daemon.naming import naming_for
 from pfdemod.daemon.peeking import rest_after
 from pfdemod.daemon.service import compiling
 from pfdemod.daemon.service.logs import events
@@ -262,7 +263,7 @@ class Demodulating(Handler[Samples]):
         return self._trained(settings, index, training)
 
     def _trained(self, settings: ReceiverSettings, index: int, training: Training | None) -> Receiver:
-        receiver = Receiver.of(settings, index)
+        receiver = Receiver.of(settings, index, naming_for(settings.rtl_433))
         if training:
             try:
                 receiver.demodulator.restore(training)
@@ -284,6 +285,7 @@ _warm: set[ReceiverSettings] = set()
 def prepare(settings: ReceiverSettings) -> None:
     """Compile or load the kernels for these settings."""
     if (kind := _kind(settings)) not in _warm:
+        naming_for(settings.rtl_433)  # which may refuse its options
         warm_up(kind)
         _warm.add(kind)
 

@@ -11,6 +11,7 @@ from pfdemod.daemon.answers import Outputs
 from pfdemod.daemon.bits_output import BitsOutput
 from pfdemod.daemon.demodulating import Demodulating, Surroundings
 from pfdemod.daemon.frame_outputs import FrameOutputs
+from pfdemod.daemon.naming import unnamed_bursts
 from pfdemod.daemon.outlet import PARTING_MS
 from pfdemod.daemon.radio_input import RadioInput
 from pfdemod.daemon.service.base import Service
@@ -53,7 +54,8 @@ class DemodulatorService(Service[DaemonSettings, Samples]):
         return super().make_input(source, settings)
 
     def health(self) -> Mapping[str, int]:
-        return self._frames.health()
+        unnamed = unnamed_bursts()
+        return self._frames.health() | ({"unnamed_bursts": unnamed} if unnamed else {})
 
     def make_handler(self, stream: str) -> Demodulating:
         return Demodulating(stream, self._around)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from pfdemod.protocols import kiss
-from pfdemod.protocols.framings.display import frame_text
+from pfdemod.protocols.framings.display import SENSOR, fields_text, frame_text
 from pfdemod.protocols.timeline import Mark, Timeline, as_utc
 from pfdemod.receiver.output import Frame
 
-NOT_AMATEUR = ("ais", "hdlc")
+NOT_AMATEUR = ("ais", "hdlc", SENSOR)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +26,8 @@ class Record:
 
     @property
     def text(self) -> str:
+        if self.frame.framing == SENSOR and self.frame.fields:
+            return fields_text(self.frame.fields)
         text = frame_text(self.frame.framing, self.frame.data, self.frequency)
         others = " or ".join(each.framing_full for each in self.frame.alternatives)
         return f"{text} [in doubt: may be {others}]" if others else text

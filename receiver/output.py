@@ -1,8 +1,8 @@
 """What a receiver gives."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,11 +33,14 @@ class Frame:
     snr_db: float | None = None
     evidence: float = math.inf  # in bits, as its framing counts it
     alternatives: tuple[Alternative, ...] = ()  # other readings of its symbols, which are as good
+    fields: Mapping[str, Any] | None = field(default=None, hash=False)  # what it says, where that is known
+    count: int | None = None  # of a sensor's: how often the burst repeated it
 
     def repeats(self, other: "Frame") -> bool:
         """Whether both are readings of one transmission."""
         apart = abs(self.input_index - other.input_index)
-        return 2 * apart < self.input_stop - self.input_index and bool(self.readings & other.readings)
+        is_alike = bool(self.readings & other.readings) and self.fields == other.fields
+        return 2 * apart < self.input_stop - self.input_index and is_alike
 
     @property
     def readings(self) -> set[bytes]:
@@ -48,7 +51,8 @@ class Frame:
         names = "input_index repaired corrected framing framing_full modulation baud carrier snr_db"
         facts = {name: getattr(self, name) for name in names.split()}
         others = [each._asdict() | {"frame": each.frame.hex()} for each in self.alternatives]
-        return facts | {"alternatives": others} if others else facts
+        extras = {"alternatives": others, "fields": self.fields, "repeats": self.count}
+        return facts | {name: value for name, value in extras.items() if value}
 
 
 def frame_of(found: Found, start: int, stop: int, time: float | None, *measured: Any) -> Frame:

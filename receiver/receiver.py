@@ -19,6 +19,7 @@ from pfdemod.receiver.link.links import Links
 from pfdemod.receiver.link.symbol_link import SymbolLink
 from pfdemod.receiver.output import Frame, Reception, Signal
 from pfdemod.receiver.packets import Packets
+from pfdemod.receiver.sensors.burst import Namer, repeated_rows
 from pfdemod.receiver.settings import ReceiverSettings
 
 MAX_INDEX = 2**64
@@ -29,13 +30,14 @@ class Receiver:
 
     sample_rate: samples a second
     channels:    reals in a sample: 1 is audio, 2 is I/Q, 4 is two antennas
-    modulation:  "afsk", "fsk", "bpsk" or "dbpsk"
+    modulation:  "afsk", "fsk", "bpsk", "dbpsk" or "ook"
     baud:        symbols a second, to within 4%
     carrier:     where to look in a wide band, in Hz from its centre
     framing:     such as "ax25" or "ccsds-rs:frame-size=114"; or the table of a TOML description
     scrambler:   "g3ruh"
     satellite:   its transmitters, from `protocols.satyaml.parse`, in place of modulation, baud and framing
     index:       that of the first sample
+    namer:       makes frames of sensors' bursts; by default, of the rows that repeat
 
     Without a modulation or a baud it searches for them, and for the framing. But without a `sample_rate`, or
     with `sync` or `blind`, each sample is a symbol.
@@ -43,21 +45,21 @@ class Receiver:
     The other settings are `Demodulator`'s. Results never depend on how the stream was cut into calls.
     """
 
-    def __init__(self, *, index: int = 0, **settings: Any) -> None:
+    def __init__(self, *, index: int = 0, namer: Namer = repeated_rows, **settings: Any) -> None:
         if unknown := settings.keys() - {field.name for field in fields(ReceiverSettings)}:
             raise SettingsError(f"there is no setting {', '.join(sorted(unknown))}")
         require_whole("index", index, 0, MAX_INDEX)
-        self._open(ReceiverSettings(**settings).searching_if_untaught(), int(index))
+        self._open(ReceiverSettings(**settings).searching_if_untaught(), int(index), namer)
 
     @classmethod
-    def of(cls, settings: ReceiverSettings, index: int = 0) -> Self:
+    def of(cls, settings: ReceiverSettings, index: int = 0, namer: Namer = repeated_rows) -> Self:
         """With just these settings: without a modulation, each sample is a symbol."""
         receiver = cls.__new__(cls)
-        receiver._open(settings, index)
+        receiver._open(settings, index, namer)
         return receiver
 
-    def _open(self, settings: ReceiverSettings, index: int) -> None:
-        self.settings, self._decoder = settings, _decoder_for(settings, index)
+    def _open(self, settings: ReceiverSettings, index: int, namer: Namer) -> None:
+        self.settings, self._decoder = settings, _decoder_for(settings, index, namer)
         self.demodulator = self._decoder.demodulator  # the first link's. A search's stays untrained
         self._given, self._waiting = FrameLog(settings.sample_rate or 1), list[Frame]()
         self._packets = Packets(settings)
@@ -133,11 +135,11 @@ class Receiver:
         return fresh
 
 
-def _decoder_for(settings: ReceiverSettings, index: int) -> Decoder:
+def _decoder_for(settings: ReceiverSettings, index: int, namer: Namer) -> Decoder:
     if settings.searches:
         from pfdemod.receiver.search.search import Search  # only now, which keeps a short job short
 
-        return Search(settings, index)
+        return Search(settings, index, namer)
     if links := [Link(settings, mode, index) for mode in settings.modes]:
         return links[0] if len(links) == 1 else Links(links)
     framer = Framer(any_of(settings.framings)) if settings.framing else None

@@ -8,10 +8,11 @@ from pfdemod.core.decision.settings import RuleSettings, Settings
 from pfdemod.core.errors import SettingsError
 from pfdemod.protocols.framings.framing import Framing
 from pfdemod.protocols.framings.registry import framings_of, given_options
+from pfdemod.protocols.rtl_433 import user_options
 from pfdemod.protocols.satyaml import Satellite, Transmitter
 from pfdemod.receiver.mode import Mode, merged
 
-Modulation = Literal["auto", "afsk", "fsk", "bpsk", "dbpsk"]
+Modulation = Literal["auto", "afsk", "fsk", "bpsk", "dbpsk", "ook"]
 Scrambler = Literal["g3ruh"]
 
 MAX_RATE = 1e9
@@ -40,6 +41,7 @@ class ReceiverSettings(RuleSettings):
     framing: str | None = None
     scrambler: Scrambler | None = None
     satellite: Satellite | None = None
+    rtl_433: str | None = None  # its options, for whoever names sensors with it
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -60,6 +62,9 @@ class ReceiverSettings(RuleSettings):
         _ = self.framings  # they may refuse the scrambler
         if self.searches and self.sync:
             raise SettingsError("sync needs both a modulation and a baud, such as fsk and 9600")
+        if self.modulation == "ook" and self.framing and not self.baud:
+            raise SettingsError("a framing on ook needs its baud. For sensors and remotes give neither.")
+        user_options(self.rtl_433 or "")
         if self.takes_signal:
             self._check_front_end()
 
@@ -78,6 +83,13 @@ class ReceiverSettings(RuleSettings):
             return all(_rates_for(mode)[0] <= NARROW_RATE / 2 for mode in self.wanted_modes)  # fit a channel
         is_told = self.modulation not in (None, "auto") and self.baud
         return not is_told and any(each is not None for each in (self.modulation, self.baud, self.carrier))
+
+    @property
+    def hears_sensors(self) -> bool:
+        """In a search of I/Q that nothing narrows to another kind of signal."""
+        is_narrowed = self.baud or self.framing or self.scrambler or self.satellite
+        is_open = self.modulation in (None, "auto", "ook", "fsk") and not is_narrowed
+        return self.searches and self.channels == 2 and is_open
 
     @property
     def finds_frames(self) -> bool:

@@ -9,6 +9,7 @@ from pfdemod.core.cleaning import versions
 from pfdemod.core.decision import demodulator
 from pfdemod.core.dsp.clock import sample_at
 from pfdemod.core.dsp.lines import turn_back
+from pfdemod.core.modems.pulses.runs import any_widths, decide
 from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.receiver.mode import Mode
 from pfdemod.receiver.receiver import Receiver
@@ -35,6 +36,7 @@ def _all_modes(settings: ReceiverSettings) -> tuple[Mode, ...]:
     if settings.channels == 2:  # FM by noise, strong enough for its key clicks to be sought
         wave = turn_back(np.ones(len(samples), np.complex64), samples[:, 0].cumsum(dtype=float) / 20)
         samples += 30 * wave.view(np.float32).reshape(-1, 2)
+        decide(np.zeros(4), any_widths(1)).doubts()  # as for a sensor
     receiver = Receiver.of(
         replace(settings, modulation="auto", satellite=None, sample_rate=2 * RATE, carrier=None)
     )

@@ -22,6 +22,7 @@ _FLAGS: dict[str, tuple[Any, str]] = {
         SATELLITE,
         "Try all the transmitters in this SatYAML file, or of this name in gr-satellites.",
     ),
+    "rtl_433": (str, "Options for rtl_433, which names sensors, in quotes: such as '-R 19 -C si'."),
     "channels": (int, "Reals in a sample, where the input does not say; a complex one counts as two."),
     "sync": (str, "A hex word that starts every frame, to learn from."),
     "frame": (int, "Symbols from one sync word to the next."),

@@ -1,11 +1,13 @@
 """A frame as text for people, by the name of its framing. Light to import: no numba."""
 
+from collections.abc import Mapping
 from functools import reduce
 from operator import xor
 
 from pfdemod.protocols.framings.ax25.monitor import callsign_evidence, monitor_line
 
 CARRY_AX25 = ("ax25", "fx25", "il2p", "usp")
+SENSOR = "pulses"  # stands for the framing of a sensor's frame
 SENTENCE = 60  # characters of payload that keep an NMEA sentence within its 82
 AIS_CHANNELS = {"A": 161.975e6, "B": 162.025e6}
 CHANNEL_WIDTH = 25e3  # Hz
@@ -16,6 +18,12 @@ def frame_text(framing: object, frame: bytes, frequency: float | None = None) ->
     if framing in CARRY_AX25 and callsign_evidence(frame) > 0:
         return monitor_line(frame)
     return "\n".join(aivdm(frame, frequency)) if framing == "ais" else frame.hex()
+
+
+def fields_text(fields: Mapping[str, object]) -> str:
+    """A sensor's message: its model, and then all else."""
+    rest = (f"{key}={value}" for key, value in fields.items() if key != "model")
+    return "".join(filter(str.isprintable, " ".join((str(fields.get("model", "")), *rest)).strip()))
 
 
 def aivdm(message: bytes, frequency: float | None = None) -> list[str]:

@@ -9,7 +9,7 @@ from pfdemod.core.detect.detector import Detector
 from pfdemod.core.detect.emission import Emission
 from pfdemod.core.dsp.filter_bank import FilterBank, Step
 from pfdemod.receiver.band.channel import Channel
-from pfdemod.receiver.band.delivery import Front, Look
+from pfdemod.receiver.band.delivery import Front, Look, Spectra
 from pfdemod.receiver.link.tuner import SEARCH_HZ
 from pfdemod.receiver.settings import NARROW_RATE
 
@@ -52,7 +52,8 @@ class Band(Front):
         self._channels = [
             each for each, sent in zip(self._channels, deliveries, strict=True) if not sent.is_last
         ]
-        return Look(self._origin + step.stop * self._bank.hop, wanted, deliveries, ignored)
+        spectra = Spectra(step, self._detector.floor, self._origin, self._bank.hop)
+        return Look(self._origin + step.stop * self._bank.hop, wanted, deliveries, ignored, spectra, is_last)
 
     def _is_wanted(self, emission: Emission) -> bool:
         return self._carrier is None or abs((emission.centre or 0) - self._carrier) < SEARCH_HZ

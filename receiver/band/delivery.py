@@ -7,8 +7,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from pfdemod.core.arrays import Floats
+from pfdemod.core.arrays import Doubles, Floats
 from pfdemod.core.detect.emission import Emission
+from pfdemod.core.dsp.filter_bank import Step
 from pfdemod.receiver.output import Frame
 
 PATH_STEPS = 128  # for which the tuning is remembered: longer than any frame waits
@@ -51,11 +52,22 @@ class Delivery(NamedTuple):
     is_last: bool
 
 
+class Spectra(NamedTuple):
+    """A band's step, as its detector has left it."""
+
+    step: Step
+    floor: Doubles
+    origin: int  # the input sample at which row 0 starts
+    hop: int
+
+
 class Look(NamedTuple):
     stop: int  # the input sample up to which all has been seen
     emissions: list[Emission]
     deliveries: list[Delivery]
     ignored: int = 0  # signals for which no channel was left
+    spectra: Spectra | None = None
+    is_last: bool = False
 
 
 class Front(Protocol):

@@ -51,6 +51,11 @@ class Ledger:
                 self.met = list(dict.fromkeys((bare, *self.met)))[:MOST_MET]
         return admitted
 
+    def admit_readings(self, frames: list[Frame], source: Source) -> list[Frame]:
+        """A sensor's, which have been judged already."""
+        source.add_readings(fresh := self._given.fresh(frames))
+        return fresh
+
     def signals(self, now: int) -> list[Signal]:
         """From the lowest frequency up."""
         listed = [(source, signal) for source in self._sources for signal in source.signals(now)]

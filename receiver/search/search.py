@@ -31,6 +31,8 @@ from pfdemod.receiver.search.scheduler import Scheduler
 from pfdemod.receiver.search.source import Source
 from pfdemod.receiver.search.trial import Trial
 from pfdemod.receiver.search.turn import Turn
+from pfdemod.receiver.sensors.burst import Namer
+from pfdemod.receiver.sensors.sensors import Sensors
 from pfdemod.receiver.settings import MAX_BAND_RATE, ReceiverSettings
 
 BRIDGED_SECONDS = 0.005  # the longest gap that is filled in
@@ -49,7 +51,7 @@ class Search(Decoder):
     threads on which its channels ran.
     """
 
-    def __init__(self, settings: ReceiverSettings, index: int) -> None:
+    def __init__(self, settings: ReceiverSettings, index: int, namer: Namer) -> None:
         rate, channels = settings.sample_rate, settings.channels
         if not rate or rate > MAX_BAND_RATE:
             raise SettingsError(
@@ -60,6 +62,9 @@ class Search(Decoder):
         self._front: Front = Band(rate, settings.carrier) if channels == 2 else Whole(rate, channels)
         self._repertoire, self._scheduler, self._ledger = Repertoire(settings), Scheduler(), Ledger(rate)
         self._posts: dict[int, _Post] = {}
+        self._sensors = None
+        if settings.hears_sensors:
+            self._sensors = Sensors(rate, settings.modulation, namer, self._ledger, self._scheduler)
         self._silence = silence.Silence()
         self._state, self._active, self._ignored = "untrained", 0, 0
         self._ignored_seconds = self._undone_seconds = self._overloaded_for = 0.0
@@ -161,6 +166,7 @@ class Search(Decoder):
         sources = {emission: self._ledger.enter(emission) for emission in look.emissions}
         turns = self._hear(look.deliveries, self._posts, sources.__getitem__)
         frames = [frame for post, turn in turns for frame in self._enter(post, turn)]
+        frames += self._sensors.see(look) if self._sensors else []
         self._scheduler.advance(seconds)
         undone = sum(turn.has_left_work for _, turn in turns)
         self._active, self._ignored = len(self._posts), look.ignored

@@ -46,6 +46,7 @@ class Source:
         self.doubted: dict[str, tuple[Frame, Mode]] = {}  # by framing: one that a second would bear out
         self.clocked: range | None = None
         self.is_on_off = False
+        self._sensor: Signal | None = None
 
     def __deepcopy__(self, memo: object) -> "Source":
         """Only the ledger changes it."""
@@ -84,6 +85,13 @@ class Source:
         span = range(frame.input_index, frame.input_stop)
         self._renew(mode, Measures(baud, frame.carrier, frame.snr_db or 0), span).frames += 1
 
+    def add_readings(self, frames: list[Frame]) -> None:
+        """A sensor's. They come from no link, so there is no mode to try again."""
+        for frame in frames:
+            count = 1 + (self._sensor.frames if self._sensor else 0)
+            measured = frame.carrier, frame.modulation or "ook", frame.baud, frame.framing, frame.snr_db
+            self._sensor = Signal(*measured, count, f"--modulation {frame.modulation}")
+
     def add_eye(self, tried: Mode, measures: Measures, span: range, bits: Bits) -> None:
         reading = self._renew(Mode(tried.modulation, tried.baud), measures, span)
         reading.bits = np.concatenate((reading.bits, bits))[-KEPT_BITS:]
@@ -100,6 +108,10 @@ class Source:
         level_db = level and round(10 * math.log10(level), 1)
         name = "carrier" if is_line else "ook" if self.is_on_off else "unknown"
         bare = Signal(centre and round(centre, 1), name, None, None, None, 0, "", None, 0, width, level_db)
+        if self._sensor and not self.modes:
+            return [
+                replace(self._sensor, heard_age=self._age(range(last), now), width=width, level_db=level_db)
+            ]
         if not kept and (span := self.clocked if centre is None else range(last)):
             return [replace(bare, heard_age=self._age(span, now))]
         return [self._signal(bare, each, now) for each in kept]

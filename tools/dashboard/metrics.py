@@ -50,6 +50,7 @@ DAEMON_COUNTERS = {
     "rejected": ("rejected_messages", "Messages rejected on arrival, those of no stream included."),
     "refused_clients": ("refused_clients", "Connections refused for their key."),
     "overruns": ("output_overruns", "Times that a subscriber read too slowly, and lost messages."),
+    "unnamed_bursts": ("unnamed_bursts", "Sensors' bursts on which rtl_433 failed twice."),
 }
 DAEMON_GAUGES = {
     "unwritten_frames": ("unwritten_frames", "Frames that wait or were lost because writing fails."),

@@ -13,8 +13,9 @@ from rich.console import Group
 from pfdemod.core.errors import DataError
 from pfdemod.daemon.client import Subscriber
 from pfdemod.tools.children import Children, free_endpoint
-from pfdemod.tools.demo import radio
+from pfdemod.tools.demo import radio, sensors
 from pfdemod.tools.demo.radio import RadioScore
+from pfdemod.tools.demo.sensors import Readings
 from pfdemod.tools.demo.symbols import Score, generator_flags, score_table
 from pfdemod.tools.live import live_table
 
@@ -26,21 +27,21 @@ TOPICS = "decisions/", "packets/", f"stats/{radio.STREAM}/"
 
 
 def run_demo(channels: Sequence[str], seed: int, seconds: float | None) -> None:
-    symbols, waveform, results = free_endpoint(), free_endpoint(), free_endpoint()
+    symbols, waveform, band, results = (free_endpoint() for _ in range(4))
     with (
         suppress(KeyboardInterrupt),
         tempfile.TemporaryDirectory(prefix="pfdemod-demo-") as folder,
         Children() as children,
         Subscriber(results, TOPICS) as subscriber,
     ):
-        log.info("Starting two generators and the daemon. The first run compiles, which takes a while.")
+        log.info("Starting three generators and the daemon. The first run compiles, which takes a while.")
         config = Path(folder, "daemon.toml")
-        config.write_text(radio.DAEMON_CONFIG, encoding="utf-8")
-        children.start(
-            "run", "--config", config, "--input", symbols, "--input", waveform, "--output", results
-        )
+        config.write_text(radio.DAEMON_CONFIG + sensors.DAEMON_CONFIG, encoding="utf-8")
+        inputs = (f"--input={each}" for each in (symbols, waveform, band))
+        children.start("run", "--config", config, *inputs, "--output", results)
         children.start("gen", *generator_flags(channels), "--output", symbols, "--seed", seed)
         children.start("gen", *radio.GENERATOR_FLAGS, "--output", waveform, "--seed", seed)
+        children.start("gen", *sensors.GENERATOR_FLAGS, "--output", band, "--seed", seed)
         print(f"Dashboard: {children.start_dashboard(results)}", flush=True)
         scores, frames = {channel: Score(channel, seed) for channel in channels}, RadioScore(seed)
         _wait_for_results(children, subscriber, frames)
@@ -63,10 +64,16 @@ def _wait_for_results(children: Children, subscriber: Subscriber, frames: RadioS
 def _show(
     children: Children, subscriber: Subscriber, scores: dict[str, Score], frames: RadioScore, end: float
 ) -> None:
+    readings = Readings()
+    takers: dict[str, Score | RadioScore | Readings] = {
+        **scores,
+        radio.STREAM: frames,
+        sensors.STREAM: readings,
+    }
     with live_table(auto_refresh=False) as live:
         while (now := time.monotonic()) < end:
             due = min(now + REFRESH_SECONDS, end)
             while (left := due - time.monotonic()) > 0 and (message := subscriber.receive(left)):
-                (frames if message.stream == radio.STREAM else scores[message.stream]).add(message)
-            live.update(Group(score_table(scores.values()), frames.panel()), refresh=True)
+                takers[message.stream].add(message)
+            live.update(Group(score_table(scores.values()), frames.panel(), readings.panel()), refresh=True)
             children.check()

@@ -14,6 +14,7 @@ import numpy as np
 
 from pfdemod.core.arrays import Labels
 from pfdemod.core.compiled.notice import NOTICE, when_compiling
+from pfdemod.daemon.naming import naming_for
 from pfdemod.daemon.peeking import rest_after
 from pfdemod.daemon.records import Record
 from pfdemod.protocols.recordings.recording import Block, Recording
@@ -92,7 +93,8 @@ class Listening:
     def _begin(self, is_second: bool, index: int, channels: int) -> None:
         if earlier := self._receivers.get(is_second):
             self._add(is_second, earlier.flush())
-        self._receivers[is_second] = Receiver.of(replace(self._settings, channels=channels), index)
+        settings = replace(self._settings, channels=channels)
+        self._receivers[is_second] = Receiver.of(settings, index, naming_for(settings.rtl_433))
         self._next_index[is_second] = index
         if self._results.plot and not is_second:
             from pfdemod.tools.files.plot import Plot

@@ -1,5 +1,6 @@
 """An on-off keyed burst of which nothing is known. Within a pulse the carrier is added up coherently."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from scipy import fft
 from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
 from pfdemod.core.arrays import IQ, Doubles
+from pfdemod.core.dsp.smoothing import TINY
 from pfdemod.core.modems.pulses.repeats import add_repeats
 from pfdemod.core.modems.pulses.runs import TICKS, Runs
 from pfdemod.core.modems.pulses.slicing import (
@@ -27,6 +29,8 @@ LONGEST_WINDOW = 0.002  # seconds
 MOST_ON = 0.9  # of the time
 MOST_LEAK = 0.55  # of a pulse's size, that is left in a gap
 FADE = 48 * TICKS  # the time on air over which the level is averaged
+CREST = 1.2  # over the size that few samples reach
+MISTUNED = 0.05  # turns in a unit
 RESOLUTION = 200  # Hz
 
 
@@ -49,6 +53,7 @@ def read_on_off(
     samples: IQ, rate: float, noise: float, reach: float, decision: Decision = rice_decision
 ) -> Train | None:
     """`noise` is a sample's power, were it white. The carrier is within `reach` Hz of the centre."""
+    samples = _limited(samples)
     carrier = _carrier(samples, rate, reach)
     tone = Tone(samples, carrier / rate)
     if not (first := _first_window(tone, noise, rate)):
@@ -68,6 +73,9 @@ def read_on_off(
             if leak > MOST_LEAK * size or not _is_quiet_between(samples, runs, tick, size):
                 return None
             unit = runs.unit * tick
+            if abs(error := _mistuning(tone, runs, tick)) * unit > MISTUNED:
+                carrier += error * rate
+                tone = Tone(samples, carrier / rate)
             tick = max(unit / TICKS, 0.5)
             window = max(round(min(MATCHED * unit, AMPLE * noise / size**2)), 2)
     if not (slicing := slice_runs(llr, snr)):
@@ -76,6 +84,22 @@ def read_on_off(
     seconds, runs = tick / rate, slicing.runs
     widths = slicing.widths * seconds
     return Train("ook", runs.edges * seconds, widths, runs.unit * seconds, carrier, snr, doubt, copies)
+
+
+def _limited(samples: IQ) -> IQ:
+    """A spark that the band's blanker has missed would pass for a pulse."""
+    sizes = np.abs(samples)
+    limit = CREST * np.quantile(sizes[::3], 0.98) + TINY
+    limited: IQ = samples * np.float32(limit) / np.maximum(sizes, np.float32(limit))
+    return limited
+
+
+def _mistuning(tone: Tone, runs: Runs, tick: float) -> float:
+    """In cycles a sample, by the turn within pulses. The spectrum's peak may be any line of their comb."""
+    window = max(round(runs.unit * tick / 2), 2)
+    means, lag = tone.means(window, tick), math.ceil(window / tick)
+    turn = np.vdot((means * runs.on)[:-lag], (means * runs.on)[lag:])
+    return float(np.angle(turn)) / (2 * np.pi * lag * tick)
 
 
 def _carrier(samples: IQ, rate: float, reach: float) -> float:

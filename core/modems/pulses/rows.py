@@ -8,13 +8,14 @@ from pfdemod.core.arrays import Bits, Doubles
 from pfdemod.core.modems.pulses.train import FEWEST_PULSES, Train
 
 COMMON = 0.85  # the quantile of gaps that still belong to a row
+LONG = 3.3  # the ratio of two gaps that may both stand for bits
 APART = 1.3  # the ratio of two widths that are not the same
 
 
 def commonest_row(train: Train) -> tuple[Bits, str, int]:
     """Its bits, their coding, and how often it comes. Of rows that come equally often, the longest."""
     gaps = train.widths[1::2]
-    is_break = gaps > max(APART * np.quantile(gaps, COMMON), 2.5 * np.median(gaps))
+    is_break = gaps > max(APART * np.quantile(gaps, COMMON), LONG * np.quantile(gaps, 1 - COMMON))
     breaks = 2 * np.flatnonzero(is_break & (train.modulation == "ook")) + 2
     rows = [each[:-1] for each in np.split(np.append(train.widths, 0), breaks)]
     read = (_bits(row, train.unit) for row in rows if len(row) > 2 * FEWEST_PULSES)

@@ -3,26 +3,39 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import fft
 from scipy.ndimage import uniform_filter1d
 
 from pfdemod.core.arrays import IQ, Doubles
+from pfdemod.core.dsp.smoothing import TINY
 from pfdemod.core.modems.pulses.runs import TICKS, any_widths, decide
 from pfdemod.core.modems.pulses.slicing import AMPLE, MATCHED, Tone, rice, slice_runs
-from pfdemod.core.modems.pulses.train import Train
+from pfdemod.core.modems.pulses.train import FEWEST_PULSES, Train
 
-SHORTEST, LONGEST = 0.0015, 0.3  # seconds: of a packet
+SHORTEST, LONGEST = 0.001, 0.3  # seconds: of a packet
 STEADY = 0.35  # the variance of a packet's power over its squared mean, beyond what the noise explains
-WINDOWS = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)  # samples
-PREAMBLE = 12  # runs of one width, with which a packet wakes its receiver
+WINDOWS = (2, 4, 8, 16, 32, 64, 128)  # samples
+APART = 0.8  # the least shift for which each tone has a filter of its own, in bauds
+BANDS, DEPTH = 64, 30  # of the filter; and how far below the strongest it takes a band for noise
 
 
 def read_shifts(samples: IQ, rate: float, noise: float) -> list[Train]:
     """`noise` is a sample's power, were it white."""
-    trains = []
-    for start, stop in _packets(samples, rate):
-        if train := _read(samples[start:stop], rate, noise):
+    trains, filtered = [], _filtered(samples, noise)
+    for start, stop in _packets(filtered, rate):
+        found = _discriminate(filtered[start:stop])
+        if found and (train := _read(samples[start:stop], rate, noise, *found)):
             trains.append(train.moved(start / rate))
     return trains
+
+
+def _filtered(samples: IQ, noise: float) -> IQ:
+    """By Wiener's filter. Between tones that lie far apart there is only noise."""
+    bins = fft.fft(samples, fft.next_fast_len(len(samples)))
+    power = uniform_filter1d(np.abs(bins).astype(np.float64) ** 2, len(bins) // BANDS | 1, mode="wrap")
+    signal = np.maximum(power - noise * len(samples), 0)
+    filtered: IQ = fft.ifft(bins * (signal / (signal + signal.max() / DEPTH + TINY)).astype(np.float32))
+    return filtered[: len(samples)]
 
 
 def _packets(samples: IQ, rate: float) -> Iterator[tuple[int, int]]:
@@ -43,10 +56,7 @@ def _packets(samples: IQ, rate: float) -> Iterator[tuple[int, int]]:
                 yield max(start - 1, 0) * block, (stop + 1) * block
 
 
-def _read(samples: IQ, rate: float, noise: float) -> Train | None:
-    if not (found := _discriminate(samples)):
-        return None
-    frequencies, unit = found
+def _read(samples: IQ, rate: float, noise: float, frequencies: Doubles, unit: float) -> Train | None:
     tones = [Tone(samples, each) for each in frequencies]
     for _ in range(2):
         tick, window = unit / TICKS, max(round(MATCHED * unit), 2)
@@ -63,8 +73,6 @@ def _read(samples: IQ, rate: float, noise: float) -> Train | None:
             return None
         unit = slicing.runs.unit * tick
     (runs, widths, _), seconds = slicing, tick / rate
-    if not _has_preamble(widths):
-        return None
     before, after = max(runs.edges[0] - 2 * TICKS, 0), max(len(llr) + 2 * TICKS - runs.edges[-1], 0)
     widths = np.concatenate(([0, before], widths, [after, 0])) * seconds
     doubt, carrier = float(runs.doubts()[3:-3].sum()), float(frequencies.mean() * rate)
@@ -75,13 +83,12 @@ def _read(samples: IQ, rate: float, noise: float) -> Train | None:
 def _discriminate(samples: IQ) -> tuple[Doubles, float] | None:
     """The tones in cycles a sample, and the unit: by a discriminator, smoothed so as to part them best."""
     turns = samples[1:] * samples[:-1].conj()
-    centre = np.angle(turns.sum())
-    swing = (turns * np.exp(-1j * centre)).imag
+    swing = turns.imag
     best, is_high = 0.0, swing > 0
     for window in WINDOWS:
         smooth = uniform_filter1d(swing, window)
-        upper = smooth > (np.quantile(smooth[::window], 0.1) + np.quantile(smooth[::window], 0.9)) / 2
-        if np.count_nonzero(np.diff(upper)) < 2 * PREAMBLE:
+        upper = smooth > np.quantile(smooth[::window], [0.1, 0.9]).mean()
+        if np.count_nonzero(np.diff(upper)) < 2 * FEWEST_PULSES:
             break
         share = upper.mean()
         parted = (smooth[upper].mean() - smooth[~upper].mean()) ** 2 * share * (1 - share) / smooth.var()
@@ -91,21 +98,20 @@ def _discriminate(samples: IQ) -> tuple[Doubles, float] | None:
         return None
     widths = np.diff(np.flatnonzero(np.diff(is_high)))
     unit = float(widths[widths <= 1.4 * np.quantile(widths, 0.4)].mean())
-    frequencies = [_tone(samples[1:] * each, unit) for each in (~is_high, is_high)]
-    return (np.array(frequencies), unit) if unit >= 2 and frequencies[0] < frequencies[1] else None
+    if unit < 2:
+        return None
+    low, high = (_tone(samples[1:] * each, unit) for each in (~is_high, is_high))
+    if (high - low) * unit < APART:  # their spectra merge. Filters further apart act as a discriminator
+        centre = sum(np.angle(turns[each].sum()) for each in (~is_high, is_high)) / (4 * np.pi)
+        low, high = centre - APART / unit / 2, centre + APART / unit / 2
+    return np.array([low, high]), unit
 
 
 def _tone(samples: IQ, unit: float) -> float:
     """The peak of the spectrum, smoothed to the width of a symbol's."""
     size = 1 << int(np.log2(16 * unit) + 1)
     rows = np.pad(samples, (0, -len(samples) % size)).reshape(-1, size)
-    power = (np.abs(np.fft.fft(rows)) ** 2).sum(0)
+    power = (np.abs(fft.fft(rows)) ** 2).sum(0)
     for _ in range(2):
         power = uniform_filter1d(power, int(size / unit / 2) | 1, mode="wrap")
-    return float(np.fft.fftfreq(size)[power.argmax()])
-
-
-def _has_preamble(widths: Doubles) -> bool:
-    periods = (widths[:-1] + widths[1:])[: 4 * PREAMBLE]
-    is_regular = np.abs(periods / np.median(periods[:PREAMBLE]) - 1) < 0.2
-    return bool(np.convolve(is_regular, np.ones(PREAMBLE // 2)).max() >= PREAMBLE // 2)
+    return float(fft.fftfreq(size)[power.argmax()])
