@@ -3,20 +3,24 @@
 import numpy as np
 
 from pfdemod.core.arrays import Floats
-from pfdemod.core.jit import inline_kernel, summing_kernel
+from pfdemod.core.jit import summing_kernel
 
-BLOCK_SECONDS = 0.0005
+BLOCK_SECONDS, FEWEST = 0.0005, 16  # samples
 SIDE = 4  # blocks. What lasts longer is a signal
 CREST = 20  # times the usual power. Noise gets there once in 10^8 samples
-PULSES = 8  # of the shortest that a sensor keys, in a block
-FLAT = 10  # the ratio of powers within a pulse
+LONGEST, CALM = 40, 4  # a spark has no more samples than this, and leaves no more of the usual power
+PULSE, FLAT = 12, 10  # a keyed pulse has at least so many samples, within this ratio of powers
+
+
+def block_for(sample_rate: float) -> int:
+    return max(round(BLOCK_SECONDS * sample_rate), FEWEST)
 
 
 @summing_kernel
-def blank(interleaved: Floats, block: int) -> None:
-    """In place. The usual power is that of the louder side, so that a burst's edges stay as they are.
+def blank(interleaved: Floats, block: int) -> int:
+    """In place; returns how many samples. Bursts and keyed pulses stay as they are.
 
-    The first and the last block have only one side, and are left alone.
+    The usual power is that of the louder side. The first and the last block have only one, and are spared.
     """
     count = len(interleaved) // (2 * block)
     means, peaks = np.empty(count), np.empty(count)
@@ -27,26 +31,36 @@ def blank(interleaved: Floats, block: int) -> None:
             total += np.float64(part[n]) ** 2
             highest = max(highest, np.int32(bits[n] & 0x7FFFFFFF))
         means[k], peaks[k] = total / block, np.int32(highest).view(np.float32)
+    blanked = 0
     for k in range(1, count - 1):
         before, after = np.inf, np.inf
         for n in range(1, SIDE + 1):
             before, after = min(before, means[max(k - n, 0)]), min(after, means[min(k + n, count - 1)])
-        limit = CREST * max(before, after)
-        if 2 * peaks[k] ** 2 > limit:
-            for n in range(block * k, block * (k + 1)):
-                if _power(interleaved, n) > limit and not _is_in_a_pulse(interleaved, n, block // PULSES):
-                    interleaved[2 * n] = interleaved[2 * n + 1] = 0
+        usual = max(before, after)
+        if 2 * peaks[k] ** 2 > CREST * usual:
+            blanked += _blank_block(interleaved[2 * block * (k - 1) : 2 * block * (k + 2)], usual)
+    return blanked
 
 
-@inline_kernel
-def _power(interleaved: Floats, n: int) -> float:
-    return float(np.float64(interleaved[2 * n]) ** 2 + np.float64(interleaved[2 * n + 1]) ** 2)
-
-
-@inline_kernel
-def _is_in_a_pulse(interleaved: Floats, n: int, length: int) -> bool:
-    """Whether so many samples nearby come near this one in power. Two pulses at once beat, so not all do."""
-    least, near = _power(interleaved, n) / FLAT, 0
-    for k in range(max(n - 3 * length // 2, 0), min(n + 3 * length // 2, len(interleaved) // 2)):
-        near += _power(interleaved, k) > least
-    return near >= length
+@summing_kernel
+def _blank_block(three: Floats, usual: float) -> int:
+    """The middle one of three. What looks like a spark in it may be the end of a pulse in the next."""
+    powers, block = np.empty(len(three) // 2), len(three) // 6
+    for n in range(len(powers)):
+        powers[n] = np.float64(three[2 * n]) ** 2 + np.float64(three[2 * n + 1]) ** 2
+    count, rest = 0, 0.0
+    for n in range(block, 2 * block):
+        count, rest = (count + 1, rest) if powers[n] > CREST * usual else (count, rest + powers[n])
+    if count > LONGEST or rest > CALM * usual * block:
+        return 0
+    count, pulse = 0, max(PULSE, block // 8)
+    reach = min(3 * pulse // 2, block)
+    for n in range(block, 2 * block):
+        if powers[n] > CREST * usual:
+            near = 0
+            for k in range(n - reach, n + reach):
+                near += FLAT * powers[k] > powers[n]
+            if near < pulse:
+                three[2 * n] = three[2 * n + 1] = 0
+                count += 1
+    return count

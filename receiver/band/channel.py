@@ -22,12 +22,15 @@ GLIDE_SECONDS = 4  # the time constant of that; slow, so that a carrier loop har
 
 
 class Channel:
-    def __init__(self, number: int, emission: Emission, bank: FilterBank, origin: int) -> None:
-        """`origin` is the input sample at which the bank's row 0 starts."""
+    def __init__(
+        self, number: int, emission: Emission, bank: FilterBank, origin: int, is_whole: bool
+    ) -> None:
+        """`origin` is the input sample where row 0 starts. Sparks are mended best if it `is_whole`."""
         self._wide, self._hop, self._bin_hz, self._origin = bank.size, bank.hop, bank.bin_hz, origin
         self.low, self.high = _edges(emission)
         self._row_seconds = bank.hop / bank.size / bank.bin_hz
         size = min(_size_for(SAMPLES_PER_WIDTH * (self.high - self.low) / bank.bin_hz), bank.size)
+        size, self._is_whole = bank.size if is_whole else size, is_whole
         self._tuner = Downconverter(size, self._bin(emission.centre or 0))
         self._row = self._last_row = self._given = 0  # the next row to be given, and the first that is not
         self._waiting: list[Emission] = []
@@ -39,12 +42,14 @@ class Channel:
         """Whether it is more of the same signal, or another in its place that it has room for."""
         low, high = _edges(emission)
         shared = min(high, self.high) - max(low, self.low)
-        fits = FEWEST_PER_WIDTH * (high - low) <= self.tuning.rate or self._tuner.size == self._wide
-        is_beside = any(_are_side_by_side(emission, each) for each in self._waiting)
         # The edges of one signal vary from step to step, but a new one must be in much the same place.
         follows_on = self._row_of(emission.start) <= self._last_row - self._hang + 1
-        least = min(high - low, self.high - self.low) * (1 / 3 if follows_on else 3 / 4)
-        return fits and not is_beside and shared > least
+        share, samples = (1 / 3, FEWEST_PER_WIDTH) if follows_on else (3 / 4, SAMPLES_PER_WIDTH * 3 / 4)
+        return (
+            shared > share * min(high - low, self.high - self.low)
+            and (samples * (high - low) <= self.tuning.rate or self._tuner.size == self._wide)
+            and not any(_are_two(emission, each) for each in self._waiting)
+        )
 
     def add(self, emission: Emission) -> None:
         self._waiting.append(emission)
@@ -56,13 +61,15 @@ class Channel:
         emissions, self._waiting = sorted(self._waiting), []
         edges = [(self.low, self.high), *map(_edges, emissions)]
         if not self._given:
-            self._row = max(self._row_of(emissions[0].start) - self._hang, steps[0].start)
+            first = self._row_of(emissions[0].start)  # at a step's start, it may have been there before
+            self._row = max(first - self._hang if first > steps[-1].start else 0, steps[0].start)
             self.tuning.origin = self._origin + self._row * self._hop
         if emissions:
             self.low, self.high = _edges(max(emissions, key=lambda each: each.energy))
             self._last_row = self._row_of(max(each.stop for each in emissions)) + self._hang
         stop = min(self._last_row, steps[-1].stop)
-        passband = self._passband(min(edges)[0], max(high for _, high in edges), others, floor)
+        guard = self.tuning.rate if self._is_whole else LEAST_GUARD_HZ
+        passband = self._passband(min(edges)[0], max(high for _, high in edges), guard, others, floor)
         samples = np.empty(0, np.complex64)
         if stop > self._row:
             samples = self._tuner.take(steps, self._row, stop, passband, self._glide())
@@ -90,10 +97,18 @@ class Channel:
         off, slack = self._bin((self.low + self.high) / 2) - self._tuner.centre, SLACK * self._tuner.size
         return math.copysign(max(abs(off) - slack, 0), off) * self._row_seconds / GLIDE_SECONDS
 
-    def _passband(self, low: float, high: float, others: list[Emission], floor: Doubles) -> Passband:
-        """Only what is stronger than noise there is a neighbour worth a steep slope."""
-        lows, highs = np.array([_edges(each) for each in others]).reshape(-1, 2).T
-        guard = max(GUARD * (high - low), LEAST_GUARD_HZ)
+    def _passband(
+        self, low: float, high: float, guard: float, others: list[Emission], floor: Doubles
+    ) -> Passband:
+        """Something narrow close by may lie on the signal, and hide its true edge. It is left to cleaning."""
+        width, centre = high - low, (low + high) / 2
+        neighbours = [
+            each
+            for each in others
+            if (each.width or 0) > width / 2 or abs((each.centre or 0) - centre) > 1.25 * width
+        ]
+        lows, highs = np.array([_edges(each) for each in neighbours]).reshape(-1, 2).T
+        guard = max(GUARD * width, guard)
         below, above = (
             min(TOWARDS_NEIGHBOUR * gaps[gaps > 0].min(initial=np.inf), guard) / self._bin_hz
             for gaps in (low - highs, lows - high)
@@ -108,12 +123,18 @@ def _edges(emission: Emission) -> tuple[float, float]:
     return centre - half, centre + half
 
 
-def _are_side_by_side(one: Emission, other: Emission) -> bool:
+def _are_two(one: Emission, other: Emission) -> bool:
+    """Whether they are on the air together, side by side or one on top of a much wider."""
     (low, high), (other_low, other_high) = _edges(one), _edges(other)
-    return one.start < other.stop and other.start < one.stop and (high <= other_low or other_high <= low)
+    shared = min(high, other_high) - max(low, other_low)
+    return (
+        one.start < other.stop
+        and other.start < one.stop
+        and 3 * shared < max(high - low, other_high - other_low)
+    )
 
 
 def _size_for(bins: float) -> int:
     """Sizes go up by a half and by a third in turn, which transform quickly."""
-    octave = SMALLEST * 2 ** max(math.floor(math.log2(bins / SMALLEST)), 0)
+    octave: int = SMALLEST * 2 ** max(math.floor(math.log2(bins / SMALLEST)), 0)
     return next(size for size in (octave, octave * 3 // 2, octave * 2) if size >= bins)

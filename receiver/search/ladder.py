@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pfdemod.core.identify.keying import is_on_off
-from pfdemod.receiver.families.family import LIKELY, Guess, snr_at
+from pfdemod.receiver.families.family import EXPECTED, LIKELY, Guess, snr_at
+from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.receiver.link.reading import Effort
 from pfdemod.receiver.search.backlog import Piece
 from pfdemod.receiver.search.repertoire import Repertoire
@@ -14,7 +15,7 @@ from pfdemod.receiver.search.survey import Survey, survey
 from pfdemod.receiver.search.trials import Trials
 from pfdemod.receiver.search.turn import Turn
 
-# Shares of a chance. What a known signal leaves is mostly its own preamble and the noise. And a lasting signal
+# Shares of a chance. What a known signal leaves is mostly its own preamble and the noise. A lasting signal
 # that still shows no line is likelier a spur.
 REST, STILL_UNSEEN = 0.15, 0.25
 STRONG = 100  # an Es/N0 at which a quick reading has seen all that there is
@@ -26,7 +27,7 @@ class Attempt(NamedTuple):
     effort: Effort
     cost: float = 0  # that is to be expected, where that may be too much
     is_owed: bool = False  # so that the scheduler is not asked
-    alone: range | None = None  # if just this is to be read
+    is_alone: bool = False  # whether just what is unread is to be read, each gap by itself
 
 
 Rungs = Iterator[list[Attempt]]
@@ -42,6 +43,7 @@ class Ladder:
         yield [self._quick(guess, 1) for guess in known]
         yield from self._thoroughly()
         found = self._survey()
+        yield from self._fully(found.is_troubled)
         yield from self._guesses(found.guesses)
         yield from self._cleaned(found)
 
@@ -50,16 +52,13 @@ class Ladder:
         emission, trials = self._emission, self._trials
         for guess in [trial.guess for trial in trials if trial.recognised_to or trial.job.chance == 1]:
             is_burst = emission.width is not None and emission.stop < trials.past.stop and self._is_new
-            if not is_burst or trials.is_untouched(emission):
-                yield [
-                    Attempt(
-                        guess, Effort.THOROUGH, trials.thorough_cost(guess, emission) * (guess.chance < 1)
-                    )
-                ]
-            if (
-                is_burst
-            ):  # a segment has one carrier and one level, which may be those of the bursts around it
-                yield [Attempt(guess, Effort.THOROUGH, alone=gap) for gap in trials.unread(emission)]
+            cost = trials.thorough_cost(guess, emission)
+            if FAMILIES[guess.modulation].modem.thorough_cost and (
+                not is_burst or trials.is_untouched(emission)
+            ):
+                yield [Attempt(guess, Effort.THOROUGH, cost * (guess.chance < 1))]
+            if is_burst:  # a segment has one carrier and one level, which may be those of other bursts
+                yield [Attempt(guess, Effort.THOROUGH, is_alone=True)]
 
     def _survey(self) -> Survey:
         """Of what no trial has heard."""
@@ -77,8 +76,9 @@ class Ladder:
             each._replace(chance=each.chance * (seen if each.prominence else unseen))
             for each in found.guesses
         ]
+        beneath = found.beneath and found.beneath._replace(chance=found.beneath.chance * seen)
         guesses += self._repertoire.named(emission) * is_whole
-        return found._replace(guesses=self._repertoire.best(guesses, trials.rate))
+        return found._replace(guesses=self._repertoire.best(guesses, trials.rate), beneath=beneath)
 
     def _guesses(self, guesses: Sequence[Guess]) -> Rungs:
         emission, best = self._emission, max((guess.chance for guess in guesses), default=0)
@@ -92,17 +92,26 @@ class Ladder:
             could_help = cost > 0 and snr_at(emission, guess.baud) < STRONG and guess.chance > best / 2
             yield [Attempt(guess, Effort.THOROUGH, cost)] * could_help + [self._quick(guess, best)]
 
-    def _cleaned(self, found: Survey) -> Rungs:
-        cost, trials = VERSIONS * self._emission.length, self._trials
+    def _fully(self, is_troubled: bool) -> Rungs:
+        """In the modes that are known to be right, if there may be something to clean."""
+        emission, trials = self._emission, self._trials
         for trial in list(trials):
-            if (found.is_troubled and trial.framed) or any(
-                map(trial.has_missed, trials.unread(self._emission))
-            ):
-                yield [Attempt(trial.guess, Effort.FULL, cost)]
-        if (best := found.beneath) and not trials.seeing(self._emission):
+            is_right = trial.guess.chance == 1 or trial.recognised_to > emission.start
+            if (is_troubled and is_right) or any(map(trial.has_missed, trials.unread(emission))):
+                yield [Attempt(trial.guess, Effort.FULL, VERSIONS * emission.length)]
+
+    def _cleaned(self, found: Survey) -> Rungs:
+        """In modes that are only guessed."""
+        seeing = self._trials.seeing(self._emission)
+        yield [Attempt(trial.guess, Effort.EXCISED) for trial in seeing if not trial.recognised_to]
+        if (best := found.beneath) and not seeing:
             # Trouble misleads about the modulation, but seldom about the baud.
-            alike = (guess._replace(chance=best.chance) for guess in found.guesses if guess.baud == best.baud)
-            yield [Attempt(guess, Effort.CLEANED, cost) for guess in alike]
+            names = (
+                name for name, each in FAMILIES.items() if name == best.modulation or best.baud in each.bauds
+            )
+            yield [Attempt(best._replace(modulation=name), Effort.EXCISED) for name in names]
+            if best.chance > EXPECTED:
+                yield [Attempt(best, Effort.FULL, VERSIONS * self._emission.length)]
 
     def _quick(self, guess: Guess, best: float) -> Attempt:
         """A new emission is owed a reading in each of its likeliest modes."""
