@@ -66,9 +66,12 @@ class Ladder:
         if not (gaps := trials.unheard(emission)):
             return Survey()
         samples = np.concatenate([trials.past.first_antenna(gap) for gap in gaps])[: trials.glance(emission)]
+        is_keyed = is_on_off(samples, trials.rate, emission)
+        turn.is_on_off |= is_keyed
+        if is_keyed and self._repertoire.settings.hears_sensors and not turn.source.modes:
+            return Survey()  # it is read as a sensor's once it is over
         found = survey(samples, trials.rate, emission, turn.met)
         (turn.clocked if found.is_clocked else turn.barren).extend(gaps)
-        turn.is_on_off |= is_on_off(samples, trials.rate, emission)
         is_whole = gaps == [range(emission.start, emission.stop)]
         seen = 1 if is_whole else REST
         unseen = seen * (1 if self._is_new else STILL_UNSEEN)

@@ -14,7 +14,6 @@ from pfdemod.core.modems.pulses.repeats import add_repeats
 from pfdemod.core.modems.pulses.runs import TICKS, Runs
 from pfdemod.core.modems.pulses.slicing import (
     AMPLE,
-    MATCHED,
     SURE,
     Slicing,
     Tone,
@@ -24,8 +23,9 @@ from pfdemod.core.modems.pulses.slicing import (
 )
 from pfdemod.core.modems.pulses.train import Train
 
-FAINTEST = 5  # the SNR in a window from which pulses can be made out
+FAINTEST = 4  # the SNR in a window from which pulses can be made out
 LONGEST_WINDOW = 0.002  # seconds
+MATCHED = 0.65  # of a unit: the longest window. A longer one blurs the edges
 MOST_ON = 0.9  # of the time
 MOST_LEAK = 0.55  # of a pulse's size, that is left in a gap
 FADE = 48 * TICKS  # the time on air over which the level is averaged

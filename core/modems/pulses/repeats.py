@@ -2,13 +2,14 @@
 
 import numpy as np
 from scipy import fft
-from scipy.ndimage import maximum_filter1d, minimum_filter1d
+from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from pfdemod.core.arrays import Doubles
 from pfdemod.core.modems.pulses.runs import TICKS
 
 SHORTEST = 40 * TICKS  # period
 DISSENT = 9.0  # nats against the other copies, in one stretch, that show a copy to be another message
+PAUSE = 8 * TICKS
 NEAR_BEST = 0.93  # of the highest correlation. A multiple of the period reaches that as well
 WANDER = 0.01  # of a period, by which one copy may come early or late
 
@@ -22,12 +23,12 @@ def add_repeats(llr: Doubles, start: int, stop: int) -> tuple[Doubles, int]:
     padded = np.pad(llr, 2 * period, constant_values=np.median(llr[llr < 0]))
     level = llr[start:stop].mean()
     centred = padded - level
-    first = 2 * period + start - TICKS
-    middle = first + max((stop - start) // period - 1, 0) // 2 * period  # the first may be cut short
+    first = 2 * period + start - _since_pause(llr[start:stop], period)
+    middle = first + round((2 * period + (start + stop - period) / 2 - first) / period) * period
     places, pattern = [middle], centred[middle : middle + period].copy()
     for direction in -period, period:
         place = middle
-        while first - 0.9 * period < place + direction < first + stop - start - period / 10:
+        while start - 0.9 * period < place + direction - 2 * period < stop - period / 10:
             low = place + direction - reach
             place = low + int(np.correlate(centred[low : low + period + 2 * reach], pattern).argmax())
             places.append(place)
@@ -48,12 +49,18 @@ def add_repeats(llr: Doubles, start: int, stop: int) -> tuple[Doubles, int]:
     return padded[2 * period : -2 * period], max(len(kept), 1)
 
 
+def _since_pause(llr: Doubles, period: int) -> int:
+    """At the start. Copies are cut in their quietest stretch, so that the first and the last are whole."""
+    folded = np.pad(llr, (0, -len(llr) % period), constant_values=llr.mean()).reshape(-1, period).sum(0)
+    return -int(uniform_filter1d(folded, PAUSE, mode="wrap").argmin()) % period
+
+
 def _agrees(own: Doubles, others: Doubles) -> bool:
-    """By Page's test. Near the others' edges, a copy is free to differ."""
+    """By Page's test, on pulses and on gaps. Near the others' edges, a copy is free to differ."""
     is_on = others > 0
     is_plain = maximum_filter1d(is_on, 3) == minimum_filter1d(is_on, 3)
-    against = np.cumsum(np.where(is_on, -own, own) * is_plain)
-    return bool((against - np.minimum.accumulate(against)).max() < DISSENT)
+    against = np.cumsum(np.array([-own * is_on, own * ~is_on]) * is_plain, axis=1)
+    return bool((against - np.minimum.accumulate(against, axis=1)).max() < DISSENT)
 
 
 def _period(llr: Doubles) -> int | None:

@@ -9,12 +9,13 @@ from scipy.ndimage import uniform_filter1d
 from pfdemod.core.arrays import IQ, Doubles
 from pfdemod.core.dsp.smoothing import TINY
 from pfdemod.core.modems.pulses.runs import TICKS, any_widths, decide
-from pfdemod.core.modems.pulses.slicing import AMPLE, MATCHED, Tone, rice, slice_runs
+from pfdemod.core.modems.pulses.slicing import AMPLE, Tone, rice, slice_runs
 from pfdemod.core.modems.pulses.train import FEWEST_PULSES, Train
 
 SHORTEST, LONGEST = 0.001, 0.3  # seconds: of a packet
 STEADY = 0.35  # the variance of a packet's power over its squared mean, beyond what the noise explains
 WINDOWS = (2, 4, 8, 16, 32, 64, 128)  # samples
+MATCHED = 0.8  # of a unit: the window
 APART = 0.8  # the least shift for which each tone has a filter of its own, in bauds
 BANDS, DEPTH = 64, 30  # of the filter; and how far below the strongest it takes a band for noise
 

@@ -11,8 +11,7 @@ from pfdemod.core.modems.pulses.runs import TICKS, Runs, any_widths, decide, own
 from pfdemod.core.modems.pulses.train import FEWEST_PULSES
 
 AMPLE = 50  # the SNR in a window beyond which a transmitter's own faults count for more than the noise
-MATCHED = 0.8  # of a unit: the longest window
-PASSES = 2
+PASSES = 3
 SURE, HOPELESS = 0.003, 0.25  # the doubt in all, and for each run, between which more work may help
 
 
