@@ -11,7 +11,7 @@ import numpy as np
 
 from pfdemod.core.errors import SettingsError
 from pfdemod.core.modems.pulses.train import Train
-from pfdemod.daemon.rtl_433 import PROGRAM, Failure, Message, Rtl433
+from pfdemod.daemon.rtl_433 import PROGRAM, ChildError, Message, Rtl433
 from pfdemod.protocols import rtl_433
 from pfdemod.receiver.output import Frame
 from pfdemod.receiver.sensors.burst import Burst, is_vouched_for, repeated_rows
@@ -32,7 +32,7 @@ class Naming:
         if options:
             try:
                 self._child.ask(_NOTHING)
-            except Failure as error:
+            except ChildError as error:
                 raise SettingsError(f"rtl_433 does not run with {options!r}: {error}") from None
 
     def __call__(self, burst: Burst) -> list[Frame]:
@@ -58,7 +58,7 @@ class Naming:
         for is_last in False, True:
             try:
                 return self._child.ask(train)
-            except Failure as error:
+            except ChildError as error:
                 self.unnamed += is_last
                 outcome = f"Bursts left unnamed: {self.unnamed:,}" if is_last else "It is started again"
                 if self.unnamed.bit_count() <= 1:  # ever more seldom, if it never works

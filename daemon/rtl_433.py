@@ -21,7 +21,7 @@ LIFETIME = 2 * 30_000 * rtl_433.RATE  # bytes. Its clock is a float, which must 
 Message = dict[str, Any]
 
 
-class Failure(Exception):
+class ChildError(Exception):
     """It ended or hung, and has been put away."""
 
 
@@ -37,7 +37,7 @@ class Rtl433:
         try:
             messages = self._exchange(self._child or self._start(), memoryview(samples))
         except OSError as error:
-            raise Failure(self._last_words() or str(error)) from None
+            raise ChildError(self._last_words() or str(error)) from None
         self._fed += len(samples)
         if self._fed > LIFETIME:
             self.close()
@@ -69,7 +69,8 @@ class Rtl433:
 
     def _exchange(self, child: subprocess.Popen[bytes], samples: memoryview) -> list[Message]:
         """Both pipes are served at once, or each side might wait for the other."""
-        assert child.stdin and child.stdout
+        assert child.stdin
+        assert child.stdout
         os.set_blocking(child.stdin.fileno(), False)
         messages: list[Message] = []
         earlier = self._marker_time

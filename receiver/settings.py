@@ -86,10 +86,12 @@ class ReceiverSettings(RuleSettings):
 
     @property
     def hears_sensors(self) -> bool:
-        """In a search of I/Q that nothing narrows to another kind of signal."""
+        """In a search of a dongle's band that nothing narrows to other signals; and in any I/Q if told."""
         is_narrowed = self.baud or self.framing or self.scrambler or self.satellite
-        is_open = self.modulation in (None, "auto", "ook", "fsk") and not is_narrowed
-        return self.searches and self.channels == 2 and is_open
+        is_band = (self.sample_rate or 0) > NARROW_RATE and self.modulation in (None, "auto", "fsk")
+        return (
+            self.searches and self.channels == 2 and not is_narrowed and (is_band or self.modulation == "ook")
+        )
 
     @property
     def finds_frames(self) -> bool:

@@ -30,6 +30,6 @@ class Ook(Modem):
         return symbols._replace(times=times, carrier=np.full(len(times), carrier, np.float32))
 
     def remake(self, samples: NDArray[Any], sent: Sent) -> IQ:
-        grid = Grid(samples, sent._replace(symbols=(sent.symbols + 1) / 2), half_width=1.1)
+        grid = Grid(samples, sent._replace(symbols=(sent.symbols > 0).astype(np.float32)), half_width=1.1)
         turns, rows = grid.carrier_turns(grid.heard, grid.rough), grid.pulses(PULSE_REACH)
         return grid.as_samples(turn_back(grid.fit(rows, turn_back(grid.heard, turns)) @ rows, -turns))

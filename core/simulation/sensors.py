@@ -54,7 +54,7 @@ def _thermometer(number: int, turn: int) -> list[float]:
 def _remote(number: int, turn: int) -> list[float]:
     """An address and a command, with ones as long pulses, and a last short pulse."""
     bits = f"{0xFFFF ^ (0x5A00 + number):016b}{0xFF ^ (1 + turn % 15):08b}1"
-    return pulse_widths(bits, 460e-6, 1400e-6, 14e-3) * 6
+    return pulse_widths(bits, 460e-6, 1400e-6, 16e-3) * 6
 
 
 def _fsk_thermometer(number: int, turn: int) -> list[float]:

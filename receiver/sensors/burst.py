@@ -1,4 +1,4 @@
-"""A cleaned burst as a receiver hands it out, and the frames that are made of it. Light to import: no numba."""
+"""A cleaned burst as a receiver hands it out, and the frames made of it. Light to import: no numba."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -11,7 +11,7 @@ from pfdemod.core.modems.pulses.train import Train
 from pfdemod.protocols.framings.display import SENSOR
 from pfdemod.receiver.output import Frame
 
-RISK = 0.05  # the most wrong widths that may be expected to lie unnoticed behind a frame
+RISK = 0.03  # the most wrong widths that may be expected to lie unnoticed behind a frame
 
 
 class Burst(NamedTuple):

@@ -31,6 +31,7 @@ MOST_LEAK = 0.55  # of a pulse's size, that is left in a gap
 FADE = 48 * TICKS  # the time on air over which the level is averaged
 CREST = 1.2  # over the size that few samples reach
 MISTUNED = 0.05  # turns in a unit
+MOST_TICKS = 200_000  # no sensor keys so fast for so long
 RESOLUTION = 200  # Hz
 
 
@@ -61,6 +62,8 @@ def read_on_off(
     window, size = first
     tick, level, leak = max(window / 3, 1), np.full(1, size), 0.0
     for is_rough in True, True, False:
+        if len(samples) > MOST_TICKS * tick:
+            return None
         sizes = np.abs(tone.means(window, tick))
         on = np.interp(np.linspace(0, 1, len(sizes)), np.linspace(0, 1, len(level)), level)
         levels = Levels(on, leak, max(noise / window, size**2 / AMPLE))
@@ -82,8 +85,13 @@ def read_on_off(
         return None
     slicing, doubt, copies = _with_repeats(llr, snr, slicing)
     seconds, runs = tick / rate, slicing.runs
-    widths = slicing.widths * seconds
-    return Train("ook", runs.edges * seconds, widths, runs.unit * seconds, carrier, snr, doubt, copies)
+    # In noise the threshold lies above half of a pulse's size, which makes each pulse that much shorter.
+    lost = window / rate * (math.sqrt(1 + 4 * levels.noise / size**2) - 1)
+    widths = slicing.widths * seconds + np.resize([lost, -lost], len(slicing.widths))
+    widths = np.maximum(widths, seconds)
+    return Train(
+        "ook", runs.edges.astype(float) * seconds, widths, runs.unit * seconds, carrier, snr, doubt, copies
+    )
 
 
 def _limited(samples: IQ) -> IQ:
@@ -151,7 +159,7 @@ def _with_repeats(llr: Doubles, snr: float, alone: Slicing) -> tuple[Slicing, fl
     doubt = alone.doubt
     if doubt > SURE:
         total, copies = add_repeats(llr, alone.runs.edges[0], alone.runs.edges[-1])
-        if copies > 1 and (added := slice_runs(total, snr * copies)):
-            if (less := added.doubt / copies) < doubt:
-                return added, less, copies
+        added = slice_runs(total, snr * copies) if copies > 1 else None
+        if added and added.doubt / copies < doubt:
+            return added, added.doubt / copies, copies
     return alone, doubt, 1

@@ -10,15 +10,18 @@ from pfdemod.core.modems.pulses.runs import TICKS
 SHORTEST = 40 * TICKS  # period
 DISSENT = 9.0  # nats against the other copies, in one stretch, that show a copy to be another message
 PAUSE = 8 * TICKS
-NEAR_BEST = 0.93  # of the highest correlation. A multiple of the period reaches that as well
+NEAR_BEST, HIGH, LEAST = 0.93, 0.85, 0.3  # correlations; the first two are shares of the highest
 WANDER = 0.01  # of a period, by which one copy may come early or late
 
 
 def add_repeats(llr: Doubles, start: int, stop: int) -> tuple[Doubles, int]:
     """Each copy between these ticks becomes the sum of them all. Also returns their number."""
-    period = _period(llr[start:stop])
-    if not period:
-        return llr, 1
+    sums = (_added(llr, start, stop, period) for period in _periods(llr[start:stop]))
+    return next(filter(None, sums), (llr, 1))
+
+
+def _added(llr: Doubles, start: int, stop: int, period: int) -> tuple[Doubles, int] | None:
+    """None unless most copies agree."""
     reach = round(WANDER * period) + TICKS
     padded = np.pad(llr, 2 * period, constant_values=np.median(llr[llr < 0]))
     level = llr[start:stop].mean()
@@ -42,11 +45,11 @@ def add_repeats(llr: Doubles, start: int, stop: int) -> tuple[Doubles, int]:
         )
     ]
     if 2 * len(kept) <= len(places):
-        return llr, 1
+        return None
     total = sum(padded[place : place + period] for place in kept)
     for place in kept:
         padded[place : place + period] = total
-    return padded[2 * period : -2 * period], max(len(kept), 1)
+    return padded[2 * period : -2 * period], len(kept)
 
 
 def _since_pause(llr: Doubles, period: int) -> int:
@@ -63,15 +66,22 @@ def _agrees(own: Doubles, others: Doubles) -> bool:
     return bool((against - np.minimum.accumulate(against, axis=1)).max() < DISSENT)
 
 
-def _period(llr: Doubles) -> int | None:
-    """The first of the highest peaks of the autocorrelation."""
+def _periods(llr: Doubles) -> list[int]:
+    """The first of the highest peaks of the autocorrelation; and before that, a high one that divides it."""
     count, centred = len(llr), llr - llr.mean()
     lags = np.arange(SHORTEST, count * 2 // 3)
     if not len(lags):
-        return None
+        return []
     size = fft.next_fast_len(2 * count, real=True)
     products = fft.irfft(np.abs(fft.rfft(centred, size)) ** 2, size)
     energy = np.cumsum(centred**2)
     alike = products[lags] / np.sqrt(energy[count - lags - 1] * (energy[-1] - energy[lags - 1]))
-    first = int(np.argmax(alike >= NEAR_BEST * alike.max()))
-    return int(lags[first + alike[first : first + TICKS].argmax()]) if alike.max() > 0.3 else None
+    if alike.max() < LEAST:
+        return []
+
+    def peak(low: int) -> int:
+        return low + int(alike[low : low + TICKS].argmax())
+
+    best = SHORTEST + peak(int(np.argmax(alike >= NEAR_BEST * alike.max())))
+    parts = (peak(max(best // k - SHORTEST - TICKS // 2, 0)) for k in range(best // SHORTEST, 1, -1))
+    return [*[SHORTEST + each for each in parts if alike[each] > HIGH * alike.max()][:1], best]

@@ -39,7 +39,7 @@ class Runs(NamedTuple):
 
 
 def decide(llr: Doubles, priors: Doubles) -> Runs:
-    """`llr` is ln P(on)/P(off) for each tick. `priors` is (2, ages): the chance of each gap's and pulse's width."""
+    """`llr` is ln P(on)/P(off) for each tick. `priors` is (2, ages), for the widths of gaps and pulses."""
     odds = np.exp(np.clip(llr, -SUREST, SUREST))
     lasting = priors[:, ::-1].cumsum(1)[:, ::-1]
     hazards = priors / lasting

@@ -1,4 +1,4 @@
-"""A burst of FSK of which nothing is known: each of its packets is read with a matched filter for each tone."""
+"""A burst of FSK of which nothing is known: each packet is read with a matched filter for each tone."""
 
 from collections.abc import Iterator
 
@@ -59,12 +59,14 @@ def _packets(samples: IQ, rate: float) -> Iterator[tuple[int, int]]:
 
 def _read(samples: IQ, rate: float, noise: float, frequencies: Doubles, unit: float) -> Train | None:
     tones = [Tone(samples, each) for each in frequencies]
-    for _ in range(2):
+    for _ in range(2):  # the second time with a truer unit
         tick, window = unit / TICKS, max(round(MATCHED * unit), 2)
         low, high = (np.abs(tone.means(window, tick)) for tone in tones)
         stronger = np.maximum(low, high)
         size = float(np.median(stronger))
         sent = np.flatnonzero(uniform_filter1d(stronger, TICKS) > 0.6 * size)
+        if len(sent) < FEWEST_PULSES * TICKS:
+            return None
         low, high = (each[sent[0] : sent[-1]] for each in (low, high))
         spread = max(noise / window, size**2 / AMPLE)
         llr = (rice(high, size, spread) - rice(low, size, spread)) * tick / window
@@ -72,8 +74,8 @@ def _read(samples: IQ, rate: float, noise: float, frequencies: Doubles, unit: fl
         # A lower tone at each end, since the runs begin and end with one.
         if not (slicing := slice_runs(np.pad(llr, 2 * TICKS, constant_values=-4), snr)):
             return None
-        unit = slicing.runs.unit * tick
-    (runs, widths, _), seconds = slicing, tick / rate
+        runs, widths, _ = slicing
+        unit, seconds = runs.unit * tick, tick / rate
     before, after = max(runs.edges[0] - 2 * TICKS, 0), max(len(llr) + 2 * TICKS - runs.edges[-1], 0)
     widths = np.concatenate(([0, before], widths, [after, 0])) * seconds
     doubt, carrier = float(runs.doubts()[3:-3].sum()), float(frequencies.mean() * rate)

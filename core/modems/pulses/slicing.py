@@ -12,14 +12,14 @@ from pfdemod.core.modems.pulses.train import FEWEST_PULSES
 
 AMPLE = 50  # the SNR in a window beyond which a transmitter's own faults count for more than the noise
 PASSES = 3
-SURE, HOPELESS = 0.003, 0.25  # the doubt in all, and for each run, between which more work may help
+SURE, HOPELESS = 0.003, 0.1  # the doubt in all, and for each run, between which more work may help
 
 
 class Tone:
     """A sliding matched filter of any length, at one frequency in cycles a sample."""
 
     def __init__(self, samples: IQ, frequency: float) -> None:
-        self.samples = turn_back(samples, frequency * np.arange(len(samples)))
+        self.samples = turn_back(samples, frequency * np.arange(len(samples), dtype=np.float64))
         self._sums = np.concatenate(([0], self.samples.cumsum(dtype=np.complex128)))
 
     def means(self, window: int, tick: float) -> NDArray[np.complex128]:
@@ -27,7 +27,8 @@ class Tone:
         count = len(self.samples)
         starts = ((np.arange(int(count / tick)) + 0.5) * tick - (window - 1) / 2).astype(np.int64)
         starts = starts.clip(0, count - window)
-        return (self._sums[starts + window] - self._sums[starts]) / window
+        means: NDArray[np.complex128] = (self._sums[starts + window] - self._sums[starts]) / window
+        return means
 
 
 class Slicing(NamedTuple):

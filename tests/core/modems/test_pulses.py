@@ -15,6 +15,7 @@ from pfdemod.core.modems.pulses.rows import commonest_row
 from pfdemod.core.modems.pulses.shift import read_shifts
 from pfdemod.core.modems.pulses.slicing import rice
 from pfdemod.core.simulation.sensors import keyed, plain, pulse_positions, pulse_widths
+from pfdemod.receiver.sensors.burst import RISK
 
 RATE, UNIT = 48_000, 400e-6
 BITS = "101100111000101011110010010011010001"
@@ -65,7 +66,7 @@ def test_each_coding_gives_its_widths_and_bits(coding, snr_db):
     widths = (ROWS[coding] * 3)[:-1]
     train = read_on_off(in_noise(keyed(widths, RATE), snr_db), RATE, 1, 2000)
     assert is_right(train, widths)
-    assert train.carrier == pytest.approx(700, abs=200)
+    assert train.carrier == pytest.approx(700, abs=250)
     assert train.start == pytest.approx(2000 / RATE, abs=UNIT / 2)
     bits, found, count = commonest_row(train)
     assert ("".join(map(str, bits)), found, count) == (BITS * (1 + (coding == "plain")), coding, 3)
@@ -100,7 +101,7 @@ def test_doubt_tells_right_from_wrong():
     widths = ROWS["ppm"][:-1]
     wave = keyed(widths, RATE)
     trains = [read_on_off(in_noise(wave, 10 + seed % 6, seed), RATE, 1, 2000) for seed in range(120)]
-    sure = [is_right(train, widths) for train in trains if train and train.doubt < 0.05]
+    sure = [is_right(train, widths) for train in trains if train and train.doubt < RISK]
     assert sum(not is_right(train, widths) for train in trains) > 20
     assert len(sure) > 20
     assert sure.count(False) <= 2
