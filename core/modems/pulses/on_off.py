@@ -54,6 +54,8 @@ def read_on_off(
     samples: IQ, rate: float, noise: float, reach: float, decision: Decision = rice_decision
 ) -> Train | None:
     """`noise` is a sample's power, were it white. The carrier is within `reach` Hz of the centre."""
+    if _is_steady(samples[len(samples) // 3 : -len(samples) // 3 : 3], noise):
+        return None
     samples = _limited(samples)
     carrier = _carrier(samples, rate, reach)
     tone = Tone(samples, carrier / rate)
@@ -92,6 +94,13 @@ def read_on_off(
     return Train(
         "ook", runs.edges.astype(float) * seconds, widths, runs.unit * seconds, carrier, snr, doubt, copies
     )
+
+
+def _is_steady(samples: IQ, noise: float) -> bool:
+    """Most strong signals have a constant envelope, and this spares them the rest."""
+    power = np.abs(samples).astype(np.float64) ** 2
+    signal = power.mean() - noise
+    return bool(signal > noise and power.var() - noise * (noise + 2 * signal) < (1 / MOST_ON - 1) * signal**2)
 
 
 def _limited(samples: IQ) -> IQ:
