@@ -3,9 +3,9 @@
 import atexit
 import json
 import logging
+import math
 import shutil
 import threading
-from collections import Counter
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from pfdemod.receiver.sensors.burst import Burst, is_vouched_for, repeated_rows
 log = logging.getLogger(__name__)
 
 MISSING = "Sensors are given as bits. To have their readings, install rtl_433: sudo apt install rtl-433"
-_NOTHING = Train("ook", np.zeros(2), np.zeros(1), 1, 0, 1, 0)
+_NOTHING = Train("ook", np.zeros(2), np.zeros(1), 1, 0, 1, np.zeros(1))
 
 
 class Naming:
@@ -42,13 +42,19 @@ class Naming:
             answers = [self._ask(train) for train in burst.trains]
         if all(each is None for each in answers):
             return repeated_rows(burst)
-        counts, firsts = Counter[str](), dict[str, Train]()
+        heard: dict[str, list[Train]] = {}  # by the message's text: the train of each of its repeats
         for train, messages in zip(burst.trains, answers, strict=True):
-            for text, count in Counter(map(json.dumps, messages or ())).items():
-                if is_vouched_for(train, count, rtl_433.CHECK_BITS.get(json.loads(text).get("mic"), 0)):
-                    counts[text] += count
-                    firsts.setdefault(text, train)
-        return [burst.frame(train, counts[text], json.loads(text)) for text, train in firsts.items()]
+            for message in messages or ():
+                heard.setdefault(json.dumps(message), []).append(train)
+        frames = []
+        for text, trains in heard.items():
+            fields, count = json.loads(text), len(trains)
+            # Among many packets, some may be wrong alike. Each is one more trial for the check, too.
+            witnesses = count if 2 * count > len(burst.trains) else 1
+            check_bits = rtl_433.CHECK_BITS.get(fields.get("mic"), 0) - math.log2(len(burst.trains))
+            if any(is_vouched_for(train, witnesses, check_bits) for train in trains):
+                frames.append(burst.frame(trains[0], count, fields))
+        return frames
 
     def close(self) -> None:
         self._child.close()

@@ -1,6 +1,7 @@
 """A cleaned burst as a receiver hands it out, and the frames made of it. Light to import: no numba."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ RISK = 0.03  # the most wrong widths that may be expected to lie unnoticed behin
 class Burst(NamedTuple):
     """What one device sent in one go. Times and carriers are placed as in the input."""
 
-    trains: tuple[Train, ...]  # one for on-off keying, and one for each packet of FSK
+    trains: tuple[Train, ...]  # its packets
     sample_rate: float
 
     def frame(self, train: Train, count: int, fields: Mapping[str, Any] | None = None) -> Frame:
@@ -45,7 +46,7 @@ class Burst(NamedTuple):
 Namer = Callable[[Burst], list[Frame]]
 
 
-def is_vouched_for(train: Train, count: int, check_bits: int = 0) -> bool:
+def is_vouched_for(train: Train, count: int, check_bits: float = 0) -> bool:
     """Copies that were decided apart would each have to be wrong, and in the same place."""
     doubt = train.doubt if train.copies > 1 or count < 2 else train.doubt**2 / len(train.widths)
     return doubt < RISK * 2.0**check_bits
@@ -54,6 +55,10 @@ def is_vouched_for(train: Train, count: int, check_bits: int = 0) -> bool:
 def repeated_rows(burst: Burst) -> list[Frame]:
     """The `Namer` that knows no device."""
     rows = [(train, *commonest_row(train)) for train in burst.trains]
-    train, bits, *_ = rows[0]
-    count = sum(times for _, each, _, times in rows if np.array_equal(each, bits))
-    return [burst.frame(train, count)] if count > 1 and is_vouched_for(train, count) else []
+    counts = Counter(bits.tobytes() for _, bits, _, times in rows for _ in range(times))
+    return [
+        burst.frame(next(train for train, bits, *_ in rows if bits.tobytes() == row), count)
+        for row, count in counts.most_common(1)
+        if count > 1
+        and all(is_vouched_for(train, count) for train, bits, *_ in rows if bits.tobytes() == row)
+    ]

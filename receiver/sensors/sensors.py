@@ -75,7 +75,8 @@ class Sensors:
         if trains and track in self._tracks:
             trains[-1] = self._up_to_a_gap(track, trains[-1])
         self._heard += trains
-        frames = self._namer(Burst(tuple(trains), self._rate)) if trains else []
+        packets = tuple(each for train in trains for each in train.packets())
+        frames = self._namer(Burst(packets, self._rate)) if packets else []
         track.is_barren = not frames
         cost = emission.length / self._rate * 2 * max(emission.width or 0, LEAST_REACH)
         self._scheduler.charge(job, cost, bool(frames))
@@ -126,6 +127,6 @@ class Sensors:
             half = len(train.widths) // 4 * 2 + 1
             gap = half + 2 * int(np.argmax(train.widths[half::2]))
             resume = train.edges[gap : gap + 2].mean()
-            train = train._replace(edges=train.edges[: gap + 1], widths=train.widths[:gap])
+            train = train.part(0, gap)
         track.emission = track.emission._replace(start=round((resume + ON_OFF_MARGIN) * self._rate))
         return train

@@ -85,15 +85,16 @@ def read_on_off(
             window = max(round(min(MATCHED * unit, AMPLE * noise / size**2)), 2)
     if not (slicing := slice_runs(llr, snr)):
         return None
-    slicing, doubt, copies = _with_repeats(llr, snr, slicing)
+    slicing, copies = _with_repeats(llr, snr, slicing)
     seconds, runs = tick / rate, slicing.runs
     # In noise the threshold lies above half of a pulse's size, which makes each pulse that much shorter.
     lost = window / rate * (math.sqrt(1 + 4 * levels.noise / size**2) - 1)
     widths = slicing.widths * seconds + np.resize([lost, -lost], len(slicing.widths))
     widths = np.maximum(widths, seconds)
-    return Train(
-        "ook", runs.edges.astype(float) * seconds, widths, runs.unit * seconds, carrier, snr, doubt, copies
-    )
+    before, *inner, after = runs.doubts()
+    doubts = np.array([before + inner[0], *inner[1:-1], inner[-1] + after])
+    edges = runs.edges.astype(float) * seconds
+    return Train("ook", edges, widths, runs.unit * seconds, carrier, snr, doubts, copies)
 
 
 def _is_steady(samples: IQ, noise: float) -> bool:
@@ -163,12 +164,11 @@ def _is_quiet_between(samples: IQ, runs: Runs, tick: float, size: float) -> bool
     return bool(on - off / max(lengths[1::2][is_short].sum(), 1) > size**2 / 4)
 
 
-def _with_repeats(llr: Doubles, snr: float, alone: Slicing) -> tuple[Slicing, float, int]:
-    """With its doubt, and the copies that were added up."""
-    doubt = alone.doubt
-    if doubt > SURE:
+def _with_repeats(llr: Doubles, snr: float, alone: Slicing) -> tuple[Slicing, int]:
+    """With the number of copies that were added up."""
+    if alone.doubt > SURE:
         total, copies = add_repeats(llr, alone.runs.edges[0], alone.runs.edges[-1])
         added = slice_runs(total, snr * copies) if copies > 1 else None
-        if added and added.doubt / copies < doubt:
-            return added, added.doubt / copies, copies
-    return alone, doubt, 1
+        if added and added.doubt / copies < alone.doubt:
+            return added, copies
+    return alone, 1

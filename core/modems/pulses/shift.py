@@ -78,9 +78,10 @@ def _read(samples: IQ, rate: float, noise: float, frequencies: Doubles, unit: fl
         unit, seconds = runs.unit * tick, tick / rate
     before, after = max(runs.edges[0] - 2 * TICKS, 0), max(len(llr) + 2 * TICKS - runs.edges[-1], 0)
     widths = np.concatenate(([0, before], widths, [after, 0])) * seconds
-    doubt, carrier = float(runs.doubts()[3:-3].sum()), float(frequencies.mean() * rate)
+    doubts = np.pad(runs.doubts()[3:-3], 4)  # a packet's ends are ragged, and hold nothing
+    carrier = float(frequencies.mean() * rate)
     edges = (sent[0] + np.concatenate(([0, 0], runs.edges - 2 * TICKS, [len(llr)] * 2))) * seconds
-    return Train("fsk", np.maximum.accumulate(edges), widths, unit / rate, carrier, snr, doubt)
+    return Train("fsk", np.maximum.accumulate(edges), widths, unit / rate, carrier, snr, doubts)
 
 
 def _discriminate(samples: IQ) -> tuple[Doubles, float] | None:
