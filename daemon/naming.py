@@ -28,7 +28,7 @@ class Naming:
     def __init__(self, options: str | None = None) -> None:
         self._child, self._turn = Rtl433(rtl_433.user_options(options or "")), threading.Lock()
         self._has_advised = False
-        self.unnamed = 0  # trains on which rtl_433 failed twice
+        self.unnamed = 0  # bursts on which rtl_433 failed twice
         if options:
             try:
                 self._child.ask(_NOTHING)
@@ -39,12 +39,12 @@ class Naming:
         with self._turn:
             if not shutil.which(PROGRAM):
                 return self._advised(repeated_rows(burst))
-            answers = [self._ask(train) for train in burst.trains]
-        if all(each is None for each in answers):
+            answers = self._ask(burst)
+        if answers is None:
             return repeated_rows(burst)
         heard: dict[str, list[Train]] = {}  # by the message's text: the train of each of its repeats
         for train, messages in zip(burst.trains, answers, strict=True):
-            for message in messages or ():
+            for message in messages:
                 heard.setdefault(json.dumps(message), []).append(train)
         frames = []
         for text, trains in heard.items():
@@ -59,11 +59,11 @@ class Naming:
     def close(self) -> None:
         self._child.close()
 
-    def _ask(self, train: Train) -> list[Message] | None:
-        """A new child gets the train that the last one left unanswered."""
+    def _ask(self, burst: Burst) -> list[list[Message]] | None:
+        """A new child gets the burst that the last one left unanswered."""
         for is_last in False, True:
             try:
-                return self._child.ask(train)
+                return [self._child.ask(train) for train in burst.trains]
             except ChildError as error:
                 self.unnamed += is_last
                 outcome = f"Bursts left unnamed: {self.unnamed:,}" if is_last else "It is started again"

@@ -82,4 +82,4 @@ def running(*flags, input=None, keys=None, **options):
         rig.health(lambda header: True)
         assert publisher is None or publisher.wait_for_subscriber(processes.PATIENCE)
         yield rig
-        assert "Traceback" not in process.log
+        assert "Traceback" not in process.log, process.log

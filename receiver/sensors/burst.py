@@ -49,7 +49,7 @@ Namer = Callable[[Burst], list[Frame]]
 def is_vouched_for(train: Train, count: int, check_bits: float = 0) -> bool:
     """Copies that were decided apart would each have to be wrong, and in the same place."""
     doubt = train.doubt if train.copies > 1 or count < 2 else train.doubt**2 / len(train.widths)
-    return doubt < RISK * 2.0**check_bits
+    return doubt < RISK * math.exp2(check_bits)
 
 
 def repeated_rows(burst: Burst) -> list[Frame]:

@@ -14,7 +14,10 @@ def is_ghost(train: Train, other: Train) -> bool:
     """Whether it keeps step with one that was read before. So does one tone of FSK."""
     edges = train.edges[(train.edges > other.start - other.unit) & (train.edges < other.stop + other.unit)]
     is_weaker = WEAKER * train.snr / train.unit < other.snr / other.unit
-    is_part = other.modulation == "fsk" or abs(train.carrier - other.carrier) < LOBES / other.unit
+    is_near = abs(train.carrier - other.carrier) < LOBES / other.unit
+    is_part = other.modulation == "fsk" or (
+        is_near and train.snr / train.unit < WEAKER * other.snr / other.unit
+    )
     if 2 * len(edges) < len(train.edges) or not (is_weaker or is_part):
         return False
     middles = (edges[:-1] + edges[1:]) / 2  # a click's lies on an edge

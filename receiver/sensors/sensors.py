@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from itertools import permutations
 
 import numpy as np
 
@@ -41,13 +42,7 @@ class Sensors:
         if not look.spectra:
             return []
         self._recent.add(look.spectra)
-        for emission in (each for each in look.emissions if not each.is_line):
-            for covered in (each for each in self._tracks if each.lies_in(emission, self._rate)):
-                covered.extend(emission)
-            if track := next((each for each in self._tracks if each.takes(emission, self._rate)), None):
-                track.add(emission)
-            else:
-                self._tracks.append(Track(emission, emission))
+        self._follow([each for each in look.emissions if not each.is_line])
         quiet_since = math.inf if look.is_last else look.stop - PAUSE * self._rate
         due = [
             each
@@ -64,6 +59,19 @@ class Sensors:
         if look.is_last:
             self._recent, self._heard = Recent(self._rate), deque(maxlen=REMEMBERED)
         return frames
+
+    def _follow(self, emissions: list[Emission]) -> None:
+        for emission in emissions:
+            for covered in (each for each in self._tracks if each.lies_in(emission, self._rate)):
+                covered.extend(emission)
+            if track := next((each for each in self._tracks if each.takes(emission, self._rate)), None):
+                track.add(emission)
+            else:
+                self._tracks.append(Track(emission, emission))
+        # A skirt must not be read before its burst, or it would not be known for a ghost.
+        for track, other in permutations([each for each in self._tracks if not each.is_barren], 2):
+            if track.is_skirt_of(other, LEAST_REACH):
+                track.extend(other.emission)
 
     def _hear(self, track: Track, others: list[Emission]) -> list[Frame]:
         emission = track.emission

@@ -26,14 +26,18 @@ class Track:
     def lies_in(self, other: Emission, rate: float) -> bool:
         """As when it is detected as one with a neighbour."""
         (low, high), (other_low, other_high) = edges(self.best), edges(other)
-        is_strong = LIKE_ENERGIES * (other.level or 0) * (other.width or 0) > (self.best.level or 0) * (
-            high - low
-        )
+        is_strong = LIKE_ENERGIES * _power(other) > _power(self.best)
         return (
             other_low < (low + high) / 2 < other_high
             and is_strong
             and other.start < self.emission.stop + PAUSE * rate
         )
+
+    def is_skirt_of(self, other: "Track", reach: float) -> bool:
+        ours, theirs = self.emission, other.emission
+        is_near = abs((ours.centre or 0) - (theirs.centre or 0)) < reach
+        is_weaker = LIKE_ENERGIES * _power(self.best) < _power(other.best)
+        return is_near and is_weaker and ours.start < theirs.stop and theirs.start < ours.stop
 
     def add(self, other: Emission) -> None:
         self.best = max(self.best, other, key=lambda each: each.energy)
@@ -42,6 +46,10 @@ class Track:
     def extend(self, other: Emission) -> None:
         start, stop = min(self.emission.start, other.start), max(self.emission.stop, other.stop)
         self.emission = self.best._replace(start=start, stop=stop)
+
+
+def _power(emission: Emission) -> float:
+    return (emission.level or 0) * (emission.width or 0)
 
 
 def edges(emission: Emission) -> tuple[float, float]:
