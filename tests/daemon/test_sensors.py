@@ -164,3 +164,28 @@ def test_a_told_link_may_be_keyed_on_and_off(name):
     (frame,) = receiver.process(samples).frames + receiver.flush().frames
     assert (frame.data, frame.modulation) == (packet, "ook")
     assert frame.carrier == pytest.approx(3000, abs=100)
+
+
+WARM_UP = """
+import sys
+from numba.core.registry import CPUDispatcher
+from pfdemod import Receiver
+from pfdemod.core.simulation.sensors import DEVICES, one_round
+from pfdemod.receiver.warm_up import warm_up
+
+def kernels():
+    modules = [module for name, module in sys.modules.items() if name.startswith("pfdemod")]
+    found = [each for module in modules for each in vars(module).values() if isinstance(each, CPUDispatcher)]
+    return {(each.__name__, str(types)) for each in found for types in each.signatures}
+
+bands, receiver = [one_round(list(DEVICES), 0, 250_000, db) for db in (11, 30)], Receiver(sample_rate=250_000)
+warm_up(receiver.settings)
+warm = kernels()
+frames = [frame for band in bands for frame in receiver.process(band).frames]
+print(bool(frames), sorted(kernels() - warm))
+"""
+
+
+def test_sensors_call_no_kernel_that_was_not_warmed_up():
+    done = subprocess.run([sys.executable, "-c", WARM_UP], capture_output=True, text=True)
+    assert done.stdout == "True []\n", done.stderr
