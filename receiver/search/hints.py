@@ -42,9 +42,7 @@ def _cause(signal: Signal, is_ruled_out: bool) -> str:
     if is_ruled_out:
         return f"it is none of this satellite's transmitters ({signal.flags})"
     if signal.modulation == "ook":
-        return (
-            "it is keyed on and off, as sensors and remotes are, but it is too weak or of an unknown device"
-        )
+        return "it is keyed on and off, as sensors and remotes are, but it gave no reading"
     weak = "" if (signal.snr_db or signal.level_db or 0) > STRONG_DB else "it is too weak, or "
     if signal.baud:
         return f"{weak}its framing is unknown ({signal.flags})"
