@@ -10,6 +10,7 @@ from pfdemod.core.decision import demodulator
 from pfdemod.core.detect.emission import Emission
 from pfdemod.core.dsp.clock import sample_at
 from pfdemod.core.dsp.lines import turn_back
+from pfdemod.core.modems.pulses.runs import any_widths, decide
 from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.receiver.families.survey import survey
 from pfdemod.receiver.mode import Mode
@@ -39,6 +40,7 @@ def _all_modes(settings: ReceiverSettings) -> tuple[Mode, ...]:
             np.ones(4 * SAMPLES, np.complex64), samples[: 4 * SAMPLES, 0].cumsum(dtype=float) / 200
         )
         samples[2 * SAMPLES : 6 * SAMPLES] += 30 * wave.view(np.float32).reshape(-1, 2)
+        decide(np.zeros(4), any_widths(1)).doubts()  # as for a sensor
     search = replace(settings, modulation="auto", satellite=None, sample_rate=2 * RATE, carrier=None)
     (receiver := Receiver.of(search)).process(samples)
     receiver.flush()

@@ -24,7 +24,9 @@ class Survey(NamedTuple):
     is_on_off: bool = False
 
 
-def survey(samples: NDArray[Any], rate: float, emission: Emission, met: list[Mode]) -> Survey:
+def survey(
+    samples: NDArray[Any], rate: float, emission: Emission, met: list[Mode], leaves_keyed: bool = False
+) -> Survey:
     """Tones and clicks hide a signal's lines and make false ones. But they may be the signal's own."""
 
     def guesses(version: NDArray[Any]) -> list[Guess]:
@@ -34,8 +36,10 @@ def survey(samples: NDArray[Any], rate: float, emission: Emission, met: list[Mod
     if len(samples) < FEWEST_SAMPLES or not samples.any():
         return Survey()
     samples = samples / np.abs(samples).max()  # they may be in any unit
+    if (is_keyed := is_on_off(samples, rate, emission)) and leaves_keyed:
+        return Survey(is_on_off=True)  # it is read as a sensor's once it is over
     raw, rest = guesses(samples), excised(samples)
     beneath = [] if rest is None else guesses(rest)
     best = max((guess for guess in beneath if guess.prominence > BEYOND_NOISE), default=None)
     is_clocked = bool(best) or any(guess.prominence > BEYOND_NOISE for guess in raw)
-    return Survey(raw + beneath, is_clocked, rest is not None, best, is_on_off(samples, rate, emission))
+    return Survey(raw + beneath, is_clocked, rest is not None, best, is_keyed)

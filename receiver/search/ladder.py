@@ -65,7 +65,8 @@ class Ladder:
         if not (gaps := trials.unheard(emission)):
             return Survey()
         samples = np.concatenate([trials.past.first_antenna(gap) for gap in gaps])[: trials.glance(emission)]
-        found = survey(samples, trials.rate, emission, turn.met)
+        leaves_keyed = self._repertoire.settings.hears_sensors and not turn.source.modes
+        found = survey(samples, trials.rate, emission, turn.met, leaves_keyed)
         (turn.clocked if found.is_clocked else turn.barren).extend(gaps)
         turn.is_on_off |= found.is_on_off
         is_whole = gaps == [range(emission.start, emission.stop)]
