@@ -16,8 +16,8 @@ from pfdemod.receiver.search.trials import Trials
 from pfdemod.receiver.search.turn import Turn
 
 # Shares of a chance. What a known signal leaves is mostly its own preamble and the noise. A lasting signal
-# that shows no line is likelier a spur, and the more so after a first look.
-REST, LASTING = 0.15, 0.5
+# that still shows no line after a first look is likelier a spur.
+REST, STILL_UNSEEN = 0.15, 0.25
 VERSIONS = 12  # what cleaning is expected to cost, in quick readings
 
 
@@ -71,7 +71,7 @@ class Ladder:
         turn.is_on_off |= found.is_on_off
         is_whole = gaps == [range(emission.start, emission.stop)]
         seen = 1 if is_whole else REST
-        unseen = seen * (1 if self._is_new else LASTING) * (LASTING if emission.length >= trials.rate else 1)
+        unseen = seen * (1 if self._is_new else STILL_UNSEEN)
         guesses = [
             each._replace(chance=each.chance * (seen if each.prominence else unseen))
             for each in found.guesses
