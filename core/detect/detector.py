@@ -55,7 +55,9 @@ class Detector:
         self.floor = noise_floor(step.power, step.filled, self._bin_hz)
         self._spike.remove(step, self.floor)
         cut = _Cut(step, self.floor, self._bin_hz)
-        if sum(remove_clicks(step, extent, self._bin_hz) for extent in cut.lasting):
+        # Within a wider signal no bins are empty, and its bursts would pass for clicks.
+        alone = (each for each in cut.lasting if not any(_lies_in(each, other) for other in cut.lasting))
+        if sum(remove_clicks(step, extent, self._bin_hz) for extent in alone):
             cut = _Cut(step, self.floor, self._bin_hz)  # clicks hide a weak neighbour
         boxes = [box for box in cut.boxes() if box.extent.level > LEVELS[0]]
         lines = [line for line in cut.lines() if all(line.gap(box.extent) > 0 for box in boxes)]
@@ -180,6 +182,10 @@ class _Cut:
         power[low:high] = np.minimum(near, power[low:high] * len(step.spectra) / len(rows))
         level_lines(power[low:high], deviation(len(rows), 1))
         return self._along_frequency(self._whole._replace(rows=rows, power=power), range(low, high))
+
+
+def _lies_in(part: Extent, whole: Extent) -> bool:
+    return whole.low < part.low and part.high < whole.high
 
 
 def _meet(one: range, other: range) -> bool:

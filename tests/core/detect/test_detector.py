@@ -3,6 +3,7 @@ import pytest
 from scenes import send
 from scipy import fft
 
+from pfdemod.core.detect import detector
 from pfdemod.core.detect.change import LOOKS, SLICE, ChangeDetector
 from pfdemod.core.detect.detector import Detector
 from pfdemod.core.dsp.filter_bank import FilterBank
@@ -164,6 +165,18 @@ def test_a_wide_signal_is_found_beneath_a_strong_narrow_one():
     burst(scene, 0, 19_200, 50_000, modulation="bpsk", baud=19_200)
     burst(scene, 0, 600, 50_000, modulation="bpsk", baud=600, snr_db=45)
     assert max(each.width for each in sightings(scene.samples)[1]) == pytest.approx(24_000, rel=0.15)
+
+
+def test_a_wide_signals_bursts_are_not_taken_for_the_clicks_of_a_narrow_one_within_it(monkeypatch):
+    fitted = []
+    monkeypatch.setattr(
+        detector, "remove_clicks", lambda step, extent, hz: fitted.append(extent.width * hz) or 0
+    )
+    scene = Scene(RATE, 0.5)
+    burst(scene, 0, 19_200, 50_000, baud=38_400, deviation_hz=19_200, snr_db=15)
+    burst(scene, 0, 300, 58_000, baud=600, deviation_hz=300, snr_db=45)
+    emissions(scene.samples)
+    assert fitted and min(fitted) > 30_000
 
 
 def test_in_audio_what_was_looked_at_in_vain_is_passed_over_and_a_weak_signal_is_not():
