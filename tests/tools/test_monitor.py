@@ -12,7 +12,9 @@ from scripted_daemon import GDV, LOCKED, MARKUP, NONSENSE, PACKET, QUIET, WRONG_
 
 from pfdemod.protocols.letters import is_text
 from pfdemod.protocols.messages import Message
+from pfdemod.tools.dashboard.frames import Frames
 from pfdemod.tools.watch.columns import as_line, describe, short
+from pfdemod.tools.watch.packets import Packet
 from pfdemod.tools.watch.station import Station
 from pfdemod.tools.watch.streams import FORGET_SECONDS, MAX_STREAMS, Streams
 
@@ -144,3 +146,18 @@ def test_short_numbers():
         "1M",
         "2.5G",
     ]
+
+
+@pytest.mark.parametrize(
+    ("fields", "text", "sender"),
+    [
+        ({"model": "Nexus-TH", "id": 7, "humidity": 45}, "Nexus-TH id=7 humidity=45", "Nexus-TH id=7"),
+        ("no map", "6580", None),
+    ],
+)
+def test_a_sensors_reading_is_shown_by_its_fields(fields, text, sender):
+    header = {"framing": "pulses", "fields": fields}
+    message = Message("packets", "house", header, [b"\x65\x80"], "tcp://127.0.0.1:1")
+    assert Packet.of(message).text == text
+    (frames := Frames()).add(message)
+    assert [kept.record["sender"] for kept in frames.matching(text, {})] == [sender]

@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from pfdemod.protocols.framings.display import CARRY_AX25, SENSOR, fields_text
+from pfdemod.protocols.framings.display import CARRY_AX25, fields_text
 from pfdemod.protocols.messages import Message
 from pfdemod.tools.dashboard.wording import about_frame
 from pfdemod.tools.watch.packets import Packet
@@ -79,10 +79,8 @@ def label(kept: Kept, labels: Mapping[Key, str]) -> str:
 def _record(message: Message, packet: Packet) -> Record:
     header, digits = plain(message.header), packet.data.hex()
     names = {key: header[key] if isinstance(header.get(key), str) else None for key in NAMES}
-    text, sender = packet.text, _sender(names["framing"], packet.data, packet.text)
-    if names["framing"] == SENSOR and isinstance(fields := message.header.get("fields"), dict):
-        text = fields_text(fields)[:MAX_FRAME_BYTES]
-        sender = fields_text({key: fields[key] for key in ("model", "id") if key in fields})[:MAX_FRAME_BYTES]
+    device = fields_text({key: packet.fields[key] for key in ("model", "id") if key in packet.fields})
+    sender = device[:MAX_FRAME_BYTES] or _sender(names["framing"], packet.data, packet.text)
     return {
         **_time(header.get("utc")),
         "source": message.endpoint,
@@ -91,7 +89,7 @@ def _record(message: Message, packet: Packet) -> Record:
         **names,
         **{key: as_number(header.get(key)) for key in NUMBERS},
         "length": sum(map(len, message.payload)),
-        "text": None if text == digits else text,
+        "text": None if packet.text == digits else packet.text,
         "frame": digits,
         "alternatives": [each._asdict() for each in packet.alternatives],
     }

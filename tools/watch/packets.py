@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Self
 
-from pfdemod.protocols.framings.display import frame_text
+from pfdemod.protocols.framings.display import SENSOR, fields_text, frame_text
 from pfdemod.protocols.messages import Message
 
 
@@ -20,16 +20,16 @@ class Packet(NamedTuple):
     data: bytes
     text: str
     alternatives: list[Alternative]
+    fields: dict[str, object]  # of a sensor's reading
 
     @classmethod
     def of(cls, message: Message, most_bytes: int | None = None) -> Self:
         header, data = message.header, b"".join(message.payload)[:most_bytes]
         frequency = hertz if isinstance(hertz := header.get("frequency"), int | float) else None
-        return cls(
-            data,
-            frame_text(header.get("framing"), data, frequency),
-            _alternatives(header.get("alternatives")),
-        )
+        framing, given = header.get("framing"), header.get("fields")
+        fields = given if framing == SENSOR and isinstance(given, dict) else {}
+        text = fields_text(fields)[:most_bytes] if fields else frame_text(framing, data, frequency)
+        return cls(data, text, _alternatives(header.get("alternatives")), fields)
 
 
 def _alternatives(listed: object) -> list[Alternative]:
