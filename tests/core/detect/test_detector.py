@@ -176,7 +176,7 @@ def test_a_wide_signals_bursts_are_not_taken_for_the_clicks_of_a_narrow_one_with
     burst(scene, 0, 19_200, 50_000, baud=38_400, deviation_hz=19_200, snr_db=15)
     burst(scene, 0, 300, 58_000, baud=600, deviation_hz=300, snr_db=45)
     emissions(scene.samples)
-    assert fitted and min(fitted) > 30_000
+    assert min(fitted) > 30_000
 
 
 def test_in_audio_what_was_looked_at_in_vain_is_passed_over_and_a_weak_signal_is_not():
