@@ -14,7 +14,7 @@ from queue import Empty, Queue
 from pfdemod.protocols.recordings.recording import Block
 
 WAITING_BLOCKS = 8
-TICK_SECONDS = 0.02
+TICK_SECONDS, AGAIN_SECONDS = 0.02, 0.5
 
 Arrivals = Iterator[Block | None]  # None says that no block is waiting
 
@@ -37,7 +37,9 @@ def relay(blocks: Iterable[Block], consume: Callable[[Arrivals], None]) -> None:
             outcome.set_result(None)
         except BaseException as error:
             outcome.set_exception(error)
-            signal.pthread_kill(reader, signal.SIGUSR1)
+            while not ended.is_set():  # a signal that comes just before a read begins does not end it
+                signal.pthread_kill(reader, signal.SIGUSR1)
+                ended.wait(AGAIN_SECONDS)
 
     def stop_reading(*_: object) -> None:
         if not ended.is_set():
