@@ -52,7 +52,7 @@ class Listener:
         guess, effort, cost, is_owed, is_alone = attempt
         job, trial = turn.job(guess, effort, emission), self.trials.of(guess)
         is_wanted = effort is Effort.QUICK or self._repertoire.mode(guess).framings
-        if not (is_wanted and (is_owed or turn.allows(job, cost))):
+        if self.trials.is_needless(guess) or not (is_wanted and (is_owed or turn.allows(job, cost))):
             return False
         if is_alone:
             for gap in self.trials.unread(emission):

@@ -12,9 +12,9 @@ POSSIBLE = 0.04  # the least chance that is tried
 MOST_GUESSES = 6
 
 
-def is_same(one: Guess | Mode, other: Guess | Mode) -> bool:
+def is_same(one: Guess | Mode, other: Guess | Mode, within: float = BAUD_TOLERANCE / 2) -> bool:
     """Whether a link for one would hear the other."""
-    return one.modulation == other.modulation and abs(one.baud / other.baud - 1) < BAUD_TOLERANCE / 2
+    return one.modulation == other.modulation and abs(one.baud / other.baud - 1) < within
 
 
 class Repertoire:

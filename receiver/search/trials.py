@@ -12,6 +12,7 @@ from pfdemod.receiver.search.repertoire import Repertoire, is_same
 from pfdemod.receiver.search.scheduler import Job
 from pfdemod.receiver.search.trial import Trial
 from pfdemod.receiver.search.turn import Turn
+from pfdemod.receiver.settings import BAUD_TOLERANCE
 
 # Symbols before an emission from which a trial listens; and a likely one, for a whole frame of AO-40.
 RUN_UP, LONG_RUN_UP = 1000, 6000
@@ -32,6 +33,11 @@ class Trials:
 
     def of(self, guess: Guess) -> Trial | None:
         return next((each for each in self._open if is_same(guess, each.mode)), None)
+
+    def is_needless(self, guess: Guess) -> bool:
+        """Whether a trial at another baud has given frames, and follows a clock that is this far off."""
+        hearers = (each for each in self._open if each.framed and is_same(guess, each.mode, BAUD_TOLERANCE))
+        return not self.of(guess) and any(hearers)
 
     def hear(self, samples: Floats, emission: Emission | None, turn: Turn) -> None:
         self.past.extend(samples)

@@ -13,8 +13,15 @@ from pfdemod.core.identify.view import fundamental
 from pfdemod.core.identify.words import recurring_word
 from pfdemod.core.simulation.waveforms import Waveform, modulate
 from pfdemod.protocols.framings.registry import framing_of
+from pfdemod.receiver.families.family import Guess
 from pfdemod.receiver.families.survey import survey
+from pfdemod.receiver.link.reading import Effort
 from pfdemod.receiver.search import ladder, trials
+from pfdemod.receiver.search.repertoire import Repertoire
+from pfdemod.receiver.search.scheduler import Scheduler
+from pfdemod.receiver.search.source import Source
+from pfdemod.receiver.search.turn import Turn
+from pfdemod.receiver.settings import ReceiverSettings
 
 RATE = 48_000
 G3RUH = "ax25:scrambler=g3ruh"
@@ -86,6 +93,21 @@ def test_the_samples_may_be_in_any_unit(scale):
     signal, sent = burst("fsk", 9600, G3RUH)
     frames, _ = search(scale * np.r_[noise(1), signal, noise(1)])
     assert [frame.data for frame in frames] == sent
+
+
+def test_a_trial_that_gives_frames_stands_for_the_bauds_that_it_follows():
+    emission, signal = Emission(0, RATE), burst("fsk", 1200, "ax25")[0].astype(np.float32)
+    listening = trials.Trials(
+        Repertoire(ReceiverSettings(modulation="auto", sample_rate=RATE, channels=1)), RATE
+    )
+    turn = Turn(Source(emission, RATE), [], Scheduler(), is_last=False)
+    listening.hear(signal, emission, turn)
+    listening.open(turn.job(Guess(1, "fsk", 1200), Effort.QUICK, emission), emission, turn)
+    assert [listening.is_needless(Guess(1, "fsk", baud)) for baud in (1200, 1250, 1400)] == [
+        False,
+        True,
+        False,
+    ]
 
 
 def test_a_station_that_changes_mode_is_followed_however_the_stream_is_cut():
