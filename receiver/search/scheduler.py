@@ -9,6 +9,7 @@ import math
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from pfdemod.core.detect.emission import Emission
 from pfdemod.receiver.families.family import Guess
 from pfdemod.receiver.link.reading import Effort
 
@@ -31,7 +32,8 @@ class Job(NamedTuple):
     chance: float  # of a frame
 
     @classmethod
-    def of(cls, signal: Hashable, guess: Guess, effort: Effort) -> "Job":
+    def of(cls, source: Hashable, emission: Emission, guess: Guess, effort: Effort) -> "Job":
+        signal = source, round(math.log2(emission.level or 1))
         return cls(signal, guess.modulation, guess.baud, effort, guess.chance)
 
     @property

@@ -1,6 +1,5 @@
 """What passes between a search and one of its listeners in a step."""
 
-import math
 from dataclasses import dataclass, field
 
 from pfdemod.core.detect.emission import Emission
@@ -28,7 +27,7 @@ class Turn:
     has_left_work: bool = False  # for the load's sake
 
     def job(self, guess: Guess, effort: Effort, emission: Emission) -> Job:
-        return Job.of((self.source, round(math.log2(emission.level or 1))), guess, effort)
+        return Job.of(self.source, emission, guess, effort)
 
     def allows(self, job: Job, cost: float = 0) -> bool:
         is_worth, can_afford = self.scheduler.is_worth(job, cost), self.scheduler.can_afford(job)

@@ -11,6 +11,7 @@ from pfdemod.core.modems.pulses.on_off import read_on_off
 from pfdemod.core.modems.pulses.shift import read_shifts
 from pfdemod.core.modems.pulses.train import Train
 from pfdemod.receiver.band.delivery import Look
+from pfdemod.receiver.families.family import Guess
 from pfdemod.receiver.link.reading import Effort
 from pfdemod.receiver.output import Frame
 from pfdemod.receiver.search.ledger import Ledger
@@ -76,7 +77,7 @@ class Sensors:
     def _hear(self, track: Track, others: list[Emission]) -> list[Frame]:
         emission = track.emission
         source, track.is_barren = self._ledger.find(emission), True
-        job = Job((source, round(math.log2(emission.level or 1))), "ook", 1, Effort.QUICK, CHANCE)
+        job = Job.of(source, emission, Guess(CHANCE, "ook", 1), Effort.QUICK)
         if source.modes or not (self._scheduler.is_worth(job, 0) and self._scheduler.can_afford(job)):
             return []
         trains = self._read(emission, others)
