@@ -33,6 +33,7 @@ class Found:
     marks: Marks = field(default_factory=lambda: NO_MARKS)  # of its sync word
     evidence: float = math.inf  # in bits: −log₂ of the chance that other symbols give this, at one place
     alternatives: tuple["Found", ...] = ()  # other readings of the same symbols, which are as good
+    fields: Mapping[str, Any] | None = None  # what it says, from a framing that knows its own content
 
     @property
     def stop(self) -> int:
