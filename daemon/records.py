@@ -26,11 +26,15 @@ class Record:
 
     @property
     def text(self) -> str:
-        if self.frame.framing == SENSOR and self.frame.fields:
-            return fields_text(self.frame.fields)
-        text = frame_text(self.frame.framing, self.frame.data, self.frequency)
+        text = frame_text(self.frame.framing, self.frame.data, self.frequency, self.frame.fields)
         others = " or ".join(each.framing_full for each in self.frame.alternatives)
         return f"{text} [in doubt: may be {others}]" if others else text
+
+    @property
+    def gloss(self) -> str | None:
+        """What it says, in one line, where `text` is in a notation of its own."""
+        line = fields_text(self.frame.fields) if self.frame.fields else None
+        return None if line is None or self.text.startswith(line) else line
 
     @property
     def is_for_packet_programs(self) -> bool:

@@ -35,6 +35,8 @@ class Frame:
     alternatives: tuple[Alternative, ...] = ()  # other readings of its symbols, which are as good
     fields: Mapping[str, Any] | None = field(default=None, hash=False)  # what it says, where that is known
     count: int | None = None  # of a sensor's: how often the burst repeated it
+    satellite: str | None = None  # its name, where one was named
+    norad: int | None = None
 
     def repeats(self, other: "Frame") -> bool:
         """Whether both are readings of one transmission."""
@@ -51,7 +53,8 @@ class Frame:
         names = "input_index repaired corrected framing framing_full modulation baud carrier snr_db"
         facts = {name: getattr(self, name) for name in names.split()}
         others = [each._asdict() | {"frame": each.frame.hex()} for each in self.alternatives]
-        extras = {"alternatives": others, "fields": self.fields, "repeats": self.count}
+        extras: dict[str, Any] = {"alternatives": others, "fields": self.fields, "repeats": self.count}
+        extras |= {"satellite": self.satellite, "norad": self.norad}
         return facts | {name: value for name, value in extras.items() if value}
 
 
@@ -60,7 +63,7 @@ def frame_of(found: Found, start: int, stop: int, time: float | None, *measured:
     read = framing.name, str(framing), found.corrected, found.repaired
     others = tuple(Alternative(each.data, str(each.framing)) for each in found.alternatives)
     frame = Frame(found.data, start, stop, time, *read, *measured)
-    return replace(frame, evidence=found.evidence, alternatives=others)
+    return replace(frame, evidence=found.evidence, alternatives=others, fields=found.fields)
 
 
 @dataclass(frozen=True, slots=True)

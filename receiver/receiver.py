@@ -11,6 +11,7 @@ from pfdemod.core.decision.settings import require_whole
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.protocols.framings.several import any_of
 from pfdemod.protocols.hints import hint_stats
+from pfdemod.receiver.content import Content
 from pfdemod.receiver.decoder import Decoder
 from pfdemod.receiver.frame_log import FrameLog
 from pfdemod.receiver.link.framer import Framer
@@ -62,7 +63,7 @@ class Receiver:
         self.settings, self._decoder = settings, _decoder_for(settings, index, namer)
         self.demodulator = self._decoder.demodulator  # the first link's. A search's stays untrained
         self._given, self._waiting = FrameLog(settings.sample_rate or 1), list[Frame]()
-        self._packets = Packets(settings)
+        self._packets, self._content = Packets(settings), Content(settings.satellite)
         self._index = self._peeked_to = index
         self._frames = self._repaired = 0
 
@@ -131,8 +132,8 @@ class Receiver:
         fresh = self._given.fresh(frames)
         self._frames += len(fresh)
         self._repaired += sum(frame.repaired for frame in fresh)
-        fresh, self._waiting = self._waiting + self._packets.of(fresh), []
-        return fresh
+        earlier, self._waiting = self._waiting, []
+        return earlier + list(map(self._content.added_to, self._packets.of(fresh)))
 
 
 def _decoder_for(settings: ReceiverSettings, index: int, namer: Namer) -> Decoder:

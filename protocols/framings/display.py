@@ -1,5 +1,6 @@
 """A frame as text for people, by the name of its framing. Light to import: no numba."""
 
+import re
 from collections.abc import Mapping
 from functools import reduce
 from operator import xor
@@ -13,17 +14,22 @@ AIS_CHANNELS = {"A": 161.975e6, "B": 162.025e6}
 CHANNEL_WIDTH = 25e3  # Hz
 
 
-def frame_text(framing: object, frame: bytes, frequency: float | None = None) -> str:
-    """A monitor line for AX.25 that has call signs, `!AIVDM` sentences for AIS, and otherwise hex."""
+def frame_text(
+    framing: object, frame: bytes, frequency: float | None = None, fields: Mapping[str, object] | None = None
+) -> str:
+    """A monitor line for AX.25 that has call signs, `!AIVDM` for AIS, and otherwise its fields, or hex."""
     if framing in CARRY_AX25 and callsign_evidence(frame) > 0:
         return monitor_line(frame)
-    return "\n".join(aivdm(frame, frequency)) if framing == "ais" else frame.hex()
+    if framing == "ais":
+        return "\n".join(aivdm(frame, frequency))
+    return fields_text(fields) if fields else frame.hex()
 
 
 def fields_text(fields: Mapping[str, object]) -> str:
-    """A sensor's message: its model, and then all else."""
+    """One printable line: a sensor's model, and then all else as key=value."""
     rest = (f"{key}={value}" for key, value in fields.items() if key != "model")
-    return "".join(filter(str.isprintable, " ".join((str(fields.get("model", "")), *rest)).strip()))
+    line = " ".join((str(fields.get("model", "")), *rest)).strip()
+    return "".join(filter(str.isprintable, re.sub(r"[\t\r\n]+", " ", line)))
 
 
 def aivdm(message: bytes, frequency: float | None = None) -> list[str]:

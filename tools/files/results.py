@@ -160,7 +160,8 @@ class Results:
         # Programs that read NMEA take nothing after the checksum.
         text = record.text + " [repaired]" * (record.frame.repaired and record.frame.framing != "ais")
         name = f"{shown(source)}: " if self._files else ""
-        return "".join(f"{name}{line}\n" for line in text.split("\n")).encode()
+        lines = "".join(f"{name}{line}\n" for line in text.split("\n"))
+        return (f"{lines}  {gloss}\n" if (gloss := record.gloss) else lines).encode()
 
 
 def _is_kiss(path: Path | None) -> bool:
