@@ -67,6 +67,14 @@ class Body:
         """Of any code: that of its word as if it were known, less the choice among its words."""
         return evidence.of_known_bits(self.llr(start, start + len(sent)), sent) - data_bits
 
+    def is_clear(self, stop: int, length_bits: int, miss: float) -> bool:
+        """Whether the llr values make up for a short check, which misses this share of damaged frames.
+
+        To fool it takes two wrong symbols, or one in the length, which moves the check itself.
+        """
+        anywhere, in_length = (expected_errors(self.line_llr(0, each)) for each in (stop, length_bits))
+        return (anywhere**2 / 2 + in_length) * miss < self.risk
+
     def trials(self, start: int, stop: int, check_bits: int) -> Iterator[Bits]:
         """For a short check: the bits as they were read, and then with the likeliest errors undone."""
         bits, (sureness, taps) = hard(self.llr(start, stop)), self.causes(start, stop)

@@ -6,7 +6,6 @@ from functools import cache, cached_property
 from importlib import resources
 from typing import Any, Literal
 
-import anycrc
 import numpy as np
 
 from pfdemod.core.arrays import Bits, Floats
@@ -20,29 +19,37 @@ from pfdemod.core.coding.sync import SyncSearch, distance_from_preamble
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.protocols.framings import evidence
 from pfdemod.protocols.framings.blocks import Block
-from pfdemod.protocols.framings.body import NOISE, Body, Read
+from pfdemod.protocols.framings.body import NOISE, Body, Read, UnfinishedError
+from pfdemod.protocols.framings.checks import Check, check_from
+from pfdemod.protocols.framings.chips import Chips
 from pfdemod.protocols.framings.lengths import BYTE_TRIALS, GOLAY_TRIALS, is_the_length, likely_values
 from pfdemod.protocols.framings.options import AUTO, flag, option
 from pfdemod.protocols.framings.synced import LAX, Synced
 
+VERSION = 1  # of descriptions
 MAX_SIZE = 4096
 PARITY = 32
 STRICT = 1e-6  # false syncs for each symbol of noise, where only a CRC follows
 ODD_FLAGS = 4.0  # nats against a Golay word whose four spare bits are not zero
 FILLER = b"\x0b\x0b"  # that ends the CC11xx code
+FEWEST_BITS = 40  # in a sync word and a check of one byte together
 
 
 @dataclass(frozen=True, kw_only=True)
 class Packet(Synced):
-    """docs/links.md says what each option means. A packet's `size` is the bytes after its length field."""
+    """docs/descriptions.md explains the options. A packet's `size` is the bytes after its length field."""
 
     name: str = "packet"
+    modulation: str = option("any", "fsk", "ook", "afsk", "bpsk")
+    baud: int = option(0, numbers=range(10_000_001))
     preamble: str = option("AA", pattern="[0-9A-F]{1,16}", meaning="hex digits, as text")
     sync: str = option("", pattern="[0-9A-F]{4,16}", meaning="4 to 16 hex digits, as text")
+    line_code: str = option("nrz", "manchester", pattern="[01]{2,8}/[01]{2,8}", meaning="chips, like 100/110")
     bit_order: str = option("msb", "lsb")
-    scrambler: str = option("none", "pn9", "ccsds", "g3ruh", AUTO)
+    scrambler: str = option("none", "pn9", "pn9-reversed", "ccsds", "g3ruh", AUTO)
     fec: str = option("none", "cc11xx")
     length: str = option("byte", "golay", "none")
+    length_at: int = option(0, numbers=range(17))
     length_offset: int = option(0, numbers=range(-64, 65))
     max_length: int = option(255, numbers=range(1, 256))
     keep_length: bool = flag()
@@ -50,8 +57,13 @@ class Packet(Synced):
     usual_sizes: str = option("", pattern="[0-9]{1,4}(/[0-9]{1,4}){0,7}", meaning="sizes such as 66/74")
     reed_solomon: str = option("none", "conventional", "dual")
     crc: str = option("none", pattern="[A-Z0-9/-]{3,40}", meaning="a name such as CRC-16/CMS")
+    crc_polynomial: str = option("", pattern="([0-9A-F]{2}){1,8}", meaning="whole bytes in hex, as text")
+    crc_start: str = option("", pattern="[0-9A-F]{1,16}", meaning="hex digits, as text")
+    crc_reflected: bool = flag()
+    crc_final_xor: str = option("", pattern="[0-9A-F]{1,16}", meaning="hex digits, as text")
     crc_order: Literal["big", "little"] = option("big", "little")
     crc_covers_length: bool = flag(True)
+    crc_skip: int = option(0, numbers=range(65))
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -59,10 +71,12 @@ class Packet(Synced):
         sizes = [self.frame_size] if self.frame_size != AUTO else self.guesses()["frame_size"]
         for broken, cause in (
             (not self.sync, "it needs sync, the hex digits of the sync word"),
+            (not (self.check or coded), "it needs crc or reed-solomon, or noise would pass for frames"),
             (
-                self.crc == "none" and not coded,
-                "it needs crc or reed-solomon, or noise would pass for frames",
+                self._checks == 1 and 4 * len(self.sync) + 8 < FEWEST_BITS,
+                "a check of one byte needs 8 or more digits in sync. Put the end of the preamble before it.",
             ),
+            ((self.modulation == "any") == bool(self.baud), "modulation and baud go together"),
             (fixed != bool(self.frame_size), "frame-size goes with length = none, and only with that"),
             (not sizes, "frame-size = auto needs usual-sizes"),
             (
@@ -74,6 +88,13 @@ class Packet(Synced):
                 f"max-length and length-offset leave no room for data beside {self._checks} bytes of checks",
             ),
             (self.keep_length and self.length != "byte", "keep-length needs length = byte"),
+            (self.length_at > 0 and not self.keep_length, "length-at needs keep-length = true"),
+            (
+                (len(self.chips) > 1 or self.length_at > 0) and (coded or self.fec != "none"),
+                "line-code and length-at do not go with fec or reed-solomon",
+            ),
+            (self._checks == 1 and self.fec != "none", "fec needs a check of two bytes or more"),
+            (coded and self.scrambler == "pn9-reversed", "reed-solomon does not go with pn9-reversed"),
             (self.length == "golay" and not coded, "length = golay needs reed-solomon"),
             (coded and self.fec != "none", "fec and reed-solomon exclude each other"),
             (coded and self.bit_order == "lsb", "reed-solomon needs bit-order = msb"),
@@ -91,6 +112,16 @@ class Packet(Synced):
     @property
     def line(self) -> Line:
         return G3RUH * super().line if self.scrambler == "g3ruh" else super().line
+
+    @cached_property
+    def chips(self) -> Chips:
+        return Chips.of(self.line_code)
+
+    @cached_property
+    def check(self) -> Check | None:
+        return check_from(
+            self.crc, self.crc_polynomial, self.crc_start, self.crc_reflected, self.crc_final_xor
+        )
 
     @property
     def idle(self) -> Bits:
@@ -114,20 +145,23 @@ class Packet(Synced):
     @property
     def longest(self) -> int:
         size = MAX_SIZE if self.frame_size == AUTO else self.frame_size or FULL + self.length_offset
-        return 4 * len(self.sync) + 8 * (size + 8) * (1 if self.fec == "none" else 2)
+        return 4 * len(self.sync) + 8 * (size + 8 + self.length_at) * (
+            len(self.chips) if self.fec == "none" else 2
+        )
 
     def carrying(self, packet: bytes) -> bytes:
         room = (self.frame_size or min(self._sizes[-1], self.max_length + self.length_offset)) - self._checks
         least = room if self.frame_size else self.length_offset - self._checks
         frame = packet.ljust(least, b"\0")[:room]
-        return bytes([len(frame) + self._checks - self.length_offset]) + frame if self.keep_length else frame
+        field = bytes(self.length_at) + bytes([(len(frame) + self._checks - self.length_offset) % 256])
+        return field * self.keep_length + frame
 
     def frame_bits(self, frame: bytes) -> Bits:
-        data = frame[self.keep_length :]
+        data = frame[self.length_at + self.keep_length :]
         size = len(data) + self._checks
         if size not in self._sizes or size != (self.frame_size or self._size_of(size - self.length_offset)):
             raise DataError(f"a frame of {len(frame)} bytes does not fit {self}")
-        field = b"" if self.frame_size else bytes([size - self.length_offset])
+        field = b"" if self.frame_size else frame[: self.length_at] + bytes([size - self.length_offset])
         data += self._crc_of(field, data)
         if self.is_coded:
             bits = np.concatenate((self._field_bits(field), self._block(size).encode(data)))
@@ -136,10 +170,16 @@ class Packet(Synced):
         if self.fec != "none":
             bits = np.concatenate((bits, bits_of(FILLER)))[: _with_filler(len(bits))]
             bits = interleaving.cc11xx(CC11XX.encode(bits))
-        return np.concatenate((hex_bits(self.sync), bits))
+        return np.concatenate((hex_bits(self.sync), self.chips.encode(bits)))
 
     def read(self, body: Body) -> list[Read]:
-        return self._read_block(body) if self.is_coded else self._read_checked(body)
+        if self.is_coded:
+            return self._read_block(body)
+        try:
+            reads = self._read_checked(self.chips.body(body))
+        except UnfinishedError as unfinished:
+            raise UnfinishedError(unfinished.needed * len(self.chips)) from None
+        return [read._replace(bits=self.chips.encode(read.bits)) for read in reads]
 
     def warm_up(self) -> None:
         super().warm_up()
@@ -149,9 +189,10 @@ class Packet(Synced):
     def _read_checked(self, body: Body) -> list[Read]:
         field = b""
         if not self.frame_size:
-            first = hard(body.llr(0, 8) if self.fec == "none" else self._through_fec(body, 32)[:8])
-            field = bytes_of(self._in_order(first) ^ self._mask(8))
-        if not (size := self.frame_size or self._size_of(field[0])):
+            count = 8 * (self.length_at + 1)
+            first = hard(body.llr(0, count) if self.fec == "none" else self._through_fec(body, 32)[:8])
+            field = bytes_of(self._in_order(first) ^ self._mask(count))
+        if not (size := self.frame_size or self._size_of(field[-1])):
             return []
         count = 8 * (len(field) + size)
         for number, bits in enumerate(self._trials(body, count)):
@@ -165,7 +206,10 @@ class Packet(Synced):
         return []
 
     def _trials(self, body: Body, count: int) -> Iterator[Bits]:
-        if self.fec == "none":
+        if self.check and self._checks == 1:
+            if body.is_clear(count, 0 if self.frame_size else 8 * (self.length_at + 1), self.check.miss):
+                yield hard(body.llr(0, count))
+        elif self.fec == "none":
             yield from body.trials(0, count, 8 * self._checks)
         elif expected_errors(llr := self._through_fec(body, _with_filler(count))) < NOISE:
             yield hard(llr)
@@ -225,26 +269,28 @@ class Packet(Synced):
     @cached_property
     def _checks(self) -> int:
         """Their bytes."""
-        return len(self._crc_of(b"", b"")) + PARITY * self.is_coded
+        return self._crc_size + PARITY * self.is_coded
+
+    @property
+    def _crc_size(self) -> int:
+        return self.check.width // 8 if self.check else 0
 
     @property
     def _whitening(self) -> str:
         return "none" if self.scrambler == "g3ruh" else self.scrambler
 
     def _mask(self, count: int) -> Bits:
-        return whitening.sequence(self._whitening, count)
+        return mask(self._whitening, count)
 
     def _in_order(self, bits: Bits) -> Bits:
-        return bits.reshape(-1, 8)[:, ::-1].ravel() if self.bit_order == "lsb" else bits
+        return _mirrored(bits) if self.bit_order == "lsb" else bits
 
     def _crc_of(self, field: bytes, data: bytes) -> bytes:
-        if self.crc == "none":
-            return b""
-        model, size = _crc_model(self.crc)
-        return int(model.calc(field * self.crc_covers_length + data)).to_bytes(size, self.crc_order)
+        covered = (field * self.crc_covers_length + data)[self.crc_skip :]
+        return self.check.of(covered).to_bytes(self._crc_size, self.crc_order) if self.check else b""
 
     def _checked(self, field: bytes, rest: bytes) -> bytes | None:
-        data = rest[: len(rest) - len(self._crc_of(b"", b""))]
+        data = rest[: len(rest) - self._crc_size]
         # Some CRCs of zeros are zero, so an idle line would pass.
         holds = data + self._crc_of(field, data) == rest and (any(rest) or self.is_coded)
         return field * self.keep_length + data if holds else None
@@ -252,7 +298,10 @@ class Packet(Synced):
 
 def described(table: Mapping[str, object], name: str = Packet.name) -> Packet:
     """From the keys of a TOML description."""
-    return Packet(name=name, **Packet.named_options(table))
+    options = dict(table)
+    if (version := options.pop("version", VERSION)) != VERSION:
+        raise SettingsError(f"version = {version!r:.20} is not {VERSION}. It may need a newer pfdemod.")
+    return Packet(name=name, **Packet.named_options(options))
 
 
 @cache
@@ -268,13 +317,11 @@ def _with_filler(count: int) -> int:
     return 16 * (count // 16 + 1)
 
 
-@cache
-def _crc_model(name: str) -> tuple[Any, int]:
-    """And its bytes. The catalogue writes CRC-16/CMS, and the library CRC16-CMS."""
-    key = name.replace("CRC-", "CRC").replace("/", "-")
-    model = anycrc.models.get(anycrc.aliases.get(key, key))
-    if model is None or model.width < 16 or model.width % 8:
-        raise SettingsError(
-            f"crc = {name!r} is not a CRC of two or more whole bytes in the RevEng catalogue, like CRC-16/CMS"
-        )
-    return anycrc.Model(key), model.width // 8
+def mask(scrambler: str, count: int) -> Bits:
+    """What is added to the first `count` bits, which make whole bytes."""
+    bits = whitening.sequence(scrambler.removesuffix("-reversed"), count)
+    return _mirrored(bits) if scrambler.endswith("-reversed") else bits
+
+
+def _mirrored(bits: Bits) -> Bits:
+    return bits.reshape(-1, 8)[:, ::-1].ravel()

@@ -163,7 +163,7 @@ def test_frames_as_text():
         ("radio.toml", "give its table"),
         ({"sync": "2DD4"}, "needs crc"),
         ({"sync": 0x2DD4, "crc": "CRC-32"}, "as text"),
-        ({"sync": "2DD4", "crc": "CRC-8/SMBUS"}, "two or more whole bytes"),
+        ({"sync": "2DD4", "crc": "CRC-8/SMBUS"}, "8 or more digits"),
         ({"sync": "2DD4", "crc": "CRC-32", "frame-size": 20}, "length = none"),
         ({"sync": "2DD4", "crc": "CRC-32", "max-length": 4}, "no room for data"),
     ],
