@@ -1,4 +1,4 @@
-"""On-off keying with a framing. It is read only when told: a search reads such bursts as sensors'."""
+"""On-off keying with a framing. It is tried only at a baud that was named. The rest is left to sensors."""
 
 from pfdemod.core.modems.ook import Ook
 from pfdemod.receiver.families.family import Family
@@ -8,7 +8,7 @@ OOK = Family(
     modem=Ook,
     bauds={},
     widths=(1, 2),
-    widest=0,  # so that no emission fits it
+    widest=48,
     clock_lines=lambda view: [],
     clock_strength=0,
     fits_audio=lambda view, baud: 0,

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from pfdemod.core.detect.emission import Emission
+from pfdemod.protocols.framings.packet import Packet
 from pfdemod.receiver.families.family import EXPECTED, Guess
 from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.receiver.mode import Mode
@@ -23,6 +24,8 @@ class Repertoire:
         self._named = [*self._transmitters] or [
             Mode(name, settings.baud) for name in FAMILIES if settings.baud
         ]
+        described = (each for each in settings.framings if isinstance(each, Packet) and each.baud)
+        self._named += (Mode(each.modulation, each.baud) for each in described)
 
     def __deepcopy__(self, memo: object) -> "Repertoire":
         return self
