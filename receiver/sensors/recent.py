@@ -24,7 +24,7 @@ class Cut(NamedTuple):
 
 class Recent:
     def __init__(self, rate: float) -> None:
-        self._rate = rate
+        self.rate = rate
         self._steps: list[Step] = []
 
     def add(self, spectra: Spectra) -> None:
@@ -43,7 +43,7 @@ class Recent:
         """Up to `reach` Hz from its centre."""
         _, floor, origin, hop = self._newest
         wide = len(floor)
-        bin_hz = self._rate / wide
+        bin_hz = self.rate / wide
         bins = min(reach / bin_hz, wide / 2)
         size = min(2 * GRID * fft.next_fast_len(math.ceil(oversampling * bins / GRID)), wide)
         middle = (emission.centre or 0) / bin_hz + wide // 2
