@@ -146,7 +146,9 @@ def test_a_weak_coded_link_is_locked_and_a_wrong_option_is_hinted_at():
 
 
 def test_the_manual_names_every_framing_and_option():
-    text = (Path(__file__).parents[2] / "docs/links.md").read_text()
+    text = "".join(
+        (Path(__file__).parents[2] / f"docs/{page}.md").read_text() for page in ("links", "descriptions")
+    )
     options = {key_of(key) for name in set(NAMES) - {"packet"} for key in options_of(framing_of(name))}
     assert [word for word in (*NAMES, *options) if f"`{word}" not in text] == []
 
