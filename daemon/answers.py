@@ -9,7 +9,7 @@ from typing import Any
 
 from pfdemod.daemon.bits_output import BitsOutput
 from pfdemod.daemon.outlet import Outlet
-from pfdemod.daemon.records import Record, placed
+from pfdemod.daemon.records import Origin, Record, placed
 from pfdemod.protocols import messages
 from pfdemod.protocols.messages import Samples
 from pfdemod.protocols.timeline import Mark, Timeline
@@ -27,7 +27,7 @@ class Outputs:
 
     outlet: Outlet
     bits: BitsOutput | None = None
-    send_frame: Callable[[str, Record], None] = lambda stream, record: None
+    send_frame: Callable[[Origin, Record], None] = lambda origin, record: None
 
 
 class Answers:
@@ -91,7 +91,7 @@ class Answers:
             if (time_ns := self._senders_time.at(frame.input_index).time_ns) is not None:
                 fields["time_ns"] = max(0, min(time_ns, 2**64 - 1))
             self._post(outputs.outlet.send, messages.encode_packet(self._stream, frame.data, fields))
-            self._post(outputs.send_frame, self._stream, record)
+            self._post(outputs.send_frame, {"stream": self._stream}, record)
 
     def close(self) -> None:
         if self._outputs.bits:

@@ -10,7 +10,6 @@ from pfdemod.daemon import demodulating
 from pfdemod.daemon.answers import Outputs
 from pfdemod.daemon.bits_output import BitsOutput
 from pfdemod.daemon.demodulating import Demodulating, Surroundings
-from pfdemod.daemon.frame_outputs import FrameOutputs
 from pfdemod.daemon.naming import unnamed_bursts
 from pfdemod.daemon.outlet import PARTING_MS
 from pfdemod.daemon.radio_input import RadioInput
@@ -18,6 +17,7 @@ from pfdemod.daemon.service.base import Service
 from pfdemod.daemon.service.input import AnyInput
 from pfdemod.daemon.service.settings import InputSettings
 from pfdemod.daemon.settings import DaemonSettings, RadioInputSettings, SampleInput
+from pfdemod.daemon.sinks.sinks import Sinks
 from pfdemod.daemon.state import StateFolder
 from pfdemod.protocols import messages
 from pfdemod.protocols.formats import Format
@@ -38,12 +38,15 @@ class DemodulatorService(Service[DaemonSettings, Samples]):
         "kiss_host",
         "kiss_out",
         "frame_log",
+        "nmea",
+        "mqtt",
+        "sids",
     )
 
     def __init__(self, settings: DaemonSettings, load_settings: Callable[[], DaemonSettings]) -> None:
         super().__init__(settings, load_settings)
-        self._frames = FrameOutputs(lambda: self.settings)
-        self._around = Surroundings(lambda: self.settings, Outputs(self.outlet, send_frame=self._frames.send))
+        self._sinks = Sinks(lambda: self.settings, station=settings.output.rpartition(":")[2].lstrip("/"))
+        self._around = Surroundings(lambda: self.settings, Outputs(self.outlet, send_frame=self._sinks.send))
 
     def format_of(self, source: InputSettings) -> Format[Samples]:
         return cast(SampleInput, source).message_format()
@@ -53,9 +56,9 @@ class DemodulatorService(Service[DaemonSettings, Samples]):
             return RadioInput(source, settings.limits, self.streams)
         return super().make_input(source, settings)
 
-    def health(self) -> Mapping[str, int]:
+    def health(self) -> Mapping[str, Any]:
         unnamed = unnamed_bursts()
-        return self._frames.health() | ({"unnamed_bursts": unnamed} if unnamed else {})
+        return self._sinks.health() | ({"unnamed_bursts": unnamed} if unnamed else {})
 
     def make_handler(self, stream: str) -> Demodulating:
         return Demodulating(stream, self._around)
@@ -73,7 +76,8 @@ class DemodulatorService(Service[DaemonSettings, Samples]):
         if settings.bits_output:
             around.outputs.bits = BitsOutput(self.context, settings.bits_output, settings.insecure)
             closing.callback(around.outputs.bits.outlet.close, PARTING_MS)
-        await self._frames.open(closing)
+        closing.callback(self._sinks.close)
+        self._sinks.open()
         self.spawn(self._publish_pictures())
 
     def summary(self, stats: Mapping[str, Any]) -> str:

@@ -12,17 +12,20 @@ from pfdemod.receiver.output import Frame
 
 NOT_AMATEUR = ("ais", "hdlc", SENSOR)
 
+Origin = Mapping[str, str]  # a frame's `stream` or `file`
+
 
 @dataclass(frozen=True, slots=True)
 class Record:
     frame: Frame
     utc_ns: int | None  # of its start
     frequency: float | None
+    is_dated_truly: bool = True  # not by the clock at which a recording was played
 
     @classmethod
-    def of(cls, frame: Frame, timeline: Timeline, channels: int) -> Self:
+    def of(cls, frame: Frame, timeline: Timeline, channels: int, is_dated_truly: bool = True) -> Self:
         mark = timeline.at(frame.input_index)
-        return cls(frame, mark.time_ns, _frequency(mark, frame.carrier, channels))
+        return cls(frame, mark.time_ns, _frequency(mark, frame.carrier, channels), is_dated_truly)
 
     @property
     def text(self) -> str:

@@ -8,6 +8,7 @@ from typing import Literal
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon.endpoints import is_local, is_loopback
 from pfdemod.daemon.service.settings import InputSettings, ServiceSettings
+from pfdemod.daemon.sinks.settings import Destinations
 from pfdemod.daemon.sources.opening import is_udp
 from pfdemod.daemon.sources.radio import Radio, host_and_port
 from pfdemod.protocols.formats import Format, NativeFormat
@@ -48,19 +49,13 @@ class RadioInputSettings(InputSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class DaemonSettings(ServiceSettings):
+class DaemonSettings(ServiceSettings, Destinations):
     # Text says why the settings at the top cannot stand without a stream's own.
     receiver: ReceiverSettings | str = field(default_factory=ReceiverSettings)
     streams: Mapping[str, ReceiverSettings] = field(default_factory=dict)  # in place of `receiver`
     state: Path | None = None
     save_seconds: float = 30.0
     bits_output: str | None = None
-    frame_log: Path | None = None
-    kiss_out: Path | None = None
-    kiss_host: str = "127.0.0.1"
-    kiss_port: int | None = None  # for every stream
-    kiss_channels: Mapping[str, int] = field(default_factory=dict)  # of streams, on that port
-    kiss_ports: Mapping[str, int] = field(default_factory=dict)  # for one stream each
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -73,18 +68,9 @@ class DaemonSettings(ServiceSettings):
             )
         if self.frame_log and self.frame_log == self.kiss_out:
             raise SettingsError("frame-log and kiss-out would be mixed in one file. Give each its own.")
-        serves_kiss = self.kiss_port or self.kiss_ports
-        for name, given in {
-            "kiss-port": serves_kiss,
-            "kiss-out": self.kiss_out,
-            "frame-log": self.frame_log,
-        }.items():
-            if given and not any(each.finds_frames for each in self.receivers):
-                raise SettingsError(
-                    f"{name} takes frames, so it needs framing, satellite or modulation = 'auto'"
-                )
+        self.check_fit(self.receivers)
         if not self.insecure:
-            self._check_it_stays_local(bool(serves_kiss))
+            self._check_it_stays_local()
 
     @property
     def receivers(self) -> list[ReceiverSettings]:
@@ -97,9 +83,8 @@ class DaemonSettings(ServiceSettings):
     def _radios(self) -> list[RadioInputSettings]:
         return [each for each in self.inputs if isinstance(each, RadioInputSettings)]
 
-    def _check_it_stays_local(self, serves_kiss: bool) -> None:
-        if serves_kiss and not is_loopback(self.kiss_host):
-            raise SettingsError(f"KISS has no keys, so kiss-host = {self.kiss_host!r} takes --insecure")
+    def _check_it_stays_local(self) -> None:
+        self.check_they_stay_local()
         for address in (each.endpoint for each in self._radios):
             if is_udp(address) and not is_loopback(host_and_port(address, 0)[0]):
                 raise SettingsError(f"UDP has no keys, so listening on {address} takes --insecure")

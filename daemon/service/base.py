@@ -72,7 +72,7 @@ class Service(ABC, Generic[Settings, Item]):
             self.context, source, settings, self.format_of(source), self.streams, self._count_rejection
         )
 
-    def health(self) -> Mapping[str, int]:
+    def health(self) -> Mapping[str, Any]:
         """Further keys for its health messages."""
         return {}
 

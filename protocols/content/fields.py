@@ -43,5 +43,5 @@ def _plain(value: Any) -> Any:
         case int():
             return value if -(2**63) <= value < 2**64 else str(value)
         case str():
-            return value.encode(errors="replace").decode()
+            return value.encode(errors="replace").decode().strip(" \0")
     return None

@@ -7,7 +7,7 @@ from pfdemod.protocols.content.ax25 import addresses_of
 from pfdemod.protocols.framings.display import CARRY_AX25, SENSOR
 
 MAX_LENGTH = 80
-_SENSOR_KEYS = "model", "subtype", "channel", "id"
+SENSOR_KEYS = "model", "subtype", "channel", "id"
 
 Kind = Literal["station", "object", "ship", "sensor", "sonde", "pager", "satellite"]
 
@@ -31,7 +31,7 @@ def sender_of(facts: Mapping[str, Any], frame: bytes) -> Sender | None:
         mmsi = f"{int.from_bytes(frame[1:5]) >> 2:09d}" * (len(frame) >= 5)  # bits 8 to 37
         candidates = [("ship", mmsi, name or None)]
     elif framing == SENSOR:
-        words = filter(None, (_word(fields.get(key)) for key in _SENSOR_KEYS))
+        words = filter(None, (_word(fields.get(key)) for key in SENSOR_KEYS))
         candidates = [("sensor", "/".join(words) * ("model" in fields), None)]
     else:
         is_packet = framing in CARRY_AX25

@@ -1,28 +1,22 @@
 """A frame's text, and which frames reach packet programs."""
 
-import asyncio
 import json
 import select
 import socket
-from contextlib import AsyncExitStack, ExitStack
+from contextlib import ExitStack
 from dataclasses import replace
 
 import pytest
+from destinations import record
 from processes import PATIENCE, free_port
 
-from pfdemod.daemon.frame_outputs import FrameOutputs
 from pfdemod.daemon.records import Record
-from pfdemod.daemon.settings import DaemonSettings, SampleInput
+from pfdemod.daemon.sinks.settings import Destinations
 from pfdemod.protocols import kiss
-from pfdemod.receiver.output import Alternative, Frame
+from pfdemod.receiver.output import Alternative
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.tools.files.results import Results, Wanted
 from pfdemod.tools.generator.frames import numbered_frame
-
-
-def record(data, framing, frequency=None):
-    return Record(Frame(data, 0, 1, 0.0, framing, framing, 0, False), None, frequency)
-
 
 SHIP, METER, PACKET = (
     record(bytes([4] * 21), "ais"),
@@ -50,33 +44,31 @@ def test_a_doubt_shows_in_the_text():
     assert line["alternatives"] == [{"frame": "020102", "framing_full": "geoscan"}]
 
 
-async def test_ships_reach_the_shared_kiss_port_only_on_a_channel_that_was_given():
-    settings = DaemonSettings(
-        inputs=(SampleInput(endpoint="tcp://127.0.0.1:5555"),),
-        output="tcp://127.0.0.1:5556",
-        receiver=ReceiverSettings(modulation="auto"),
-        kiss_port=free_port(),
-        kiss_channels={"harbour": 3},
-    )
-    outputs = FrameOutputs(lambda: settings)
-    async with asyncio.timeout(PATIENCE), AsyncExitStack() as closing:
-        await outputs.open(closing)
-        reader, writer = await asyncio.open_connection("127.0.0.1", settings.kiss_port)
-        closing.callback(writer.close)
-        await outputs._servers[None].has_client.wait()
-        for stream, each in ("vhf", SHIP), ("vhf", METER), ("harbour", SHIP), ("vhf", PACKET):
-            outputs.send(stream, each)
-        expected = kiss.encode(SHIP.frame.data, 3) + kiss.encode(PACKET.frame.data)
-        assert await reader.readexactly(len(expected)) == expected
+def test_text_output_shows_what_any_frame_says_in_one_line(tmp_path):
+    fields = {"serial": "S1", "message": "two\nlines\x1b"}
+    frames = [record(numbered_frame(1), "ax25", fields=fields), record(b"\1", "new", fields=fields), METER]
+    with ExitStack() as closing:
+        results = Results(Wanted(out=tmp_path / "frames.txt"), None, closing)
+        results.expect(ReceiverSettings(modulation="auto"))
+        results.add_frames("a.wav", frames)
+    said = "serial=S1 message=two lines"
+    assert (tmp_path / "frames.txt").read_text().splitlines() == [
+        PACKET.text,
+        f"  {said}",
+        said,
+        "6d65746572",
+    ]
 
 
 @pytest.mark.parametrize(("framing", "served"), [(None, [PACKET]), ("ais+ax25", [SHIP, PACKET])])
 def test_decode_serves_ships_over_kiss_only_if_they_were_asked_for(framing, served, tmp_path):
     port = free_port()
     with ExitStack() as closing:
-        results = Results(Wanted(out=tmp_path / "frames.txt", kiss_port=port), None, closing)
-        results.expect(ReceiverSettings(modulation="auto", framing=framing))
-        results.serve_kiss(port, wait=False)
+        results = Results(
+            Wanted(out=tmp_path / "frames.txt", destinations=Destinations(kiss_port=port)), None, closing
+        )
+        results.expect(settings := ReceiverSettings(modulation="auto", framing=framing))
+        results.open_sinks(settings, is_live=True)
         client = socket.create_connection(("127.0.0.1", port), PATIENCE)
         while not select.select([client], [], [], 0.01)[0]:  # until it has been admitted
             results.add_frames("a.wav", [PACKET])

@@ -8,11 +8,13 @@ from typing import Any
 
 import click
 
+from pfdemod.daemon.sinks.settings import Destinations
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.tools.files.options import source_options
-from pfdemod.tools.options import config_option
+from pfdemod.tools.options import config_option, insecure_option
 from pfdemod.tools.overwriting import force_option
 from pfdemod.tools.receiver_options import receiver_options
+from pfdemod.tools.sink_options import SINK_NAMES, destinations, sink_options
 
 _OUTPUT = click.Path(dir_okay=False, allow_dash=True, readable=False, path_type=Path)
 
@@ -41,6 +43,8 @@ _OUTPUT = click.Path(dir_okay=False, allow_dash=True, readable=False, path_type=
     "--kiss-port", type=click.IntRange(0, 65535), help="Serve frames over KISS on this local TCP port."
 )
 @click.option("--kiss-out", type=_OUTPUT, help="Also write the frames to this KISS file, with time stamps.")
+@sink_options
+@insecure_option
 @force_option
 @click.option(
     "--jobs", "-j", type=click.IntRange(1, 1024), help="Files to decode at once.  [default: all cores]"
@@ -52,6 +56,8 @@ def command(
     reading: ReadOptions,
     jobs: int | None,
     scheduler: str | None,
+    kiss_port: int | None,
+    insecure: bool,
     **wanted: Any,
 ) -> None:
     """Find the frames in recordings, with no daemon; or decide symbols.
@@ -65,6 +71,9 @@ def command(
       pfdemod decode pass.wav --satellite AO-73
       pfdemod decode symbols.npy --labels pilots.npy --out bits.npy
     """
+    sinks = Destinations(kiss_port=kiss_port, **destinations({name: wanted.pop(name) for name in SINK_NAMES}))
+    if not insecure:
+        sinks.check_they_stay_local()
     gc.set_threshold(100_000)  # loading numba makes many objects and no garbage
     for ending in signal.SIGTERM, signal.SIGHUP:  # as after Ctrl-C, what was read is still decoded
         if signal.getsignal(ending) is signal.SIG_DFL:
@@ -73,4 +82,4 @@ def command(
     from pfdemod.tools.files.results import Wanted
 
     gc.freeze()  # so that those never count towards a collection
-    sys.exit(decode(sources, receiver, reading, Wanted(**wanted), jobs, scheduler))
+    sys.exit(decode(sources, receiver, reading, Wanted(**wanted, destinations=sinks), jobs, scheduler))

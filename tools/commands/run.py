@@ -17,6 +17,7 @@ from pfdemod.tools.service_options import (
     settings_loader,
     table_option,
 )
+from pfdemod.tools.sink_options import sink_options
 from pfdemod.tools.station.config import PORT, StationSettings, station_settings
 from pfdemod.tools.watch.options import min_p_star_option
 
@@ -57,6 +58,7 @@ class _EndpointOrRadio(click.types.StringParamType):
 @click.option("--bits-output", type=ENDPOINT, help="Also publish a byte a bit, for a ZMQ SUB Source.")
 @click.option("--kiss-port", type=PORT, help="Also serve frames as KISS over TCP.")
 @click.option("--kiss-host", default=DaemonSettings.kiss_host, help="The address for --kiss-port.")
+@sink_options
 @click.option(
     "--state", type=click.Path(file_okay=False, path_type=Path), help="Keep the training in this folder."
 )

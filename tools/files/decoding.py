@@ -42,8 +42,8 @@ def decode(
         results = Results(wanted, len(sources) if is_archive else None, outputs)
         if job.knows_its_results:
             results.expect(job.settings)
-        if wanted.kiss_port is not None and sources:
-            results.serve_kiss(wanted.kiss_port, wait=not _is_live(sources[0]))
+        if sources:
+            results.open_sinks(job.settings, is_live=_is_live(sources[0]))
         jobs = min(jobs or cores(), len(sources))
         if scheduler or (jobs > 1 and not any_live):
             statuses = list(_on_workers(job, sources, results, jobs, scheduler))
@@ -53,13 +53,15 @@ def decode(
         failures = f"; {bad:,} could not be read whole" if (bad := sum(map(bool, statuses))) else ""
         frames = f", {counted(results.frames, 'frame')}" if results.gives_frames else ""
         log.info("In all: %s%s%s", counted(len(sources), "file"), frames, failures)
-    return max([*statuses, int(not folders_are_sound)])
+    return max([*statuses, int(not (folders_are_sound and results.are_all_delivered))])
 
 
 def _check_usage(names: Sequence[str], sources: Sequence[str], job: Job, wanted: Wanted) -> None:
     labels = job.reading.labels
     if len(sources) > 1 and labels:
         raise SettingsError("labels go with one file")
+    if wanted.destinations.sids and not job.settings.satellite:
+        raise SettingsError("--sids submits a satellite's frames, so it needs --satellite")
     if wanted.plot:
         from pfdemod.tools.files.plot import check_plot
 

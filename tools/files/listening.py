@@ -1,6 +1,7 @@
 """One source's blocks through its receiver, as they arrive. Stereo with two radios has two."""
 
 import logging
+import math
 import sys
 import time
 from collections import deque
@@ -33,6 +34,8 @@ log = logging.getLogger(__name__)
 
 HINT_SECONDS = 10  # a live source has no end at which to say why nothing decodes
 RECENT_FRAMES = 256  # more than one side gives of a block
+# How far a radio's samples may be ahead of the clock: by what waited in a pipe, and by a wrong crystal.
+BACKLOG_SECONDS, FASTEST_CLOCK = 3.0, 1.01
 
 
 @cache
@@ -52,7 +55,7 @@ class Listening:
         self._timeline = Timeline(recording.sample_rate, recording.marks)
         self._goes_by_the_clock = recording.live and self._timeline.at(0).time_ns is None
         self._arrivals: deque[int] = deque()  # when each block that waits was read
-        self._index = 0
+        self._index, self._began = 0, time.monotonic()
         self._peek_due, self._hint_due = 0.0, time.monotonic() + HINT_SECONDS
         self._hint: str | None = None
         self._plot: Plot | None = None
@@ -126,6 +129,12 @@ class Listening:
             self._timeline.add_arrival(start, self._index, arrived, self._timeline.at(start).frequency)
         return start
 
+    @property
+    def _is_replayed(self) -> bool:
+        """Whether samples that the clock dates have come faster than a radio could have taken them."""
+        possible = FASTEST_CLOCK * (time.monotonic() - self._began) + BACKLOG_SECONDS
+        return self._goes_by_the_clock and self._index > possible * (self._recording.sample_rate or math.inf)
+
     def _add(self, is_second: bool, reception: Reception) -> None:
         if not is_second:
             self._results.add_symbols(reception)
@@ -137,7 +146,8 @@ class Listening:
             self._recent += frames
         self._frames += len(frames)
         channels = self._receivers[is_second].settings.channels
-        self._results.add_frames(self._source, [Record.of(each, self._timeline, channels) for each in frames])
+        records = [Record.of(each, self._timeline, channels, not self._is_replayed) for each in frames]
+        self._results.add_frames(self._source, records)
         if self._plot and not is_second:
             self._plot.add_frames(frames)
 

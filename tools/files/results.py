@@ -3,21 +3,24 @@
 import json
 import logging
 import select
-from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pfdemod.core.errors import SettingsError
 from pfdemod.daemon.records import Record
+from pfdemod.daemon.sinks.settings import Destinations
 from pfdemod.receiver.output import Reception
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.tools.files.outputs import STANDARD_OUTPUT, ArrayOutput, Format, Output
 from pfdemod.tools.files.summary import summary
 from pfdemod.tools.text import shown
+
+if TYPE_CHECKING:
+    from pfdemod.daemon.sinks.sinks import Sinks
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +38,7 @@ class Wanted:
     plot: Path | None = None
     as_json: bool = False
     kiss_out: Path | None = None
-    kiss_port: int | None = None
+    destinations: Destinations = field(default_factory=Destinations)
 
 
 class Results:
@@ -54,28 +57,35 @@ class Results:
         self._bits: ArrayOutput | None = None
         self._llr = ArrayOutput(wanted.llr) if wanted.llr else None
         self._starts = ArrayOutput(wanted.frame_starts) if wanted.frame_starts else None
-        self._forward: Callable[[bytes], None] | None = None
-        self._asked_for: set[str] = set()  # framings, by name
+        self._sinks: Sinks | None = None
+        self.are_all_delivered = True  # known once it has closed
         self._hangups = select.poll()
         self._symbols = self._undecided = 0
 
     def expect(self, settings: ReceiverSettings) -> None:
         """The first call chooses the outputs."""
         self._check_fit(settings)
-        self._asked_for = {each.name for each in settings.framings}
         if self.gives_frames is None:
             self._choose_outputs(settings.finds_frames)
         elif self.gives_frames != settings.finds_frames:
             raise SettingsError("one source holds symbols and another a radio's signal. Decode them apart.")
 
-    def serve_kiss(self, port: int, wait: bool) -> None:
-        from pfdemod.daemon.kiss_server import serve_in_background
+    def open_sinks(self, settings: ReceiverSettings, is_live: bool) -> None:
+        asked_for = frozenset(each.name for each in settings.framings)
+        destinations = replace(self._wanted.destinations, kiss_framings=asked_for)
+        if not destinations.wanted:
+            return
+        from pfdemod.daemon.sinks.sinks import Sinks
 
-        server = self._closing.enter_context(serve_in_background(port))
-        self._forward = server.send
-        if wait:
+        def close(error_type: object, *_: object) -> None:
+            self.are_all_delivered = sinks.close(is_hurried=error_type is not None)
+
+        self._sinks = sinks = Sinks(lambda: destinations, "decode" if is_live else "files", is_live)
+        self._closing.push(close)
+        sinks.open()
+        if sinks.kiss_server and not is_live:
             log.info("Waiting for a KISS client, since a file is over in a moment")
-            server.wait_for_client()
+            sinks.kiss_server.has_client.wait()
 
     def add_symbols(self, reception: Reception) -> None:
         if self._bits:
@@ -93,10 +103,9 @@ class Results:
             self._lines.write(b"".join(self._line(source, record) for record in records))
         for file in self._kiss_files:
             file.write(b"".join(record.kiss_entry() for record in records))
-        if self._forward:
+        if self._sinks:
             for record in records:
-                if record.is_for_packet_programs or record.frame.framing in self._asked_for:
-                    self._forward(record.frame.data)
+                self._sinks.send({"file": source}, record)
 
     def check_readers(self) -> None:
         """Without this, only the next result would show that a pipe's reader has gone."""
@@ -114,9 +123,10 @@ class Results:
     def _check_fit(self, settings: ReceiverSettings) -> None:
         wanted = self._wanted
         if not settings.finds_frames and (
-            wanted.kiss_port is not None or wanted.kiss_out or _is_kiss(wanted.out)
+            wanted.destinations.kiss_port is not None or wanted.kiss_out or _is_kiss(wanted.out)
         ):
             raise SettingsError("KISS carries frames, so it needs --framing or --satellite")
+        wanted.destinations.check_fit([settings])
         if wanted.frame_starts and not settings.sync:
             raise SettingsError("--frame-starts tells where the sync word is, so it needs --sync and --frame")
         if wanted.llr and settings.searches:

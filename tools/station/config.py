@@ -20,6 +20,7 @@ from pfdemod.protocols.messages import check_stream_name
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.tools.service_options import Options, publisher_values, service_settings
+from pfdemod.tools.sink_options import destinations
 from pfdemod.tools.watch.options import MIN_P_STAR
 
 PORT = click.IntRange(1, 65_535)
@@ -71,6 +72,7 @@ def station_settings(options: Options) -> StationSettings:
             streams[name] = _receiver(merged[name], radio)
     return StationSettings(
         **shared,
+        **destinations(options),
         receiver=_top_receiver(top, may_be_incomplete=bool(streams)),
         streams=streams,
         kiss_ports={name: each["kiss_port"] for name, each in merged.items() if "kiss_port" in each},
