@@ -7,6 +7,7 @@ with Children() as children:
 """
 
 import ctypes
+import os
 import signal
 import socket
 import subprocess
@@ -16,7 +17,7 @@ import time
 from contextlib import ExitStack, suppress
 from typing import IO, Any, Self
 
-from pfdemod.core.errors import DataError
+from pfdemod.core.errors import DataError, SettingsError
 
 STOP_SECONDS = 3.0
 DEMO_P_STAR = 0.95  # the best possible on one of the demo's channels is 0.97
@@ -25,12 +26,14 @@ _PR_SET_PDEATHSIG = 1
 _handed_out: set[int] = set()
 
 
-def free_port() -> int:
+def free_port(wanted: int = 0) -> int:
     while True:
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            port: int = probe.getsockname()[1]
-        if port not in _handed_out:
+        try:
+            with socket.create_server(("127.0.0.1", wanted)) as probe:
+                port: int = probe.getsockname()[1]
+        except OSError as error:
+            raise SettingsError(f"cannot serve on port {wanted}: {os.strerror(error.errno or 0)}") from None
+        if wanted or port not in _handed_out:
             _handed_out.add(port)
             return port
 
@@ -75,9 +78,9 @@ class Children:
         self._cleanup.callback(child.kill)
         self._logs[child] = (str(arguments[0]), log)
 
-    def start_dashboard(self, *endpoints: str) -> str:
+    def start_dashboard(self, *endpoints: str, port: int = 0) -> str:
         """Start a dashboard on these daemons' outputs. Returns its address once it answers."""
-        port = free_port()
+        port = port or free_port()
         self.start(
             "dashboard",
             "--port",

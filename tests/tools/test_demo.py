@@ -1,12 +1,13 @@
 import os
 import re
 import signal
+import socket
 import sys
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
-from processes import PATIENCE, start, wait_until
+from processes import PATIENCE, free_port, run, start, wait_until
 from rich.console import Console
 
 from pfdemod import DataError
@@ -32,8 +33,10 @@ def is_running(pid):
 
 @needs_proc
 def test_the_demo_beats_the_linear_receiver_gets_jammed_frames_and_cleans_up():
-    with start("demo", "--seconds", 5) as demo:
+    port = free_port()
+    with start("demo", "--seconds", 5, "--port", port) as demo:
         url = wait_until(lambda: re.search(r"http://\S+/", demo.output))[0]
+        assert url == f"http://127.0.0.1:{port}/"
         children = children_of(demo)
         get = build_opener(ProxyHandler({})).open
         wait_until(lambda: b'pfdemod_p_star_ratio{source="tcp' in get(url + "metrics").read())
@@ -50,6 +53,14 @@ def test_the_demo_beats_the_linear_receiver_gets_jammed_frames_and_cleans_up():
     assert sent >= received >= max(1, 0.8 * sent - 1)
     assert re.search(r"last frame +N0CALL>CQ:pfdemod test frame \d+", shown)
     assert re.search(r"removed +\w", shown)
+
+
+def test_a_taken_port_is_named():
+    with socket.create_server(("127.0.0.1", 0)) as holder:
+        port = holder.getsockname()[1]
+        done = run("demo", "--port", port)
+    assert done.returncode == 2
+    assert f"port {port}: Address already in use" in done.stderr
 
 
 def test_the_radio_counts_only_frames_that_were_sent():

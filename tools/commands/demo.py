@@ -20,8 +20,11 @@ from pfdemod.tools.options import config_option
     help="A simulated channel. Repeat for several.",
 )
 @click.option("--seed", type=click.IntRange(0), default=0, help="The same seed gives the same signal.")
-def command(seconds: float | None, channels: tuple[str, ...], seed: int) -> None:
+@click.option(
+    "--port", type=click.IntRange(0, 65_535), default=0, help="The dashboard's; 0 takes a free one."
+)
+def command(seconds: float | None, channels: tuple[str, ...], seed: int, port: int) -> None:
     """Start generators, the daemon and the dashboard, and show them at work on symbols and a jammed radio."""
     from pfdemod.tools.demo.session import run_demo
 
-    run_demo(list(dict.fromkeys(channels)), seed, seconds)
+    run_demo(list(dict.fromkeys(channels)), seed, seconds, port)

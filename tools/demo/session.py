@@ -12,7 +12,7 @@ from rich.console import Group
 
 from pfdemod.core.errors import DataError
 from pfdemod.daemon.client import Subscriber
-from pfdemod.tools.children import Children, free_endpoint
+from pfdemod.tools.children import Children, free_endpoint, free_port
 from pfdemod.tools.demo import radio, sensors
 from pfdemod.tools.demo.radio import RadioScore
 from pfdemod.tools.demo.sensors import Readings
@@ -26,7 +26,8 @@ START_SECONDS = 300  # enough to compile on a small, busy computer
 TOPICS = "decisions/", "packets/", f"stats/{radio.STREAM}/"
 
 
-def run_demo(channels: Sequence[str], seed: int, seconds: float | None) -> None:
+def run_demo(channels: Sequence[str], seed: int, seconds: float | None, port: int) -> None:
+    port = free_port(port)
     symbols, waveform, band, results = (free_endpoint() for _ in range(4))
     with (
         suppress(KeyboardInterrupt),
@@ -42,7 +43,7 @@ def run_demo(channels: Sequence[str], seed: int, seconds: float | None) -> None:
         children.start("gen", *generator_flags(channels), "--output", symbols, "--seed", seed)
         children.start("gen", *radio.GENERATOR_FLAGS, "--output", waveform, "--seed", seed)
         children.start("gen", *sensors.GENERATOR_FLAGS, "--output", band, "--seed", seed)
-        print(f"Dashboard: {children.start_dashboard(results)}", flush=True)
+        print(f"Dashboard: {children.start_dashboard(results, port=port)}", flush=True)
         scores, frames = {channel: Score(channel, seed) for channel in channels}, RadioScore(seed)
         _wait_for_results(children, subscriber, frames)
         if seconds is None:
