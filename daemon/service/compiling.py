@@ -1,12 +1,14 @@
 """Compiling off the event loop, so that signals, stats and the other streams go on meanwhile."""
 
+import itertools
 import threading
 from collections.abc import Callable
 
-from pfdemod.core.compiled.notice import NOTICE, when_compiling
+from pfdemod.core.compiled.notice import NOTICE, at_each_compile, when_compiling
 from pfdemod.daemon.service import background, systemd
 from pfdemod.daemon.service.logs import log
 
+KERNEL_SECONDS = 300  # far more than the largest takes on a small board
 _THREAD_NAME = "compiling"
 
 
@@ -19,8 +21,8 @@ def under_way() -> bool:
 
 
 def announce() -> None:
-    def tell() -> None:
-        log.info(NOTICE)
-        systemd.notify("STATUS=Compiling")
-
-    when_compiling(tell)
+    """Each kernel extends systemd's time limit, so a slow machine gets through, and a hung start does not."""
+    numbers = itertools.count(1)
+    extension = f"EXTEND_TIMEOUT_USEC={KERNEL_SECONDS * 10**6}"
+    when_compiling(lambda: log.info(NOTICE))
+    at_each_compile(lambda: systemd.notify(f"STATUS=Compiling function {next(numbers)}", extension))
