@@ -84,7 +84,7 @@ def devices() -> None:
     sh("systemctl stop rtl_tcp; chgrp -R plugdev /dev/bus/usb")  # the group, as rtl-sdr's udev rule gives it
     log, good = journal(UNIT), CONFIG.read_text()
     commands = {
-        "sound": "arecord -q -D plughw:0 -t raw -f S16_LE -r 48000".split(),
+        "sound": ["arecord", "-q", "-D", "plughw:0", "-t", "raw", "-f", "S16_LE", "-r", "48000"],
         "usb": ["sh", "-c", "exec 3<>/dev/bus/usb/001/002 && head -c 96000 /dev/zero && sleep 5"],
     }
     table = '[[inputs]]\ncommand = {}\nstream = "{}"\ndtype = "s16"\nsample-rate = 48000\n'

@@ -87,6 +87,28 @@ def test_the_watchdog_starves_while_the_loop_is_stuck(tmp_path):
             news_until(manager, "WATCHDOG=1")
 
 
+def test_each_kernel_that_is_compiled_extends_the_time_limit():
+    script = """
+import numba
+from pfdemod.daemon.service import compiling
+compiling.announce()
+kernel = numba.njit(lambda x: x)
+kernel(1), kernel(2), kernel(1.0)"""
+    name = f"pfdemod-test-{uuid.uuid4()}"
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        manager.bind("\0" + name)
+        subprocess.run(
+            [sys.executable, "-c", script], env=os.environ | {"NOTIFY_SOCKET": "@" + name}, check=True
+        )
+        manager.setblocking(False)
+        for number in 1, 2:
+            assert (
+                manager.recv(4096) == b"STATUS=Compiling function %d\nEXTEND_TIMEOUT_USEC=300000000" % number
+            )
+        with pytest.raises(BlockingIOError):
+            manager.recv(4096)
+
+
 def test_journal_lines_carry_their_priority():
     script = """
 import logging, os
