@@ -7,6 +7,7 @@ import re
 import shutil
 import socket
 import subprocess
+from datetime import UTC, datetime
 from pathlib import Path
 from urllib.error import HTTPError
 
@@ -18,7 +19,7 @@ from scripted_daemon import FACTS, GDV, LOCKED, MARKUP, NONSENSE, PACKET, QUIET,
 
 from pfdemod import DataError
 from pfdemod.protocols.messages import Message, SpectrumData
-from pfdemod.tools.dashboard import frames, on_show, waterfall
+from pfdemod.tools.dashboard import entry, frames, on_show, waterfall
 from pfdemod.tools.dashboard.downloads import as_csv, as_json_lines
 from pfdemod.tools.dashboard.history import POINTS, History
 from pfdemod.tools.dashboard.wording import nominal_baud
@@ -133,8 +134,9 @@ def test_the_line_of_p_star_ends_with_the_signal():
 def kept(*packets):
     log = frames.Frames()
     for stream, data, facts in packets:
-        log.add(Message("packets", stream, FACTS | facts, [data], "tcp://127.0.0.1:1"))
-    return [each.record for each in log.matching("", {})]
+        message = Message("packets", stream, FACTS | facts, [data], "tcp://127.0.0.1:1")
+        log.add(entry.Entry.of(message, arrival=datetime.now(UTC)))
+    return [each.record for each in log]
 
 
 def test_a_frame_has_its_sender_and_the_best_time_known():
@@ -168,8 +170,8 @@ def test_frames_are_bounded_in_number_and_in_size():
     many = kept(*((str(n), b"", {}) for n in range(frames.MAX_FRAMES + 5)))
     assert (len(many), many[0]["stream"]) == (frames.MAX_FRAMES, "5")
     large = kept(*[("a", bytes(100_000), {"framing": "ccsds"})] * 400)
-    assert 100 < len(large) <= frames.MAX_CHARACTERS / (2 * frames.MAX_FRAME_BYTES)
-    assert (large[0]["length"], len(large[0]["frame"])) == (100_000, 2 * frames.MAX_FRAME_BYTES)
+    assert 100 < len(large) <= frames.MAX_CHARACTERS / (2 * entry.MAX_FRAME_BYTES)
+    assert (large[0]["length"], len(large[0]["frame"])) == (100_000, 2 * entry.MAX_FRAME_BYTES)
 
 
 def test_downloads_hold_no_formula():

@@ -4,11 +4,17 @@ import csv
 import json
 import re
 import shutil
+import threading
+import time
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 from urllib.parse import urlencode
 
 import pytest
 from dashboards import dashboard, get, metric
+from frame_logs import logged, ship, thermometer, write_log
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 from processes import PATIENCE, free_endpoint, free_port, wait_until
 from scripted_daemon import (
@@ -423,3 +429,81 @@ def test_a_daemon_starts_and_dies_and_the_server_comes_and_goes(plain_page):
     with ScriptedDaemon({"north": RADIO}, endpoint), dashboard("--input", endpoint, port=port):
         expect(north.locator(".state")).to_have_text("receiving")
         expect(troubles).to_have_count(0)
+
+
+def test_the_log_fills_the_list_and_the_map_and_live_frames_join_it(plain_page, tmp_path):
+    page, now = plain_page, time.time()
+    voyage = [ship(now - 600 + 60 * n, lat=54 + n / 100, lon=10 + n / 50, speed=9.0 + n) for n in range(5)]
+    weather = [thermometer(now - 200 + 60 * n, value) for n, value in enumerate([18.0, 20.5, 19.5])]
+    buoy = logged(now - 7200, fields={"lat": 54.1, "lon": 9.9, "comment": MARKUP}, inputs=["roof", "mast"])
+    log = write_log(tmp_path / "frames.jsonl", buoy, ship(now - 700, name=MARKUP), *voyage, *weather)
+    rows, frames, names = (page.locator(each) for each in ("#heard li", "#frames li", ".leaflet-tooltip"))
+    with (
+        ScriptedDaemon({"rx": RADIO}) as daemon,
+        dashboard("--input", daemon.endpoint, "--frame-log", log) as url,
+    ):
+        page.goto(url)
+        expect(frames).to_have_count(10)
+        expect(frames.last).to_contain_text("from roof + mast")
+        expect(rows.locator(".sender")).to_contain_text(["Nexus-TH/1/7", "<img src=x", "N0CALL"])
+        expect(rows.first.locator(".brief > *")).to_contain_text(["temperature 19.5 °C", "humidity 45 %"])
+        expect(rows.first.locator("polyline")).to_have_attribute("points", "0,20 50,0 100,8")
+        expect(rows.first.get_by_role("img")).to_have_accessible_name(
+            re.compile("18 °C to 20.5 °C, over 2 min")
+        )
+
+        expect(names.filter(has_text="<img src=x")).to_be_visible()
+        at_sea, moored = (page.locator(f".place[data-kind={kind}]") for kind in ("ship", "station"))
+        expect(moored).to_have_class(re.compile("aged"))
+        parallel = page.locator(".parallel", has_text="54.1°N").bounding_box()
+        here, there = moored.bounding_box(), at_sea.bounding_box()
+        assert here["y"] + here["height"] / 2 == pytest.approx(parallel["y"], abs=2)
+        assert (there["x"] > here["x"], there["y"] > here["y"]) == (True, True)
+
+        at_sea.click()
+        expect(page.locator("#heard .open dl")).to_contain_text(re.compile(r"speed\s+13 kn"))
+        expect(page.locator(".track")).to_have_attribute("d", re.compile(r"M\d+ \d+L"))
+        page.get_by_role("button", name="Show its frames").click()
+        expect(frames).to_have_count(6)
+
+        moved = ship(now, lat=-33.9, lon=151.2)
+        daemon.send_packet("rx", bytes.fromhex(moved.pop("frame")), framing="ais", fields=moved["fields"])
+        expect(page.locator("#heard .open")).to_contain_text("7 frames")
+        expect(page.locator(".parallel", has_text="°S").first).to_be_attached()
+        assert rows.nth(1).get_attribute("data-kind") == "ship"  # it does not move while it is read
+        page.get_by_role("button", name="Zoom in").click()
+        page.get_by_role("button", name="Show all").click()
+        expect(page.get_by_role("button", name="Show all")).to_be_hidden()
+
+        for theme in "light", "dark":
+            page.get_by_label("Theme").select_option(theme)
+            assert page.evaluate(LOWEST_CONTRAST) >= 4.5
+        page.set_viewport_size({"width": 360, "height": 700})
+        page.get_by_label("Filter senders").fill("SENSOR")
+        expect(rows).to_have_count(2)  # and the open one
+        expect(moored).to_have_count(0)
+        assert page.evaluate("[document.documentElement.scrollWidth, window.hit]") == [360, None]
+
+
+def test_tiles_come_from_the_address_that_was_given(plain_page, tmp_path):
+    tile = tmp_path / "12" / "2161" / "1315.png"  # holds 54° N, 10° E
+    tile.parent.mkdir(parents=True)
+    Image.new("RGB", (256, 256), "blue").save(tile)
+    log = write_log(tmp_path / "frames.jsonl", ship(time.time(), lat=54.0, lon=10.0))
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    ) as tiles:
+        threading.Thread(target=tiles.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{tiles.server_port}/{{z}}/{{x}}/{{y}}.png"
+        flags = "--frame-log", log, "--tiles", address, "--tiles-credit", "<b>Makers</b>"
+        with dashboard("--input", free_endpoint(), *flags) as url:
+            plain_page.goto(url)
+            expect(plain_page.locator(".leaflet-tile-loaded")).to_have_js_property("naturalWidth", 256)
+            expect(plain_page.locator(".leaflet-control-attribution")).to_have_text("<b>Makers</b>")
+        tiles.shutdown()
+
+
+def test_an_empty_list_beside_a_count_says_why(plain_page, lone):
+    plain_page.goto(lone.url)
+    expect(plain_page.locator("#frames .empty")).to_contain_text("12,345 frames came before this dashboard")
+    expect(plain_page.locator("#heard")).to_be_hidden()

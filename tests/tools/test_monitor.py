@@ -12,8 +12,9 @@ from scripted_daemon import GDV, LOCKED, MARKUP, NONSENSE, PACKET, QUIET, WRONG_
 
 from pfdemod.protocols.letters import is_text
 from pfdemod.protocols.messages import Message
-from pfdemod.tools.dashboard.frames import Frames
+from pfdemod.tools.dashboard.entry import Entry
 from pfdemod.tools.watch.columns import as_line, describe, short
+from pfdemod.tools.watch.monitor import _packet_line
 from pfdemod.tools.watch.packets import Packet
 from pfdemod.tools.watch.station import Station
 from pfdemod.tools.watch.streams import FORGET_SECONDS, MAX_STREAMS, Streams
@@ -151,7 +152,7 @@ def test_short_numbers():
 @pytest.mark.parametrize(
     ("fields", "text", "sender"),
     [
-        ({"model": "Nexus-TH", "id": 7, "humidity": 45}, "Nexus-TH id=7 humidity=45", "Nexus-TH id=7"),
+        ({"model": "Nexus-TH", "id": 7, "humidity": 45}, "Nexus-TH id=7 humidity=45", "Nexus-TH/7"),
         ("no map", "6580", None),
     ],
 )
@@ -159,5 +160,9 @@ def test_a_sensors_reading_is_shown_by_its_fields(fields, text, sender):
     header = {"framing": "pulses", "fields": fields}
     message = Message("packets", "house", header, [b"\x65\x80"], "tcp://127.0.0.1:1")
     assert Packet.of(message).text == text
-    (frames := Frames()).add(message)
-    assert [kept.record["sender"] for kept in frames.matching(text, {})] == [sender]
+    assert Entry.of(message, arrival=None).record["sender"] == sender
+
+
+def test_what_a_frame_says_gets_a_line_of_its_own():
+    message = Message("packets", "rx", {"framing": "ax25", "fields": {"lat": 1.5}}, [PACKET], "")
+    assert _packet_line(message).splitlines() == ["[rx] N0CALL>CQ:hello<0x1b>", "[rx] lat=1.5"]

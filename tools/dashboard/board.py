@@ -3,13 +3,19 @@
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from pfdemod.daemon.client import Subscriber
 from pfdemod.daemon.keys import ClientKeys
+from pfdemod.daemon.service import background
 from pfdemod.protocols.messages import Message
-from pfdemod.tools.dashboard.frames import Frames, Record, label
+from pfdemod.tools.dashboard import contacts
+from pfdemod.tools.dashboard.entry import Entry, Record
+from pfdemod.tools.dashboard.frames import label
 from pfdemod.tools.dashboard.history import History
+from pfdemod.tools.dashboard.logbook import Logbook
 from pfdemod.tools.dashboard.on_show import OnShow
 from pfdemod.tools.dashboard.wording import about_signal
 from pfdemod.tools.watch.station import TOPICS, Station
@@ -17,12 +23,13 @@ from pfdemod.tools.watch.streams import Key, Stream, address, labels
 
 TIDY_SECONDS = 10.0
 FRAMES_SHOWN = 200
+SENDERS_SHOWN = 50
 
 
 class Board:
     def __init__(self, sources: Sequence[str], keys: ClientKeys | None, min_p_star: float) -> None:
         self.station = Station(sources, time.monotonic(), min_p_star)
-        self.frames = Frames()
+        self._logbook = Logbook()
         self._subscriber = Subscriber(sources, [*TOPICS, "stats/", "packets/"], keys=keys)
         self._on_show = OnShow(keys)
         self._histories: defaultdict[Key, History] = defaultdict(History)
@@ -36,6 +43,15 @@ class Board:
                     self._take(message)
             for key in self._histories.keys() - {stream.key for stream in self.station.streams.current(end)}:
                 del self._histories[key]
+
+    async def recall(self, frame_logs: Sequence[Path]) -> None:
+        """Frames go on coming meanwhile."""
+        if not frame_logs:
+            return
+        self._logbook.notes.append("Reading the frame log…")
+        recalled = await background.run(lambda: Logbook.recalled(frame_logs))
+        recalled.catch_up(self._logbook)
+        self._logbook = recalled
 
     def overview(self) -> dict[str, Any]:
         now, station = time.monotonic(), self.station
@@ -71,22 +87,40 @@ class Board:
 
     def newest_frames(self, words: str, after: float, until: float) -> dict[str, Any]:
         """Newest first, between those serials."""
-        names = self._labels()
-        matching = self.frames.matching(words, names, until)
+        names, frames = self._labels(), self._logbook.frames
+        matching = frames.matching(words, names, until)
         return {
-            "until": min(until, self.frames.newest_serial),
-            "kept": len(self.frames.matching("", names, until)),
+            "until": min(until, frames.newest_serial),
+            "kept": len(frames.matching("", names, until)),
             "matching": len(matching),
             "most": FRAMES_SHOWN,
+            "notes": self._logbook.notes,
             "frames": [
-                {"serial": kept.serial, "shown": kept.shown | {"stream": label(kept, names)}, **kept.record}
-                for kept in reversed(matching[-FRAMES_SHOWN:])
-                if kept.serial > after
+                {"serial": serial, "shown": entry.shown | {"stream": label(entry, names)}, **entry.record}
+                for serial, entry in reversed(matching[-FRAMES_SHOWN:])
+                if serial > after
             ],
         }
 
     def records(self, words: str, until: float) -> list[Record]:
-        return [kept.record for kept in self.frames.matching(words, self._labels(), until)]
+        return [kept.entry.record for kept in self._logbook.frames.matching(words, self._labels(), until)]
+
+    def heard(self, words: str, chosen: str, version: float) -> dict[str, Any]:
+        """Only the time, if the page has this version. The chosen one is listed, whatever the filter is."""
+        heard = self._logbook.heard
+        if version == heard.version:
+            return {"now": time.time()}
+        matching, contact = heard.matching(words), heard.get(chosen)
+        extra = [contact] if contact else []
+        return {
+            "now": time.time(),
+            "version": heard.version,
+            "known": len(heard),
+            "matching": len(matching),
+            "senders": [contacts.row(each) for each in dict.fromkeys(matching[:SENDERS_SHOWN] + extra)],
+            "places": list(filter(None, map(contacts.place, dict.fromkeys(matching + extra)))),
+            "chosen": contact and contacts.in_full(contact),
+        }
 
     async def aclose(self) -> None:
         await self._on_show.close()
@@ -116,6 +150,6 @@ class Board:
 
     def _take(self, message: Message) -> None:
         if message.kind == "packets":
-            self.frames.add(message)
+            self._logbook.add(Entry.of(message, arrival=datetime.now(UTC)))
         elif stream := self.station.take(message, time.monotonic()):
             self._histories[stream.key].add(stream)

@@ -5,8 +5,13 @@ import io
 import json
 from collections.abc import Iterable
 
-from pfdemod.tools.dashboard.frames import FIELDS, Record
+from pfdemod.tools.dashboard.entry import NAMES, NUMBERS, Record
 from pfdemod.tools.text import without_formulas
+
+COLUMNS = (
+    *("utc", "clock", "source", "stream", "sender", *NAMES, *NUMBERS, "length", "text", "frame"),
+    *("alternatives", "satellite", "norad", "inputs", "fields"),
+)
 
 
 def as_json_lines(records: Iterable[Record]) -> bytes:
@@ -16,8 +21,12 @@ def as_json_lines(records: Iterable[Record]) -> bytes:
 def as_csv(records: Iterable[Record]) -> bytes:
     file = io.StringIO()
     writer = csv.writer(file)
-    writer.writerow([*FIELDS, "alternatives"])
+    writer.writerow(COLUMNS)
     for record in records:
-        others = " ".join(each["frame"] for each in record["alternatives"])
-        writer.writerow(map(without_formulas, [*(record[key] for key in FIELDS), others]))
+        cells = record | {
+            "alternatives": " ".join(each["frame"] for each in record["alternatives"]),
+            "inputs": " + ".join(record["inputs"]),
+            "fields": json.dumps(record["fields"]) if record["fields"] else None,
+        }
+        writer.writerow(without_formulas(cells[key]) for key in COLUMNS)
     return file.getvalue().encode("utf-8-sig")  # the mark makes Excel read UTF-8

@@ -19,8 +19,12 @@ Facts = Mapping[str, Any]
 def about_frame(record: Facts) -> dict[str, str]:
     corrected, others = record["corrected"], len(record["alternatives"])
     return {
-        "time": f"{record['utc'][:10]} {record['utc'][11:19]}Z",
+        "time": f"{utc[:10]} {utc[11:19]}Z" if (utc := record["utc"]) else "time unknown",
         "sender": record["sender"] or "",
+        "way": _joined(
+            record["satellite"] not in (None, record["sender"]) and f"via {record['satellite']}",
+            record["inputs"] and f"from {' + '.join(record['inputs'])}",
+        ),
         "signal": _joined(_mode(record), _frequency(record) or _offset(record)),
         "quality": _joined(_snr(record), corrected and f"{corrected:,.0f} corrected"),
         "doubt": f"in doubt: {counted(others, 'other reading')}" if others else "",

@@ -123,11 +123,16 @@ def _kind(stream: Stream) -> tuple[bool, bool]:
 
 def _packet_fields(packet: Packet) -> dict[str, object]:
     others = [each._asdict() for each in packet.alternatives]
-    return {"frame": packet.data.hex(), "text": packet.text} | ({"alternatives": others} if others else {})
+    extras = {"alternatives": others, "fields": packet.fields}
+    return {
+        "frame": packet.data.hex(),
+        "text": packet.text,
+        **{key: each for key, each in extras.items() if each},
+    }
 
 
 def _packet_line(message: Message) -> str:
     packet = Packet.of(message)
     marks = " (repaired)" * bool(message.header.get("repaired")) + " (in doubt)" * bool(packet.alternatives)
-    lines = [*packet.text.split("\n"), *map(str, packet.alternatives)]
+    lines = [*packet.text.split("\n"), *filter(None, [packet.gloss]), *map(str, packet.alternatives)]
     return "\n".join(printable(f"[{message.stream}]{marks} {line}") for line in lines)

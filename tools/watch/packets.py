@@ -2,8 +2,11 @@
 
 from typing import NamedTuple, Self
 
-from pfdemod.protocols.framings.display import SENSOR, fields_text, frame_text
+from pfdemod.protocols.framings.display import fields_text, frame_text
 from pfdemod.protocols.messages import Message
+from pfdemod.tools.watch.streams import as_number, plain
+
+MAX_FIELDS = 512  # a satellite's telemetry has hundreds
 
 
 class Alternative(NamedTuple):
@@ -20,16 +23,20 @@ class Packet(NamedTuple):
     data: bytes
     text: str
     alternatives: list[Alternative]
-    fields: dict[str, object]  # of a sensor's reading
+    fields: dict[str, object]
 
     @classmethod
     def of(cls, message: Message, most_bytes: int | None = None) -> Self:
         header, data = message.header, b"".join(message.payload)[:most_bytes]
-        frequency = hertz if isinstance(hertz := header.get("frequency"), int | float) else None
-        framing, given = header.get("framing"), header.get("fields")
-        fields = given if framing == SENSOR and isinstance(given, dict) else {}
-        text = fields_text(fields)[:most_bytes] if fields else frame_text(framing, data, frequency)
+        frequency, given = as_number(plain(header.get("frequency"))), header.get("fields")
+        fields = plain(given, keys=MAX_FIELDS) if isinstance(given, dict) else {}
+        text = frame_text(header.get("framing"), data, frequency, fields)
         return cls(data, text, _alternatives(header.get("alternatives")), fields)
+
+    @property
+    def gloss(self) -> str:
+        """What it says, where `text` is in a notation of its own."""
+        return "" if (line := fields_text(self.fields)) == self.text else line
 
 
 def _alternatives(listed: object) -> list[Alternative]:

@@ -181,18 +181,18 @@ def as_number(value: object) -> float | None:
     return value if isinstance(value, int | float) and not isinstance(value, bool) else None
 
 
-def plain(value: Any, depth: int = 3) -> Any:
+def plain(value: Any, depth: int = 3, keys: int = MAX_KEYS) -> Any:
     """What JSON can carry of a value, cut to a bounded size. NaN, the infinities and the rest become None."""
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, int):
-        return value
+        return value if value.bit_length() <= 64 else None  # a line of JSON may hold one that no float can
     if isinstance(value, str):
         return value[:MAX_TEXT]
     if isinstance(value, list) and depth:
         return [plain(item, depth - 1) for item in value[:MAX_ITEMS]]
     if isinstance(value, dict) and depth:
-        return {str(key)[:MAX_TEXT]: plain(item, depth - 1) for key, item in islice(value.items(), MAX_KEYS)}
+        return {str(key)[:MAX_TEXT]: plain(item, depth - 1) for key, item in islice(value.items(), keys)}
     return None
 
 

@@ -36,3 +36,16 @@ export function element(tag, className, ...children) {
   made.append(...children);
   return made;
 }
+
+const scripts = new Map();
+
+/** Runs a library's script, once. If it does not come, the next call tries again. */
+export function load(src) {
+  if (!scripts.has(src)) {
+    const script = Object.assign(element("script", ""), { src });
+    const loading = new Promise((onload, onerror) => document.head.append(Object.assign(script, { onload, onerror })));
+    loading.catch(() => scripts.delete(src));
+    scripts.set(src, loading);
+  }
+  return scripts.get(src);
+}

@@ -95,3 +95,9 @@ export function levels({ stats }) {
     fill: ((level ?? low) - low) / (high - low),
   }));
 }
+
+/** By the daemons' own count. Null if no stream carries packets. */
+export function framesGiven(streams) {
+  const counts = streams.filter(({ kind }) => kind === "packets").map(({ stats }) => stats.frames);
+  return counts.length ? counts.filter(Number.isFinite).reduce((sum, each) => sum + each, 0) : null;
+}

@@ -1,6 +1,7 @@
 // The newest frames. The server words and filters them, so the list, the filter and the downloads agree.
 
 import { element, find, keepInStep, setText, show } from "./dom.js";
+import { framesGiven } from "./figures.js";
 import { ask } from "./server.js";
 import { count, counted, joined, number } from "./words.js";
 
@@ -8,10 +9,18 @@ const DUMP_BYTES = 16; // in a line
 
 const panel = find("#frames");
 const [filter, hex, pause] = panel.querySelectorAll("input");
-let listed = { words: "", frames: [], kept: 0, matching: 0, until: 0 };
+let listed = { words: "", frames: [], notes: [], kept: 0, matching: 0, until: 0 };
+let given = null;
 
 export function placeFrames(streams) {
-  panel.hidden = !listed.kept && !streams.some(({ kind }) => kind === "packets");
+  given = framesGiven(streams);
+  panel.hidden = !listed.kept && !listed.notes.length && given === null;
+}
+
+export function filterFrames(words) {
+  filter.value = words;
+  filter.scrollIntoView({ block: "nearest" });
+  refreshFrames().catch(console.warn);
 }
 
 /** A pause holds at one frame, whatever the filter then is. */
@@ -27,19 +36,26 @@ export async function refreshFrames() {
 }
 
 function showFrames() {
-  const { words, frames, kept, matching } = listed;
+  const { words, frames, notes, kept, matching } = listed;
   keepInStep(panel.querySelector("ol"), frames.map((frame) => ({ ...frame, key: `${frame.serial}` })), "frame", fill);
   const tally = words ? `${count(matching)} of ${count(kept)} kept` : `${count(kept)} kept`;
   setText(panel.querySelector(".count"), joined([tally, frames.length < matching && `newest ${frames.length} shown`]));
-  setText(panel.querySelector(".empty"), frames.length ? "" : kept ? "No frame matches." : "No frame has come yet.");
+  setText(panel.querySelector(".empty"), frames.length ? "" : kept ? "No frame matches." : whyNone());
+  setText(panel.querySelector(".note"), notes.join(" "));
   for (const link of panel.querySelectorAll("a[download]")) {
     link.href = `${link.download}?${new URLSearchParams(question(words))}`;
   }
 }
 
+function whyNone() {
+  if (pause.checked) return "No frame had come before the pause.";
+  if (!given) return "No frame has come yet.";
+  return `${counted(given, "frame")} came before this dashboard listened. It shows earlier ones from a --frame-log.`;
+}
+
 function fill(item, frame) {
   const today = new Date().toISOString().slice(0, 10);
-  const began = `${frame.clock === "arrival" ? "arrived" : "began"} ${frame.utc}`;
+  const began = frame.utc && `${frame.clock === "arrival" ? "arrived" : "began"} ${frame.utc}`;
   const measured = [number(frame.baud, (n) => `measured ${n} Bd`), number(frame.frequency, (n) => `${count(n)} Hz`)];
   show(item, {
     ...frame.shown,

@@ -3,6 +3,7 @@
 import { refreshPlots, showCards } from "./cards.js";
 import { shown } from "./choice.js";
 import { placeFrames, refreshFrames } from "./frames.js";
+import { refreshHeard } from "./heard.js";
 import { askOverview } from "./server.js";
 import { showTable } from "./table.js";
 import { showTroubles } from "./troubles.js";
@@ -42,4 +43,5 @@ await repeat(async () => {
   render();
 });
 repeat(() => refresh(() => [refreshFrames()]));
+repeat(() => refresh(() => [refreshHeard()]));
 repeat(() => refresh(refreshPlots));

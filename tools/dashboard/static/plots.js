@@ -1,22 +1,14 @@
 // Plotly reads its labels as markup, so no text from a stream is ever passed to it.
 
-import { colour, element as make } from "./dom.js";
+import { colour, load } from "./dom.js";
 
 const CONFIG = { displayModeBar: false };
 const LLR_LIMIT = 6; // where the field's colour saturates
 const MIN_SPAN_SECONDS = 20;
 
-let loading = null;
-
 /** Plotly is megabytes long, so nothing but the plots waits for it. */
 async function draw(element, ...figure) {
-  loading ??= new Promise((onload, onerror) => {
-    document.head.append(Object.assign(make("script", ""), { src: "plotly.min.js", onload, onerror }));
-  });
-  await loading.catch((error) => {
-    loading = null;
-    throw error;
-  });
+  await load("plotly.min.js");
   if (element.isConnected) await Plotly.react(element, ...figure);
 }
 

@@ -2,6 +2,7 @@
 
 import { addressOf } from "./choice.js";
 import { find, keepInStep, setText, show } from "./dom.js";
+import { framesGiven } from "./figures.js";
 import { counted, joined } from "./words.js";
 
 const FIRST_SHOWN = 5; // so that the rest of the first screen stays in sight
@@ -19,9 +20,7 @@ export function showTroubles(overview) {
   find("#verdict").dataset.mood = overview.mood;
   document.title = troubles.length ? `(${troubles.length}) pfdemod` : "pfdemod";
 
-  const frames = streams.filter(({ kind }) => kind === "packets").map(({ stats }) => stats.frames);
-  const total = frames.filter(Number.isFinite).reduce((sum, each) => sum + each, 0);
-  setText(find("#summary"), joined([counted(streams.length, "stream"), frames.length && counted(total, "frame")]));
+  setText(find("#summary"), joined([counted(streams.length, "stream"), counted(framesGiven(streams), "frame")]));
   setText(find("#waiting"), waiting ?? "");
   find("#waiting").hidden = !waiting || troubles.length > 0;
   setText(find("footer"), joined(daemons.map(({ address, state }) => `Daemon at ${address}: ${state}`)));
