@@ -43,7 +43,7 @@ def test_config_files_load(tmp_path, commented_out):
     example = example if commented_out else re.sub(r"(?m)^# (?=\[|\S+ = )", "", example)
     for text in (
         example,
-        *blocks("operating.md", "toml"),
+        blocks("operating.md", "toml")[0],  # the others need systemd, and are tried under it
         *blocks("configuration.md", "toml"),
         *blocks("gnuradio.md", "toml"),
     ):
