@@ -10,7 +10,7 @@ from pfdemod.protocols.framings.display import SENSOR, fields_text, frame_text
 from pfdemod.protocols.timeline import Mark, Timeline, as_utc
 from pfdemod.receiver.output import Frame
 
-NOT_AMATEUR = ("ais", "hdlc", SENSOR)
+NOT_AMATEUR = ("ais", "hdlc", "pocsag", "rs41", "dfm", SENSOR)
 
 Origin = Mapping[str, str]  # a frame's `stream` or `file`
 

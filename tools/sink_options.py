@@ -83,7 +83,7 @@ def _sids(options: Mapping[str, Any]) -> SidsSettings | None:
 def _password_in(path: Path) -> str:
     try:
         with path.open(encoding="utf-8-sig") as file:
-            password = file.read(MAX_PASSWORD_BYTES + 1).strip("\n")
+            password = file.read(MAX_PASSWORD_BYTES + 1).strip()
     except OSError as error:
         raise SettingsError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeError:

@@ -25,7 +25,7 @@ KEEPALIVE_SECONDS = 30
 class Mqtt(Destination):
     """Entries are frames' JSON lines. `station` names this program in the topic of its status."""
 
-    batch, longest_pause = 64, 5.0
+    batch, longest_pause = 256, 5.0
 
     def __init__(
         self, settings: MqttSettings, wishes: Callable[[], Destinations], station: str, is_live: bool

@@ -113,7 +113,7 @@ class Sinks:
     def _serve(self, pack: Packer, kind: str, host: str, port: int, holds: bool = False) -> "Server":
         from pfdemod.daemon.sinks.server import Server
 
-        server = Server(kind, host, port, holds, is_optional=self._is_live)
+        server = Server(kind, host, port, holds or not self._is_live, is_optional=self._is_live)
         self._add(pack, self._perishable(server))
         return server
 

@@ -11,6 +11,7 @@ from pfdemod.protocols.content.senders import SENSOR_KEYS, sender_of
 ROOT, DISCOVERY = "pfdemod", "homeassistant"
 MAX_REMEMBERED = 10_000  # announcements. Beyond that they are made again
 SILENT_SECONDS = 3600  # after which a measurement is shown as unavailable
+LOW_BATTERY = 0.2  # most sensors give 0 or 1, and some a level between
 MAX_STATE = 255  # characters, as in Home Assistant
 
 
@@ -22,13 +23,14 @@ class Publication(NamedTuple):
 
 # rtl_433 names a value QUANTITY_UNIT. By a pattern of those names: Home Assistant's device class and unit.
 _MEASUREMENTS: dict[str, tuple[str | None, str | None]] = {
-    r"(temperature|setpoint).*_C": ("temperature", "°C"),
-    r"(temperature|setpoint).*_F": ("temperature", "°F"),
+    r"(temp|setpoint).*_C": ("temperature", "°C"),
+    r"(temp|setpoint).*_F": ("temperature", "°F"),
     r"humidity(_?\d)?": ("humidity", "%"),
     r"moisture": ("moisture", "%"),
     r"pressure_hPa": ("pressure", "hPa"),
     r"pressure_kPa": ("pressure", "kPa"),
     r"pressure_(PSI|psi)": ("pressure", "psi"),
+    r"pressure_inHg": ("pressure", "inHg"),
     r"pressure_bar": ("pressure", "bar"),
     r"(wind|gust)_.*_m_s": ("wind_speed", "m/s"),
     r"(wind|gust)_.*_km_h": ("wind_speed", "km/h"),
@@ -36,7 +38,7 @@ _MEASUREMENTS: dict[str, tuple[str | None, str | None]] = {
     r"wind_dir_deg": (None, "°"),
     r"rain.*_mm_h": ("precipitation_intensity", "mm/h"),
     r"rain.*_in_h": ("precipitation_intensity", "in/h"),
-    r"rain_mm": ("precipitation", "mm"),
+    r"rain2?_mm": ("precipitation", "mm"),
     r"rain_in": ("precipitation", "in"),
     r"(light_)?lux": ("illuminance", "lx"),
     r"uvi?": (None, None),
@@ -44,18 +46,22 @@ _MEASUREMENTS: dict[str, tuple[str | None, str | None]] = {
     r"storm_dist(_km)?": ("distance", "km"),
     r"strike_count": (None, None),
     r"co2_ppm": ("carbon_dioxide", "ppm"),
+    r"pm2_5_ug_m3": ("pm25", "µg/m³"),
+    r"pm10(_0)?_ug_m3": ("pm10", "µg/m³"),
     r"power\d?_W": ("power", "W"),
-    r"energy_kWh": ("energy", "kWh"),
-    r"current_A": ("current", "A"),
+    r"(energy|total)_kWh": ("energy", "kWh"),
+    r"current(_\d)?_A": ("current", "A"),
     r"volume_m3": (None, "m³"),
+    r"volume_gal": ("water", "gal"),
     r"consumption(_data)?|Consumption": (None, None),
     r"(battery|voltage|supercap)_V": ("voltage", "V"),
     r"battery_mV": ("voltage", "mV"),
 }
-_TOTALS = r"rain_(mm|in)|strike_count|energy_kWh|volume_m3|[Cc]onsumption.*"
-_SWITCHES = {"contact_open": "opening", "motion": "motion", "leak_detected": "moisture"}
-_SWITCHES |= {"tamper": "tamper", "alarm": "safety", "battery_ok": "battery"}
-_NOT_OF_A_HOME = "battery_ok", "battery_V", "battery_mV", "alarm", "tamper"  # a car's key may have these
+_TOTALS = r"rain2?_(mm|in)|strike_count|.*_kWh|volume_.*|[Cc]onsumption.*"
+_SWITCHES = dict.fromkeys(("contact_open", "reed_open", "opened", "closed"), "opening") | {"motion": "motion"}
+_SWITCHES |= {"leak_detected": "moisture", "tamper": "tamper", "alarm": "safety", "battery_ok": "battery"}
+_NAMES = {"battery_V": "Battery voltage", "battery_mV": "Battery voltage", "closed": "Contact"}
+_NOT_OF_A_HOME = "battery_ok", "battery_V", "battery_mV", "alarm"  # a car's key may have these
 _NOT_STATES = *SENSOR_KEYS, "type", "mic", "protocol"
 
 
@@ -134,14 +140,16 @@ def _entity(key: str, value: object) -> tuple[str, dict[str, Any]]:
 
 
 def _state(component: str, key: str, value: Any) -> str:
-    if component == "binary_sensor":  # a battery is on when it is low, and some sensors give its level
-        return "ON" if (value < 0.2 if key == "battery_ok" else value) else "OFF"
+    if component == "binary_sensor":  # on means low or open
+        return "ON" if (value < LOW_BATTERY if key in ("battery_ok", "closed") else value) else "OFF"
     return (value if isinstance(value, str) else json.dumps(value))[:MAX_STATE]
 
 
 def _name(key: str) -> str:
-    words = re.sub(r"_(ok|[CFWAV]|mV|kWh|[hk]Pa|PSI|psi|bar|deg|ppm|m3|[ckm]m|in|\w{1,2}_[sh])$", "", key)
-    return "Battery voltage" if key in ("battery_V", "battery_mV") else words.replace("_", " ").capitalize()
+    words = re.sub(
+        r"_(ok|[CFWAV]|mV|kWh|[hk]Pa|PSI|psi|bar|inHg|deg|ppm|(ug_)?m3|gal|[ckm]m|in|\w{1,2}_[sh])$", "", key
+    )
+    return _NAMES.get(key) or words.replace("_", " ").capitalize()
 
 
 def _matches(sensor: str, patterns: Sequence[str]) -> bool:

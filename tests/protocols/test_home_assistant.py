@@ -51,6 +51,11 @@ def test_units_and_classes(key, name, device_class, unit, state_class):
     assert tuple(described) == (device_class, unit, state_class)
 
 
+def test_a_door_is_on_when_it_is_open_whichever_way_it_says_so():
+    doors = entities({"model": "M", "closed": 0, "contact_open": 1, "reed_open": 0})
+    assert [each["state"] for each in doors.values()] == ["ON", "ON", "OFF"]
+
+
 def test_an_announcement_is_made_once_and_before_its_state():
     discovery = Discovery(None)
     first, second = (said(THERMOMETER, discovery=discovery) for _ in range(2))

@@ -117,7 +117,7 @@ def settings_in(path):
         )
 
 
-@pytest.mark.parametrize("saved", [b"p w", b"p w\n", b"\xef\xbb\xbfp w\r\n\r\n"])
+@pytest.mark.parametrize("saved", [b"p w", b"p w \n", b"\xef\xbb\xbfp w\r\n\r\n"])
 def test_the_guides_config_files_are_taken(tmp_path, saved):
     (tmp_path / "mqtt-password").write_bytes(saved)
     settings = {}

@@ -81,6 +81,18 @@ def test_tls_and_a_password(tmp_path, caplog):
             assert "secret" not in caplog.text + repr(sinks.health())
 
 
+def test_a_broker_that_has_no_mqtt_5_is_asked_in_3_1_1():
+    levels = []
+    with socket.create_server(("127.0.0.1", 0)) as broker, publishing(broker.getsockname()[1]):
+        broker.settimeout(30)
+        for _ in range(2):
+            with broker.accept()[0] as link:
+                levels.append(link.recv(999).partition(b"MQTT")[2][0])
+                link.sendall(bytes([0x20, 2, 0, 1]))  # CONNACK: unacceptable protocol version
+                link.recv(999)
+    assert levels == [5, 4]
+
+
 def test_being_refused_again_and_again_leaks_no_sockets(tmp_path, monkeypatch):
     monkeypatch.setattr("pfdemod.daemon.sinks.mqtt.Mqtt.longest_pause", 0.001)
     port, descriptors = free_port(), Path(f"/proc/{os.getpid()}/fd")

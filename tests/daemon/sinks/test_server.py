@@ -64,8 +64,8 @@ def test_a_lone_client_that_pauses_misses_nothing(clients):
 def test_ships_reach_the_shared_port_only_on_a_channel_that_was_given_and_the_last_frame_arrives(clients):
     with sinks_for(kiss_port=0, kiss_channels={"harbour": 3}) as sinks:
         reader = connect(sinks.kiss_server, clients)
-        sinks.send(VHF, record(SHIP, "ais"))
-        sinks.send(VHF, record(b"meter", "hdlc"))
+        for framing in "ais", "hdlc", "pocsag", "rs41":
+            sinks.send(VHF, record(SHIP, framing))
         sinks.send({"stream": "harbour"}, record(SHIP, "ais"))
         sinks.send(VHF, PACKET)
     assert reader.read() == kiss.encode(SHIP, 3) + kiss.encode(FRAME)
