@@ -3,7 +3,6 @@
 import json
 import socket
 import sys
-import time
 import traceback
 from pathlib import Path
 
@@ -18,7 +17,7 @@ SLOW_LINES = 2  # of the installation: the venv and pip, which need no running s
 
 
 def prepare() -> None:
-    """In a chroot on the host, at its speed."""
+    """In a chroot on the host, at its speed. The guest then finds the dependencies in place."""
     fetch_clone()
     sh("\n".join(manual.blocks("Install")[0].splitlines()[:SLOW_LINES]))
     sh(
@@ -30,9 +29,12 @@ def prepare() -> None:
 def install() -> None:
     quietly(f"systemctl disable --now {UNIT} pfdemod-dashboard pfdemod-gdv", check=False)
     quietly("rm -rf /etc/pfdemod /etc/systemd/system/pfdemod* /var/{log,lib}/private/pfdemod-*/*")
-    log, began = journal(UNIT), time.monotonic()
-    sh("\n".join(manual.blocks("Install")[0].splitlines()[SLOW_LINES:]))
-    print(f"Ready after {time.monotonic() - began:.0f} s; the limit is {shown(UNIT, 'TimeoutStartUSec')}.")
+    log = journal(UNIT)
+    sh(manual.blocks("Install")[0])
+    began, ready = (
+        int(shown(UNIT, f"{each}TimestampMonotonic")) for each in ("ExecMainStart", "ActiveEnter")
+    )
+    print(f"Ready after {(ready - began) / 1e6:.0f} s; the limit is {shown(UNIT, 'TimeoutStartUSec')}.")
     print(log())
     assert (shown(UNIT, "ActiveState"), shown(UNIT, "NRestarts")) == ("active", "0")
 
