@@ -67,6 +67,8 @@ NONSENSE = {"state": 7, "p_star": "high", "rate": float("nan"), "level_db": {1: 
 PACKET = bytes.fromhex("86a240404040609c60868298986103f0") + b"hello\x1b"
 FACTS = {"input_index": 0, "repaired": True, "corrected": 2, "framing": "ax25", "modulation": "bpsk"}
 FACTS |= {"baud": 1200.0, "carrier": 6000.0, "snr_db": 14.2}
+BROKER = {"name": "mqtt://broker:1883", "delivered": 1200, "waiting": 0, "dropped": 3, "failure": None}
+REFUSING = BROKER | {"waiting": 17, "failure": "connection refused"}
 
 
 def losing_half():
@@ -96,7 +98,7 @@ class ScriptedDaemon:
         self._publisher = Publisher(endpoint, **options)
         self.endpoint = self._publisher.endpoint
         self.starting, self.picture_wanted, self.packets_wanted = starting, False, False
-        self.session = random.getrandbits(32)
+        self.session, self.destinations = random.getrandbits(32), []
         self._packets = queue.SimpleQueue()
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._publish)
@@ -135,4 +137,4 @@ class ScriptedDaemon:
         while self.packets_wanted and not self._packets.empty():
             yield self._packets.get()
         health = {"session": self.session, "rejected": 0, "overruns": 4, "unwritten_frames": 0}
-        yield messages.encode("health", "demodulator", health)
+        yield messages.encode("health", "demodulator", health | {"destinations": self.destinations})

@@ -64,3 +64,16 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "The daemon at {{ $labels.source }} cannot write its frames. Is the disk full?"
+
+      - alert: PfdemodDestinationFailing
+        expr: pfdemod_destination_failing == 1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.destination }} takes no frames. The dashboard and the daemon's log name the cause."
+
+      - alert: PfdemodFramesDropped
+        expr: increase(pfdemod_destination_dropped_frames_total[5m]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "Frames for {{ $labels.destination }} are being dropped. The daemon's log says why."

@@ -42,3 +42,15 @@ tests:
           - { labels: '{alertname="PfdemodInputStalled",stream="dead"}', value: 1 }
           - { labels: '{alertname="PfdemodInputStalled",stream="forgotten"}', value: 1 }
           - { labels: '{alertname="PfdemodInputStalled",stream="vanished"}', value: 1 }
+  - interval: 1m
+    input_series:
+      - { series: 'pfdemod_destination_failing{destination="absent"}', values: "1x10" }
+      - { series: 'pfdemod_destination_failing{destination="restarted"}', values: "0x8 1 1" }
+      - { series: 'pfdemod_destination_dropped_frames_total{destination="refusing"}', values: "0+1x10" }
+      - { series: 'pfdemod_destination_dropped_frames_total{destination="restarted"}', values: "7x10" }
+    promql_expr_test:
+      - expr: count by (alertname, destination) (ALERTS{alertstate="firing"})
+        eval_time: 10m
+        exp_samples:
+          - { labels: '{alertname="PfdemodDestinationFailing",destination="absent"}', value: 1 }
+          - { labels: '{alertname="PfdemodFramesDropped",destination="refusing"}', value: 1 }

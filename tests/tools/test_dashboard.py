@@ -15,7 +15,19 @@ import numpy as np
 import pytest
 from dashboards import dashboard, get, metric
 from processes import PATIENCE, free_endpoint, run, wait_until
-from scripted_daemon import FACTS, GDV, LOCKED, MARKUP, NONSENSE, PACKET, QUIET, RADIO, WEAK, ScriptedDaemon
+from scripted_daemon import (
+    FACTS,
+    GDV,
+    LOCKED,
+    MARKUP,
+    NONSENSE,
+    PACKET,
+    QUIET,
+    RADIO,
+    REFUSING,
+    WEAK,
+    ScriptedDaemon,
+)
 
 from pfdemod import DataError
 from pfdemod.protocols.messages import Message, SpectrumData
@@ -37,7 +49,9 @@ def served():
         ScriptedDaemon({"south": LOCKED}) as second,
         dashboard("--input", first.endpoint, "--input", second.endpoint) as url,
     ):
+        first.destinations = [REFUSING, REFUSING, 7, {"name": MARKUP, "waiting": "many"}]
         wait_until(lambda: len(json.loads(get(url + "api/streams"))["streams"]) == 6)
+        wait_until(lambda: metric(url, "pfdemod_destination_failing"))
         yield url
 
 
@@ -48,6 +62,11 @@ def test_metrics_carry_the_stats(served):
     assert metric(served, "pfdemod_daemon_up") == 1
     assert metric(served, "pfdemod_daemon_output_overruns_total") == 4
     assert metric(served, "pfdemod_daemon_unwritten_frames") == 0
+    names = "failing", "waiting_frames", "delivered_frames_total", "dropped_frames_total"
+    for destination, values in (REFUSING["name"], [1, 17, 1200, 3]), (MARKUP, [0, 0, 0, 0]):
+        assert [
+            metric(served, f"pfdemod_destination_{each}", destination=destination) for each in names
+        ] == values
     assert metric(served, "pfdemod_symbols_total", stream="south") == 1_234_567
     assert metric(served, "pfdemod_state", stream="north", state="locked") == 1
     assert metric(served, "pfdemod_state", stream="north", state="stalled") == 0

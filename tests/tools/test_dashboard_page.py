@@ -18,6 +18,7 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 from processes import PATIENCE, free_endpoint, free_port, wait_until
 from scripted_daemon import (
+    BROKER,
     GDV,
     LOCKED,
     MARKUP,
@@ -25,6 +26,7 @@ from scripted_daemon import (
     PACKET,
     QUIET,
     RADIO,
+    REFUSING,
     WEAK,
     WRONG_BAUD,
     ScriptedDaemon,
@@ -291,9 +293,10 @@ def test_the_waterfall_and_its_list_agree_on_every_signal(plain_page, station):
     )
     band = tuned.locator("canvas")
     expect(band).to_be_visible()
-    whole, bracket = band.bounding_box(), tuned.locator(".signal").nth(2).bounding_box()
+    # Marks and labels are replaced each second, and one that has just gone has no box.
+    whole, bracket = band.bounding_box(), wait_until(tuned.locator(".signal").nth(2).bounding_box)
     assert bracket["width"] / whole["width"] == pytest.approx(0.25, abs=0.01)
-    label = tuned.locator(".axis").get_by_text("435.810 MHz").bounding_box()
+    label = wait_until(tuned.locator(".axis").get_by_text("435.810 MHz").bounding_box)
     assert (label["x"] + label["width"] / 2 - whole["x"]) / whole["width"] == pytest.approx(34 / 48, abs=0.01)
     expect(untuned.locator(".signals li")).to_contain_text(["+6 kHz"])
     expect(untuned.locator(".axis")).to_contain_text("+10 kHz")
@@ -503,7 +506,14 @@ def test_tiles_come_from_the_address_that_was_given(plain_page, tmp_path):
         tiles.shutdown()
 
 
-def test_an_empty_list_beside_a_count_says_why(plain_page, lone):
+def test_an_empty_list_says_why_and_a_destination_fails_and_returns(plain_page, lone):
     plain_page.goto(lone.url)
     expect(plain_page.locator("#frames .empty")).to_contain_text("12,345 frames came before this dashboard")
     expect(plain_page.locator("#heard")).to_be_hidden()
+    cells, troubles = plain_page.locator("#destinations tbody tr > *"), plain_page.locator("#troubles li")
+    lone.daemon.destinations = [REFUSING]
+    expect(cells).to_have_text(["mqtt://broker:1883", "failing", "1,200", "17", "3"])
+    expect(troubles).to_contain_text(["Connection refused. Frames waiting: 17."])
+    lone.daemon.destinations = [BROKER]
+    expect(cells.nth(1)).to_have_text("delivering")
+    expect(troubles).to_have_count(0)

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from processes import free_endpoint, run, start, wait_until
-from scripted_daemon import GDV, LOCKED, MARKUP, NONSENSE, PACKET, QUIET, WRONG_BAUD, ScriptedDaemon
+from scripted_daemon import GDV, LOCKED, MARKUP, NONSENSE, PACKET, QUIET, REFUSING, WRONG_BAUD, ScriptedDaemon
 
 from pfdemod.protocols.letters import is_text
 from pfdemod.protocols.messages import Message
@@ -26,6 +26,7 @@ OTHER = {"frame": 300 * "ab", "framing_full": "geoscan"}
 def daemon():
     streams = {"north": LOCKED, "camera": GDV, MARKUP: LOCKED, "odd": NONSENSE}
     with ScriptedDaemon(streams | {"rx": WRONG_BAUD, "юг": QUIET}) as daemon:
+        daemon.destinations = [REFUSING]
         daemon.send_packet("north", PACKET + "é".encode())
         daemon.send_packet("camera", b"\1", framing="ccsds", alternatives=[OTHER], repaired=False)
         daemon.send_packet("north", PACKET + "\u00a0é".encode(), alternatives=[OTHER])
@@ -45,6 +46,8 @@ def test_plain_lines_and_packets_then_stale(daemon):
             "юг: state no-signal, heard 5 min, frames 12345, SNR 14.2, P* -,",
             "юг: no bpsk signal near 1200 baud.",
             "odd: state unknown, P* -,",
+            "mqtt://broker:1883: state failing, delivered 1200, waiting 17, dropped 3",
+            "mqtt://broker:1883: not delivering. Connection refused. Frames waiting: 17.",
             "[north] (repaired) N0CALL>CQ:hello<0x1b>é",
             "[north] (repaired) (in doubt) N0CALL>CQ:hello<0x1b>\u00a0é",
             f"[camera] (in doubt) 01\n[camera] (in doubt) or, as geoscan: {OTHER['frame']}\n",

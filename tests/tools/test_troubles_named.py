@@ -1,7 +1,7 @@
 """What the monitor and the dashboard call trouble. Time is given, so nothing here waits."""
 
 import pytest
-from scripted_daemon import GDV, LOCKED, QUIET, RADIO, WEAK, WRONG_BAUD
+from scripted_daemon import BROKER, GDV, LOCKED, QUIET, RADIO, REFUSING, WEAK, WRONG_BAUD
 
 from pfdemod.daemon.endpoints import GDV_RESULTS, RESULTS
 from pfdemod.protocols.messages import Message
@@ -152,6 +152,27 @@ def test_a_full_disk_is_trouble_for_as_long_as_frames_wait():
     for now, unwritten in (0, 3), (600, 3), (601, 0):
         station.take(Message("health", "demodulator", {"unwritten_frames": unwritten}, [], HERE), now)
         assert named(station, now) == (trouble if unwritten else [])
+
+
+def test_a_destination_is_trouble_while_it_fails_and_for_a_minute_after_a_drop():
+    station = Station([HERE], 0)
+    for now, facts, expected in (
+        (0, BROKER, []),  # its drops are old
+        (1, REFUSING, [("warning", "not delivering")]),
+        (2, REFUSING | {"dropped": 5}, [("fault", "not delivering")]),
+        (3, BROKER | {"dropped": 5}, [("warning", "frames dropped")]),
+        (70, BROKER | {"dropped": 5}, []),
+    ):
+        station.take(Message("health", "demodulator", {"destinations": [facts]}, [], HERE), now)
+        assert named(station, now) == [(BROKER["name"], *each) for each in expected]
+
+
+def test_a_full_disk_is_one_trouble_under_the_name_of_its_file():
+    station, log = Station([HERE], 0), REFUSING | {"name": "frames.jsonl"}
+    station.take(
+        Message("health", "demodulator", {"unwritten_frames": 20, "destinations": [log]}, [], HERE), 0
+    )
+    assert named(station, 0) == [("frames.jsonl", "warning", "not delivering")]
 
 
 def test_a_dead_daemon_is_one_fault_for_as_long_as_it_is_dead():

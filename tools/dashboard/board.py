@@ -66,6 +66,11 @@ class Board:
                 for source in station.sources
             ],
             "streams": [{"label": names[stream.key], **self._summary(stream, now)} for stream in streams],
+            "destinations": [
+                {"key": route.label, "mood": route.mood, "state": route.destination.state}
+                | route.destination._asdict()
+                for route in station.routes(now)
+            ],
             "troubles": [
                 {"subject": subject, "stream": stream and "/".join(stream.key), **trouble._asdict()}
                 for subject, trouble, stream in station.findings(now)

@@ -15,9 +15,21 @@ LEADING = (
 UNINFORMATIVE = {"model", "subtype", "channel", "id", "mmsi", "name", "source", "serial", "address"}
 UNINFORMATIVE |= {"lat", "lon", "symbol", "mic", "msg_type", "second"}
 # rtl_433 ends a name with its unit. The longest ending comes first.
-UNITS = {"_km_h": "km/h", "_mm_h": "mm/h", "_m_s": "m/s", "_deg": "°", "_db": "dB", "_C": "°C", "_F": "°F"}
-UNITS |= {f"_{unit}": unit for unit in ("hPa", "kPa", "PSI", "kWh", "lux", "mm", "mV", "V", "W", "A")}
-IMPLIED_UNITS = {"humidity": "%", "alt": "m", "speed": "kn", "draught": "m"}
+UNITS = {
+    "_km_h": "km/h",
+    "_mm_h": "mm/h",
+    "_m_s": "m/s",
+    "_mi_h": "mph",
+    "_deg": "°",
+    "_db": "dB",
+    "_C": "°C",
+    "_F": "°F",
+}
+UNITS |= {
+    f"_{unit}": unit
+    for unit in ("hPa", "kPa", "PSI", "kWh", "lux", "ppm", "bar", "mm", "cm", "in", "mV", "V", "W", "A")
+}
+IMPLIED_UNITS = {"humidity": "%", "moisture": "%", "alt": "m", "speed": "kn", "draught": "m"}
 IMPLIED_UNITS |= dict.fromkeys(("lat", "lon", "course", "heading"), "°")
 
 

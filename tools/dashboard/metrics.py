@@ -56,6 +56,13 @@ DAEMON_GAUGES = {
     "unwritten_frames": ("unwritten_frames", "Frames that wait or were lost because writing fails."),
 }
 
+DESTINATION_METRICS = {
+    "failure": (GaugeMetricFamily, "failing", "1 while the destination takes no frames."),
+    "waiting": (GaugeMetricFamily, "waiting_frames", "Frames that wait because it fails."),
+    "delivered": (CounterMetricFamily, "delivered_frames", "Frames that it has taken."),
+    "dropped": (CounterMetricFamily, "dropped_frames", "Frames that it will never get."),
+}
+
 # Whose it is, the values of the labels after source and stream, and the metric's value.
 Sample = tuple[Stream, Sequence[str], float | None]
 
@@ -71,6 +78,7 @@ class StationCollector(Collector):
         known = self._station.streams.current(now)
         live = [stream for stream in known if not stream.is_stale(now)]
         yield from self._overall(now)
+        yield from self._destinations(now)
         up = ((stream, (), float(not stream.is_stale(now))) for stream in known)
         yield _family(GaugeMetricFamily, "stream_up", "1 while the stream's stats keep coming.", up)
         yield _family(GaugeMetricFamily, "state", "1 for the stream's state.", _states(live, now), "state")
@@ -104,6 +112,17 @@ class StationCollector(Collector):
         text = "Stats messages passed over because too many streams were known."
         ignored = self._station.streams.turned_away
         yield CounterMetricFamily("pfdemod_dashboard_ignored_messages", text, ignored)
+
+    def _destinations(self, now: float) -> Iterator[Metric]:
+        routes = self._station.routes(now)
+        for key, (kind, name, text) in DESTINATION_METRICS.items():
+            family = kind(f"pfdemod_destination_{name}", text, labels=["source", "destination"])
+            for source, _, destination, _ in routes:
+                value = getattr(destination, key)
+                family.add_metric(
+                    [source, destination.name], float(bool(value)) if key == "failure" else value
+                )
+            yield family
 
     def _troubles(self, streams: Sequence[Stream], now: float) -> Iterator[Sample]:
         for stream in streams:

@@ -9,7 +9,8 @@ from rich.table import Table
 from rich.text import Text
 
 from pfdemod.tools.text import printable
-from pfdemod.tools.watch.station import Mood
+from pfdemod.tools.watch.destinations import COUNTS
+from pfdemod.tools.watch.station import Mood, Route
 from pfdemod.tools.watch.streams import Stream, address, as_number
 from pfdemod.tools.watch.troubles import span
 
@@ -33,8 +34,8 @@ MOOD_STYLES: dict[Mood, str] = {
     "fault": "red",
     "stale": "dim",
 }
-_LEFT_ALIGNED = ("stream", "source", "state", "label", "steady")
-_MAY_WRAP = ("stream", "source", "dB", "label", "steady")
+_LEFT_ALIGNED = ("stream", "destination", "source", "state", "label", "steady")
+_MAY_WRAP = ("stream", "destination", "source", "dB", "label", "steady")
 
 
 def describe(stream: Stream, now: float, with_source: bool = False) -> Row:
@@ -48,6 +49,11 @@ def describe(stream: Stream, now: float, with_source: bool = False) -> Row:
         row |= _packet_columns(stream, now) if stream.carries_packets else _symbol_columns(stream, now)
     row["rate"] = NOTHING if stream.is_stale(now) else _show(stream.number("rate"), _per_second)
     return row | _counts(stream, "gaps", "lost", "rejected")
+
+
+def describe_route(route: Route) -> Row:
+    counts = {key: str(getattr(route.destination, key)) for key in COUNTS}
+    return {"destination": printable(route.label), "state": route.destination.state, **counts}
 
 
 def as_line(row: Mapping[str, str]) -> str:

@@ -14,7 +14,7 @@ from rich.text import Text
 from pfdemod.daemon.client import Subscriber
 from pfdemod.protocols.messages import Message
 from pfdemod.tools.text import printable
-from pfdemod.tools.watch.columns import MOOD_STYLES, Row, as_line, as_table, describe
+from pfdemod.tools.watch.columns import MOOD_STYLES, Row, as_line, as_table, describe, describe_route
 from pfdemod.tools.watch.packets import Packet
 from pfdemod.tools.watch.station import Station
 from pfdemod.tools.watch.streams import STALE_SECONDS, Stream, labels, plain
@@ -47,8 +47,12 @@ class Monitor:
         for message in self._listen(LINE_SECONDS, log_silence=True):
             if message is None:
                 now = time.monotonic()
-                rows = (as_line(row) for group in self._groups(now) for _, row in group)
-                for line in [*rows, *(text.plain for text in self._troubles(now) + self._hints(now))]:
+                rows = [row for group in self._groups(now) for _, row in group]
+                rows += map(describe_route, self._station.routes(now))
+                for line in [
+                    *map(as_line, rows),
+                    *(text.plain for text in self._troubles(now) + self._hints(now)),
+                ]:
                     print(line, flush=True)
             elif message.kind == "packets":
                 print(_packet_line(message), flush=True)
@@ -114,7 +118,10 @@ class Monitor:
             as_table([row for _, row in group], [self._station.verdict(each, now)[0] for each, _ in group])
             for group in self._groups(now)
         ]
-        return Group(*self._troubles(now), *(tables or [Text(self._waiting(now), "dim")]), *self._hints(now))
+        tables = tables or [Text(self._waiting(now), "dim")]
+        if routes := self._station.routes(now):
+            tables.append(as_table(list(map(describe_route, routes)), [route.mood for route in routes]))
+        return Group(*self._troubles(now), *tables, *self._hints(now))
 
 
 def _kind(stream: Stream) -> tuple[bool, bool]:

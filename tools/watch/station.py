@@ -8,6 +8,7 @@ from pfdemod.daemon.endpoints import GDV_RESULTS, RESULTS
 from pfdemod.protocols.messages import Message
 from pfdemod.tools.text import counted
 from pfdemod.tools.watch import troubles
+from pfdemod.tools.watch.destinations import Destination, destinations_in
 from pfdemod.tools.watch.options import MIN_P_STAR
 from pfdemod.tools.watch.streams import MAX_STREAMS, STALE_SECONDS, Stream, Streams, address, labels, plain
 from pfdemod.tools.watch.troubles import Kind, Level, Trouble
@@ -23,6 +24,19 @@ class Finding(NamedTuple):
     subject: str
     trouble: Trouble
     stream: Stream | None = None
+
+
+class Route(NamedTuple):
+    """From a daemon to one of its destinations."""
+
+    source: str
+    label: str
+    destination: Destination
+    trouble: Trouble | None
+
+    @property
+    def mood(self) -> Mood:
+        return self.trouble.level if self.trouble else "good" if self.destination.delivered else "idle"
 
 
 class Station:
@@ -112,6 +126,20 @@ class Station:
     def troubles(self, stream: Stream, now: float) -> list[Trouble]:
         return troubles.of_stream(stream, now, self._min_p_star)
 
+    def routes(self, now: float) -> list[Route]:
+        """Of the daemons that run. Where several do, a label names its daemon."""
+        running = [health for source in self.sources if (health := self.health(source, now))]
+        return [
+            Route(
+                health.source,
+                f"{each.name} @ {address(health.source)}" if len(running) > 1 else each.name,
+                each,
+                troubles.of_destination(each, health, now),
+            )
+            for health in running
+            for each in destinations_in(health.stats)
+        ]
+
     def findings(self, now: float) -> list[Finding]:
         """The gravest first. A dead daemon is one finding, however many streams it had."""
         found = [
@@ -119,6 +147,7 @@ class Station:
             for source in self.sources
             for trouble in self._of_daemon(source, now)
         ]
+        found += (Finding(route.label, route.trouble) for route in self.routes(now) if route.trouble)
         streams = self.streams.current(now)
         names = labels(streams)
         for stream in streams:

@@ -11,6 +11,7 @@ from typing import Any
 from pfdemod.protocols.hints import HintKind
 from pfdemod.protocols.messages import Message
 from pfdemod.tools.text import counting_order
+from pfdemod.tools.watch.destinations import destinations_in
 from pfdemod.tools.watch.recent import Recent
 
 log = logging.getLogger(__name__)
@@ -62,9 +63,9 @@ class Stream:
 
     def follow(self, stats: dict[str, Any], now: float) -> None:
         """Take the next stats."""
-        before, seconds = {key: self.number(key) for key in COUNTERS}, min(now - self.heard, STALE_SECONDS)
+        before, seconds = self._counters(), min(now - self.heard, STALE_SECONDS)
         self.stats, self.heard, self.outlived = stats, now, False
-        rises = {key: _rise(before[key], self.number(key)) for key in COUNTERS}
+        rises = {key: _rise(before.get(key), total) for key, total in self._counters().items()}
         self.recent.add(rises | {"handled": seconds * (self.number("rate") or 0)}, now)
         if self.state(now) == "locked":
             self.last_lock = now
@@ -115,6 +116,10 @@ class Stream:
         measured = (each for each in self._wanted_signals() if as_number(each.get("snr_db")) is not None)
         latest = min(measured, key=lambda each: as_number(each.get("heard_age")) or 0, default=self.stats)
         return as_number(latest.get("snr_db"))
+
+    def _counters(self) -> dict[str, float | None]:
+        drops = {each.drop_counter: each.dropped for each in destinations_in(self.stats)}
+        return {**drops, **{key: self.number(key) for key in COUNTERS}}
 
     def _wanted_signals(self) -> list[dict[str, Any]]:
         """A search also lists carriers and strangers, which must not pass for reception."""

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Literal, NamedTuple
 
 from pfdemod.protocols.hints import HintKind
+from pfdemod.tools.watch.destinations import Destination, destinations_in
 from pfdemod.tools.watch.streams import Stream
 
 Level = Literal["fault", "warning"]
@@ -23,6 +24,8 @@ class Kind(StrEnum):
     RESTARTING = "restarting"
     RESTARTED = "restarted"
     FRAMES_NOT_KEPT = "frames not kept"
+    NOT_DELIVERING = "not delivering"
+    FRAMES_DROPPED = "frames dropped"
     REFUSED_KEYS = "refused keys"
     SLOW_SUBSCRIBER = "slow subscriber"
     TOO_MANY = "too many"
@@ -95,10 +98,28 @@ def of_daemon(health: Stream, now: float) -> list[Trouble]:
         text = f"It has been silent for {span(now - health.heard)}. Check that it runs, and its log."
         return [Trouble("fault", Kind.DAEMON_DOWN, text)]
     found = list(_of_counts(health, now, _DAEMON_COUNTS))
-    if unwritten := health.number("unwritten_frames"):  # not a total: it falls once the disk has room
+    unwritten = health.number("unwritten_frames")  # not a total: it falls once the disk has room
+    is_named = any(
+        each.failure and each.waiting + each.dropped == unwritten for each in destinations_in(health.stats)
+    )
+    if unwritten and not is_named:
         text = f"Frames that could not be written: {unwritten:,.0f}. Check the disk, and the daemon's log."
         found.insert(0, Trouble("warning", Kind.FRAMES_NOT_KEPT, text))
     return found
+
+
+def of_destination(destination: Destination, health: Stream, now: float) -> Trouble | None:
+    """Frames that only wait may yet get there."""
+    dropped = health.recent.rise(destination.drop_counter, now)
+    lost = f"Frames dropped in the last minute: {dropped:,.0f}."
+    if not destination.failure:
+        return (
+            Trouble("warning", Kind.FRAMES_DROPPED, f"{lost} The daemon's log says why.") if dropped else None
+        )
+    text = f"{_as_sentence(destination.failure).rstrip('.')}. Frames waiting: {destination.waiting:,}."
+    if dropped:
+        return Trouble("fault", Kind.NOT_DELIVERING, f"{text} {lost}")
+    return Trouble("warning", Kind.NOT_DELIVERING, text)
 
 
 def span(seconds: float) -> str:

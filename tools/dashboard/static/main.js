@@ -2,6 +2,7 @@
 
 import { refreshPlots, showCards } from "./cards.js";
 import { shown } from "./choice.js";
+import { showDestinations } from "./destinations.js";
 import { placeFrames, refreshFrames } from "./frames.js";
 import { refreshHeard } from "./heard.js";
 import { askOverview } from "./server.js";
@@ -15,6 +16,7 @@ let overview = null;
 function render() {
   showTroubles(overview);
   showTable(overview.streams);
+  showDestinations(overview.destinations);
   placeFrames(overview.streams);
   showCards(shown(overview.streams));
 }

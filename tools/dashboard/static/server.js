@@ -4,7 +4,7 @@ import { span } from "./words.js";
 
 const TIMEOUT_MS = 4000;
 
-let overview = { daemons: [], streams: [], troubles: [], waiting: null };
+let overview = { daemons: [], streams: [], destinations: [], troubles: [], waiting: null };
 let answeredAt = Date.now();
 
 export async function ask(path, query = {}) {
@@ -33,6 +33,7 @@ function withoutServer(seconds) {
     mood: "fault",
     verdict: "1 problem",
     daemons: [],
+    destinations: [],
     streams: overview.streams.map((stream) => ({ ...stream, ...stale, ...aged(stream) })),
     troubles: [{ level: "fault", kind: "offline", subject: "dashboard", stream: null, text }],
   };
