@@ -1,7 +1,9 @@
 """The frames that were given lately, so that none is given twice."""
 
 from collections import deque
+from dataclasses import replace
 
+from pfdemod.protocols.framings.display import SENSOR
 from pfdemod.receiver.output import Frame
 
 REPEAT_SECONDS = 60  # longer than any decoder keeps a frame back
@@ -17,7 +19,7 @@ class FrameLog:
 
     def fresh(self, frames: list[Frame]) -> list[Frame]:
         """Those that it has not met."""
-        return [frame for frame in frames if self._add(frame)]
+        return [frame for frame in frames if self._add(_as_heard(frame))]
 
     def _add(self, frame: Frame) -> bool:
         while self._order and self._order[0].input_stop < frame.input_index - self._memory:
@@ -31,3 +33,8 @@ class FrameLog:
         for data in frame.readings:
             self._by_data.setdefault(data, []).append(frame)
         return True
+
+
+def _as_heard(frame: Frame) -> Frame:
+    """Only a sensor's fields tell two frames apart. A sonde's depend on how long it has been listened to."""
+    return replace(frame, fields=None) if frame.fields and frame.framing != SENSOR else frame

@@ -10,9 +10,10 @@ from pfdemod.protocols.framings.framing import Framing
 from pfdemod.protocols.framings.registry import framings_of, given_options
 from pfdemod.protocols.rtl_433 import user_options
 from pfdemod.protocols.satyaml import Satellite, Transmitter
+from pfdemod.receiver.families.registry import BUILT_IN, FAMILIES
 from pfdemod.receiver.mode import Mode, merged
 
-Modulation = Literal["auto", "afsk", "fsk", "bpsk", "dbpsk", "ook"]
+MODULATIONS = ("auto", *BUILT_IN, "dbpsk")  # and those of other packages
 Scrambler = Literal["g3ruh"]
 
 MAX_RATE = 1e9
@@ -34,7 +35,7 @@ class ReceiverSettings(RuleSettings):
     """
 
     channels: int = Settings.channels
-    modulation: Modulation | None = None
+    modulation: str | None = None
     baud: float | None = None
     sample_rate: float | None = None
     carrier: float | None = None
@@ -46,9 +47,12 @@ class ReceiverSettings(RuleSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         object.__setattr__(self, "channels", self.for_decision(self.channels).channels)
-        for name, kind in ("modulation", Modulation), ("scrambler", Scrambler):
-            if (value := getattr(self, name)) not in (None, *get_args(kind)):
-                raise SettingsError(f"{name} = {value!r} is not one of {', '.join(get_args(kind))}")
+        if self.modulation not in (None, *MODULATIONS) and self.modulation not in modulations():
+            raise SettingsError(f"modulation = {self.modulation!r} is not one of {', '.join(modulations())}")
+        if self.scrambler not in (None, *get_args(Scrambler)):
+            raise SettingsError(
+                f"scrambler = {self.scrambler!r} is not one of {', '.join(get_args(Scrambler))}"
+            )
         for name, lowest in ("baud", 1), ("sample_rate", 1e-3), ("carrier", -MAX_RATE):
             object.__setattr__(self, name, _hertz(name, getattr(self, name), lowest))
         if self.scrambler and not (self.framing or self.searches):
@@ -192,6 +196,10 @@ class ReceiverSettings(RuleSettings):
                 f"carrier = {self.carrier:g} lies outside the ±{self.sample_rate / 2:g} Hz that "
                 f"sample_rate = {self.sample_rate:g} covers. Give its offset from the tuned frequency."
             )
+
+
+def modulations() -> tuple[str, ...]:
+    return tuple(dict.fromkeys((*MODULATIONS, *FAMILIES)))
 
 
 def is_carried(mode: Mode, sample_rate: float) -> bool:

@@ -11,6 +11,7 @@ from pfdemod.core.detect.emission import Emission
 from pfdemod.core.dsp.clock import sample_at
 from pfdemod.core.dsp.lines import turn_back
 from pfdemod.core.modems.pulses.runs import any_widths, decide
+from pfdemod.protocols.framings.registry import candidates
 from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.receiver.families.survey import survey
 from pfdemod.receiver.mode import Mode
@@ -44,9 +45,7 @@ def _all_modes(settings: ReceiverSettings) -> tuple[Mode, ...]:
     search = replace(settings, modulation="auto", satellite=None, sample_rate=2 * RATE, carrier=None)
     (receiver := Receiver.of(search)).process(samples)
     receiver.flush()
-    return tuple(
-        Mode(name, BAUD, settings.framings_to_try or each.framings) for name, each in FAMILIES.items()
-    )
+    return tuple(Mode(name, BAUD, settings.framings_to_try or candidates(name)) for name in FAMILIES)
 
 
 def _warm_up_link(receiver: Receiver) -> None:

@@ -8,11 +8,23 @@ from typing import Any, get_args
 import click
 
 from pfdemod.core.decision.settings import Method
-from pfdemod.receiver.settings import Modulation, ReceiverSettings, Scrambler
+from pfdemod.receiver.settings import MODULATIONS, ReceiverSettings, Scrambler, modulations
 from pfdemod.tools.link_options import FRAMING, FRAMING_HELP, SATELLITE
 
+
+class _Modulation(click.Choice[str]):
+    """Other packages are asked only about a name that is not built in."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        names = MODULATIONS if str(value).lower() in MODULATIONS else modulations()
+        return click.Choice(names, case_sensitive=False).convert(value, param, ctx)
+
+
 _FLAGS: dict[str, tuple[Any, str]] = {
-    "modulation": (Modulation, "How the signal is keyed. Unless given, a recording or a radio is searched."),
+    "modulation": (
+        _Modulation(MODULATIONS, case_sensitive=False),
+        "How the signal is keyed. Unless given, a recording or a radio is searched.",
+    ),
     "baud": (float, "Symbols a second, to within 6%."),
     "sample_rate": (float, "Samples a second. It overrides a file's header, but not a message's."),
     "carrier": (float, "Where to look for the signal, in Hz from the centre of a wide I/Q band."),

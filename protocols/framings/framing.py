@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -98,6 +98,13 @@ class Framing(ABC):
 
     name: str
 
+    # The modulations and bauds on which a search is to try it.
+    met_on: ClassVar[tuple[tuple[str, float], ...]] = ()
+    is_manchester: ClassVar[bool] = False  # so that it passes for a signal at half its baud
+    pause: ClassVar[float] = (
+        0  # seconds for which a search waits for more, so that its reader forgets nothing
+    )
+
     def __post_init__(self) -> None:
         defaults = {each.name: each.default for each in fields(self)}
         for name, accepts in options_of(self).items():
@@ -140,6 +147,14 @@ class Framing(ABC):
     def on_dbpsk(self) -> "Framing":
         """As it is read from BPSK's symbols when a 1 keeps the carrier's phase."""
         return self
+
+    def unasked(self) -> "Framing":
+        """As it is sought if nobody has named it. Mail gives frames without data, which only name it."""
+        return self
+
+    def has_mail_in(self, symbols: Bits) -> bool:
+        """Whether its content is private, and these symbols hold a piece of it."""
+        return False
 
     @property
     def is_coded(self) -> bool:

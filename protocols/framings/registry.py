@@ -4,14 +4,24 @@ Light to import: a framing's module is loaded when it is asked for.
 """
 
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib import import_module
 
+from pfdemod.core.arrays import Bits
 from pfdemod.core.errors import SettingsError
+from pfdemod.protocols import outside
 from pfdemod.protocols.framings.framing import Framing
 from pfdemod.protocols.framings.several import any_of
 
-_CLASSES = {
+NEAR = 0.06  # to a baud
+
+# These say themselves where they are met, as do those of other packages.
+_FAMILIES = {
+    "dfm": "sondes.dfm.Dfm",
+    "pocsag": "pocsag.framing.Pocsag",
+    "rs41": "sondes.rs41.Rs41",
+}
+_CLASSES = _FAMILIES | {
     "ax25": "ax25.framing.Ax25",
     "hdlc": "ax25.framing.Hdlc",
     "fx25": "ax25.framing.Fx25",
@@ -30,7 +40,7 @@ _DESCRIBED = ("ax100-golay", "ax100-rs", "endurosat", "geoscan", "light-1", "ope
 NAMES = tuple(sorted((*_CLASSES, *_DESCRIBED)))
 
 _ANY_CCSDS = "frame-size=auto,depth=auto,basis=auto,scrambler=auto,precoding=auto"
-# With the modulations on which each is met.
+# With the modulations on which each is met, at any baud.
 _CANDIDATES = {
     "ais": "fsk",
     "ax25": "afsk fsk bpsk",
@@ -60,10 +70,35 @@ _CANDIDATES = {
 FramingLike = str | Framing | Mapping[str, object]  # text, a value, or the table of a TOML description
 
 
-def candidates(modulation: str | None = None) -> tuple[Framing, ...]:
+def candidates(modulation: str | None = None, baud: float | None = None) -> tuple[Framing, ...]:
     """For a blind search: framings that need no option, and between them read all that have a name."""
     texts = [text for text, met in _CANDIDATES.items() if modulation in (None, *met.split())]
-    return tuple(map(_parsed, texts))
+    near = (
+        each.unasked()
+        for each in _families()
+        for name, usual in each.met_on
+        if modulation in (None, name) and abs((baud or usual) / usual - 1) < NEAR
+    )
+    return (*map(_parsed, texts), *dict.fromkeys(near))
+
+
+def met_on(modulation: str) -> list[tuple[float, Framing]]:
+    """The bauds that framings name as their own."""
+    return [(baud, each) for each in _families() for name, baud in each.met_on if name == modulation]
+
+
+def private_framing_in(bits: Bits) -> Framing | None:
+    """That of other people's mail, if these symbols hold any. Nothing of them may then be shown unasked."""
+    return next((each for each in _families() if each.has_mail_in(bits)), None)
+
+
+@cache
+def _families() -> tuple[Framing, ...]:
+    return (*map(_parsed, _FAMILIES), *_outside().values())
+
+
+def _outside() -> dict[str, Framing]:
+    return outside.added(Framing, NAMES)  # type: ignore[type-abstract]
 
 
 def framing_of(given: FramingLike) -> Framing:
@@ -94,9 +129,10 @@ def given_options(text: str) -> dict[str, str]:
 
 @lru_cache(maxsize=256)
 def _parsed(text: str) -> Framing:
-    if (name := text.partition(":")[0].strip().lower()) not in NAMES:
+    if (name := text.partition(":")[0].strip().lower()) not in NAMES and name not in _outside():
         cure = "For a description, give its table." if text.endswith(".toml") else ""
-        raise SettingsError(f"framing = {text!r:.60} is not one of {', '.join(NAMES)}. {cure}".strip())
+        names = ", ".join((*NAMES, *_outside()))
+        raise SettingsError(f"framing = {text!r:.60} is not one of {names}. {cure}".strip())
     try:
         return named(name, given_options(text))
     except SettingsError as error:
@@ -108,6 +144,8 @@ def named(name: str, options: Mapping[str, object]) -> Framing:
         from pfdemod.protocols.framings.packet import built_in
 
         return built_in(name).with_options(options)
+    if name not in _CLASSES:
+        return _outside()[name].with_options(options)
     module, _, title = _CLASSES[name].rpartition(".")
     kind = getattr(import_module(f"{__package__}.{module}"), title)
     framing: Framing = kind(**kind.named_options(options))

@@ -39,6 +39,11 @@ class Band(Front):
     def dismiss(self, start: int, stop: int) -> None:
         """The floor is measured, and need not be told."""
 
+    def hold(self, number: int, stop: int) -> None:
+        for channel in self._channels:
+            if channel.tuning.number == number:
+                channel.hold(stop)
+
     def _look(self, step: Step, is_last: bool) -> Look:
         heard = step if step.unblanked is None else step._replace(spectra=step.unblanked)
         self._steps, before = [*self._steps[-1:], heard], self._emissions

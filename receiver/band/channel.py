@@ -34,6 +34,7 @@ class Channel:
         self._tuner = Downconverter(size, self._bin(emission.centre or 0))
         self._row = self._last_row = self._given = 0  # the next row to be given, and the first that is not
         self._waiting: list[Emission] = []
+        self._held_to = 0  # a row
         rate = round(size * bank.bin_hz, 6)
         self.tuning = Tuning(number, rate, bank.size / size, origin)
         self.tuning.path[0] = 0, self._tuned
@@ -54,6 +55,9 @@ class Channel:
     def add(self, emission: Emission) -> None:
         self._waiting.append(emission)
 
+    def hold(self, index: int) -> None:
+        self._held_to = self._row_of(index)
+
     def deliver(
         self, steps: Sequence[Step], floor: Doubles, others: list[Emission], is_last: bool
     ) -> Delivery:
@@ -67,7 +71,8 @@ class Channel:
         if emissions:
             self.low, self.high = _edges(max(emissions, key=lambda each: each.energy))
             self._last_row = self._row_of(max(each.stop for each in emissions)) + self._hang
-        stop = min(self._last_row, steps[-1].stop)
+        last_row = max(self._last_row, self._held_to)
+        stop = min(last_row, steps[-1].stop)
         guard = self.tuning.rate if self._is_whole else LEAST_GUARD_HZ
         passband = self._passband(min(edges)[0], max(high for _, high in edges), guard, others, floor)
         samples = np.empty(0, np.complex64)
@@ -75,7 +80,7 @@ class Channel:
             samples = self._tuner.take(steps, self._row, stop, passband, self._glide())
             self._row, self._given = stop, self._given + len(samples)
             self.tuning.path.append((self._given, self._tuned))
-        is_over = is_last or self._last_row <= steps[-1].stop
+        is_over = is_last or last_row <= steps[-1].stop
         return Delivery(self.tuning, samples.view(np.float32).reshape(-1, 2), emissions, is_over)
 
     @property

@@ -84,3 +84,6 @@ class Front(Protocol):
 
     def dismiss(self, start: int, stop: int) -> None:
         """Nothing was to be found between these input samples."""
+
+    def hold(self, number: int, stop: int) -> None:
+        """Keep this channel open until then, with or without an emission."""

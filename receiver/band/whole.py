@@ -34,6 +34,9 @@ class Whole(Front):
     def dismiss(self, start: int, stop: int) -> None:
         self._detector.dismiss(start, stop)
 
+    def hold(self, number: int, stop: int) -> None:
+        """Its one channel never closes."""
+
     def _look(self, count: int, is_last: bool) -> Look:
         samples, rest = np.split(np.concatenate(self._held), [count])
         first_antenna = (samples.view(np.complex64) if self._channels > 1 else samples)[:, 0]

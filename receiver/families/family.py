@@ -3,21 +3,21 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from pfdemod.core.detect.emission import Emission
 from pfdemod.core.identify.cyclic import Line
 from pfdemod.core.identify.view import BEYOND_NOISE, View, harmonic
 from pfdemod.core.modems.modem import Modem, Symbols
-from pfdemod.protocols.framings.framing import Framing
-from pfdemod.protocols.framings.registry import candidates
+from pfdemod.protocols.framings.registry import met_on
 from pfdemod.receiver.link.gauges import Measures
 from pfdemod.receiver.mode import Mode
 
 LIKELY, EXPECTED = 0.2, 0.4  # chances. The second is that of a mode which was named, or met elsewhere
 AT_A_USUAL_BAUD = 12.0  # a prominence that is enough there, since there are so few
 ODD_BAUD, HARMONIC, UNSEEN = 0.3, 0.25, 0.3  # chances, beside that of a plain line at a usual baud
+RARE = 0.001  # a share of all signals
 SHADOWED = 0.25  # of that last, for what may be only splatter
 LEAST_SNR = 0.7  # the Es/N0 below which no code holds
 LINE_SYMBOLS, LINE_SNRS = (
@@ -45,9 +45,14 @@ class Family:
     fits_audio: Callable[[View, float], float]  # the factor for a usual baud that shows no line in audio
     bears_out: Callable[[Symbols, Measures, Emission], bool] = lambda *_: True  # that an open eye is its own
 
-    @property
-    def framings(self) -> tuple[Framing, ...]:
-        return candidates(self.name)
+    @cached_property
+    def shares(self) -> dict[float, float]:
+        """Its `bauds`, and those at which any framing says that it is met."""
+        return {baud: RARE for baud, _ in met_on(self.name)} | dict(self.bauds)
+
+    @cached_property
+    def _manchester_bauds(self) -> list[float]:
+        return [baud for baud, framing in met_on(self.name) if framing.is_manchester]
 
     def fit(self, emission: Emission, baud: float) -> float:
         """From 0 to 1: how well its width suits this baud."""
@@ -66,16 +71,17 @@ class Family:
                 harmonic(baud, each.baud) > 1 for each in lines if 3 * each.prominence > prominence
             )
             weight = (prominence / highest) ** 0.25 * (0.5 if is_harmonic else 1)
-            for each, share in (self._rounded(baud), 1), (self._rounded(baud / 2), HARMONIC):
-                is_usual = each in self.bauds
+            doubled = ((each, 1) for each in self._manchester_bauds if harmonic(2 * baud, each) == 1)
+            for each, share in (self._rounded(baud), 1), (self._rounded(baud / 2), HARMONIC), *doubled:
+                is_usual = each in self.shares
                 if (is_usual or share == 1) and (fit := self.fit(view.emission, each)):
                     needed = AT_A_USUAL_BAUD if is_usual and share == 1 else BEYOND_NOISE
-                    prior = 0.5 + self.bauds[each] if is_usual else ODD_BAUD
+                    prior = 0.5 + self.shares[each] if is_usual else ODD_BAUD
                     chance = share * weight * prior * fit**0.25 / (1 + math.exp((needed - prominence) / 1.5))
                     doubt = 1 if prominence > BEYOND_NOISE else self._unseen(view, each) ** 0.25
                     yield Guess(chance * doubt, self.name, each, prominence)
         suits = partial(self.fits_audio, view) if view.is_audio else partial(self.fit, view.emission)
-        priors = {baud: UNSEEN * math.sqrt(share) * suits(baud) for baud, share in self.bauds.items()}
+        priors = {baud: UNSEEN * math.sqrt(share) * suits(baud) for baud, share in self.shares.items()}
         for baud in (mode.baud for mode in met if mode.modulation == self.name):
             priors[baud] = EXPECTED * self.fit(view.emission, baud) ** 0.5
         for baud, prior in priors.items():
@@ -89,7 +95,7 @@ class Family:
         return math.exp(-((expected / BEYOND_NOISE) ** 2))
 
     def _rounded(self, baud: float) -> float:
-        usual = (float(each) for each in self.bauds if harmonic(baud, each) == 1)
+        usual = (float(each) for each in self.shares if harmonic(baud, each) == 1)
         return next(usual, float(f"{baud:.4g}"))
 
 

@@ -3,12 +3,11 @@
 from pfdemod.core.identify.cyclic import Line
 from pfdemod.core.identify.view import View, fundamental
 from pfdemod.core.modems.fsk import Fsk
-from pfdemod.receiver.families.family import Family
+from pfdemod.receiver.families.family import RARE, Family
 
-_RARE = (
+_RARE_BAUDS = (
     300,
     400,
-    512,
     600,
     1250,
     2500,
@@ -32,7 +31,7 @@ def _clock_lines(view: View) -> list[Line]:
 FSK = Family(
     name="fsk",
     modem=Fsk,
-    bauds={9600: 0.3, 4800: 0.15, 1200: 0.08, 2400: 0.03, 19_200: 0.03} | dict.fromkeys(_RARE, 0.001),
+    bauds={9600: 0.3, 4800: 0.15, 1200: 0.08, 2400: 0.03, 19_200: 0.03} | dict.fromkeys(_RARE_BAUDS, RARE),
     widths=(0.85, 1.8),
     widest=48,
     clock_lines=_clock_lines,

@@ -21,6 +21,13 @@ def hint_for(signals: list[Signal], repertoire: Repertoire) -> Hint | None:
     signals = [signal for signal in signals if signal.modulation != "carrier"]
     if not signals or any(signal.frames for signal in signals):
         return None
+    asked_for = [each.name for each in repertoire.settings.framings]
+    if mail := next((each for each in signals if each.framing not in (None, *asked_for)), None):
+        return Hint(
+            HintKind.UNKNOWN,
+            f"the signal is {mail.framing}, which carries other people's messages. They are read only with "
+            f"--framing {mail.framing}: check first that the law allows it.",
+        )
     ruled_out = [
         each
         for each in signals
@@ -41,6 +48,8 @@ def hint_for(signals: list[Signal], repertoire: Repertoire) -> Hint | None:
 def _cause(signal: Signal, is_ruled_out: bool) -> str:
     if is_ruled_out:
         return f"it is none of this satellite's transmitters ({signal.flags})"
+    if signal.framing:
+        return f"it is {signal.framing}, and idle or too weak"
     if signal.modulation == "ook":
         return "it is keyed on and off, as sensors and remotes are, but it gave no reading"
     weak = "" if (signal.snr_db or signal.level_db or 0) > STRONG_DB else "it is too weak, or "

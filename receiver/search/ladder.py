@@ -107,7 +107,7 @@ class Ladder:
         if (best := found.beneath) and not seeing:
             # Trouble misleads about the modulation, but seldom about the baud.
             names = (
-                name for name, each in FAMILIES.items() if name == best.modulation or best.baud in each.bauds
+                name for name, each in FAMILIES.items() if name == best.modulation or best.baud in each.shares
             )
             yield [Attempt(best._replace(modulation=name), Effort.EXCISED) for name in names]
             if best.chance > EXPECTED:

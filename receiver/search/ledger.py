@@ -59,7 +59,7 @@ class Ledger:
     def signals(self, now: int) -> list[Signal]:
         """From the lowest frequency up."""
         listed = [(source, signal) for source in self._sources for signal in source.signals(now)]
-        plain = (signal for source, signal in listed if signal.frames or self._stands_alone(source, signal))
+        plain = (signal for source, signal in listed if signal.framing or self._stands_alone(source, signal))
         return sorted(plain, key=lambda signal: signal.carrier or 0)
 
     def restart(self, moved_by: int) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from pfdemod.core.detect.emission import Emission
 from pfdemod.protocols.framings.packet import Packet
+from pfdemod.protocols.framings.registry import candidates
 from pfdemod.receiver.families.family import EXPECTED, Guess
 from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.receiver.mode import Mode
@@ -26,6 +27,7 @@ class Repertoire:
         ]
         described = (each for each in settings.framings if isinstance(each, Packet) and each.baud)
         self._named += (Mode(each.modulation, each.baud) for each in described)
+        self._implied = [Mode(*met) for each in settings.framings for met in each.met_on if not self._named]
 
     def __deepcopy__(self, memo: object) -> "Repertoire":
         return self
@@ -36,9 +38,17 @@ class Repertoire:
         return self.best((Guess(1, mode.modulation, mode.baud) for mode in fitting), rate)
 
     def named(self, emission: Emission) -> list[Guess]:
-        """The modes that the user has named, unless the emission's width denies them."""
+        """The modes that the user has named, unless the emission's width denies them.
+
+        A framing's own modes need not have their family's usual width: a pager's is many times its baud.
+        """
         fits = ((mode, FAMILIES[mode.modulation].fit(emission, mode.baud)) for mode in self._named)
-        return [Guess(EXPECTED * fit**0.5, mode.modulation, mode.baud) for mode, fit in fits]
+        implied = ((mode, 1) for mode in self._implied if FAMILIES[mode.modulation].fit(emission, mode.baud))
+        return [Guess(EXPECTED * fit**0.5, mode.modulation, mode.baud) for mode, fit in (*fits, *implied)]
+
+    def is_implied(self, guess: Guess) -> bool:
+        """By a framing that the user has named."""
+        return any(is_same(guess, mode) for mode in self._implied)
 
     def best(self, guesses: Iterable[Guess], rate: float) -> list[Guess]:
         """The likeliest first, and each mode once. No family is crowded out by another's harmonics."""
@@ -59,5 +69,5 @@ class Repertoire:
             return bare
         if abs(guess.baud / (given.baud or guess.baud) - 1) > BAUD_TOLERANCE:
             return bare
-        framings = given.framings_to_try or FAMILIES[guess.modulation].framings
+        framings = given.framings_to_try or candidates(guess.modulation, guess.baud)
         return Mode("dbpsk" if given.modulation == "dbpsk" else guess.modulation, guess.baud, framings)

@@ -90,7 +90,7 @@ class Search(Decoder):
                 frames += (
                     post.tuning.outward(post.source.settled(each))
                     for each in found
-                    if is_believed(each, post.source)
+                    if each.data and is_believed(each, post.source)
                 )
         frames = [each for each in frames if each.input_stop > since - MARGIN * self._rate / (each.baud or 1)]
         self._state = "locked" if frames else self._state
@@ -211,15 +211,17 @@ class Search(Decoder):
         """Where several modems have read a frame, the one with the most open eye is the true one."""
         tuning, _, source = post
         found = [(frame, each) for each in turn.findings for frame in each.frames]
-        frames, gainers = [], set()
+        frames, gainers = list[Frame](), set()
         for frame, each in sorted(found, key=lambda pair: -(pair[0].snr_db or 0)):
-            frames += (admitted := self._ledger.admit(tuning.outward(frame), each.mode, source))
+            admitted = self._ledger.admit(tuning.outward(frame), each.mode, source)
+            frames += (frame for frame in admitted if frame.data)  # the others only name a private signal
             gainers.update([each.job] if admitted else [])
         for job, mode, cost, _, eyes in turn.findings:
             self._scheduler.charge(job, cost, job in gainers)
             for span, measures, bits in eyes:
                 placed = measures._replace(carrier=tuning.hertz(measures.carrier, span.start))
                 source.add_eye(mode, placed, range(tuning.outer(span.start), tuning.outer(span.stop)), bits)
+        self._front.hold(tuning.number, source.awaited_until)
         source.is_on_off |= turn.is_on_off
         for span in turn.clocked:
             source.clocked = range(tuning.outer(span.start), tuning.outer(span.stop))

@@ -9,7 +9,7 @@ import numpy as np
 from pfdemod.core.arrays import Bits
 from pfdemod.core.detect.emission import Emission
 from pfdemod.core.identify.words import recurring_word
-from pfdemod.protocols.framings.registry import framing_of
+from pfdemod.protocols.framings.registry import framing_of, private_framing_in
 from pfdemod.receiver.link.gauges import Measures
 from pfdemod.receiver.mode import Mode
 from pfdemod.receiver.output import Alternative, Frame, Signal
@@ -31,6 +31,7 @@ class Reading:
     measures: Measures
     span: range
     frames: int = 0
+    is_withheld: bool = False  # its frames are other people's mail, which nobody has asked for
     bits: Bits = field(default_factory=lambda: np.empty(0, np.uint8))
 
     def is_twin_of(self, other: "Reading") -> bool:
@@ -44,6 +45,13 @@ class Reading:
     @cached_property
     def word(self) -> str | None:
         return recurring_word(self.bits)
+
+    @cached_property
+    def named(self) -> "Reading":
+        """Mail is known even where the settings kept its framing from being tried."""
+        if self.frames or not (private := private_framing_in(self.bits)):
+            return self
+        return replace(self, mode=replace(self.mode, framings=(private,)), frames=1, is_withheld=True)
 
 
 class Source:
@@ -69,6 +77,12 @@ class Source:
     @property
     def framings(self) -> set[str]:
         return {framing.name for each in self._readings.values() for framing in each.mode.framings}
+
+    @property
+    def awaited_until(self) -> int:
+        """Some senders are sure to go on after a pause or a fade."""
+        pauses = ((each, framing.pause) for each in self._readings.values() for framing in each.mode.framings)
+        return max((each.span.stop + round(pause * self._rate) for each, pause in pauses if pause), default=0)
 
     def settled(self, frame: Frame) -> Frame:
         """A doubt between several readings is over if just one of their framings has been used here."""
@@ -102,7 +116,8 @@ class Source:
         mode = Mode(tried.modulation, rounded, (framing_of(frame.framing_full),))
         span = range(frame.input_index, frame.input_stop)
         self._undoubted.update([] if frame.alternatives else [frame.framing_full])
-        self._renew(mode, Measures(baud, frame.carrier, frame.snr_db or 0), span).frames += 1
+        reading = self._renew(mode, Measures(baud, frame.carrier, frame.snr_db or 0), span)
+        reading.frames, reading.is_withheld = reading.frames + 1, not frame.data
 
     def add_readings(self, frames: list[Frame]) -> None:
         """A sensor's. They come from no link, so there is no mode to try again."""
@@ -118,9 +133,14 @@ class Source:
     def signals(self, now: int) -> list[Signal]:
         """A wrong modem may open an eye too, and even give frames. The best eye stands for all."""
         kept: list[Reading] = []
-        for each in sorted(
-            self._readings.values(), key=lambda each: (not each.frames, -each.measures.snr_db)
-        ):
+        readings = [each.named for each in self._readings.values()]
+        read = {each.mode.framings[0].name for each in readings if each.frames and not each.is_withheld}
+        if mail := [each for each in readings if each.is_withheld]:  # of which any word might be a piece
+            readings = [each for each in readings if each.frames and not each.is_withheld]
+            readings += {
+                str(each.mode): each for each in mail if each.mode.framings[0].name not in read
+            }.values()
+        for each in sorted(readings, key=lambda each: (not each.frames, -each.measures.snr_db)):
             better = [k for k, other in enumerate(kept) if self._meet(each.span, other.span)]
             if twins := [k for k in better if each.frames and each.is_twin_of(kept[k])]:
                 kept[twins[0]] = replace(kept[twins[0]], frames=kept[twins[0]].frames + each.frames)
@@ -162,7 +182,7 @@ class Source:
             baud,
             framing,
             snr_db,
-            reading.frames,
+            0 if reading.is_withheld else reading.frames,
             flags,
             word,
             self._age(reading.span, now),

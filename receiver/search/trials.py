@@ -73,6 +73,7 @@ class Trials:
         glance = range(emission.start, emission.start + self.glance(emission))
         return (
             job.chance == 1
+            or self._repertoire.is_implied(job.guess)
             or emission.length <= 2 * len(glance)
             or bool(self.probe(job, glance, emission, turn).framed)
         )

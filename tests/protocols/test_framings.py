@@ -30,6 +30,7 @@ FRAMINGS = {
     "ccsds-rs": 5,
     "ccsds-rs:scrambler=none": 5,
     "ccsds-rs:frame-size=300,depth=3,scrambler=none,precoding=differential": 6,
+    "dfm": 1,
     "endurosat": 9,
     "fx25:scrambler=g3ruh": 5,
     "geoscan:frame-size=74": 9,
@@ -43,6 +44,7 @@ FRAMINGS = {
     "mobitex:variant=beesat-9": 8,
     "openlst": 3,
     "reaktor": 9,
+    "rs41": 4,
     "u482c": 2,
     "usp": 0,
 }
@@ -67,11 +69,11 @@ def sure(*bits):
 
 
 def test_every_name_is_tested():
-    assert {text.partition(":")[0] for text in [*FRAMINGS, DESCRIBED]} == set(NAMES)
+    assert {text.partition(":")[0] for text in [*FRAMINGS, DESCRIBED, "pocsag"]} == set(NAMES)
 
 
 @pytest.mark.parametrize(
-    ("text", "db"), [*FRAMINGS.items(), (DESCRIBED, 9), ("u482c:send-convolved=true", 0)]
+    ("text", "db"), [*FRAMINGS.items(), ("pocsag", 4), (DESCRIBED, 9), ("u482c:send-convolved=true", 0)]
 )
 def test_frames_come_through_noise_in_either_polarity_however_they_are_cut(text, db):
     framing, frames, sent, llr = transmission(text, db)

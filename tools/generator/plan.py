@@ -10,6 +10,7 @@ from pfdemod.core.simulation.registry import make_channel
 from pfdemod.core.simulation.streams import Layout
 from pfdemod.core.simulation.waveforms import Waveform
 from pfdemod.protocols.framings.ax25.framing import Ax25
+from pfdemod.protocols.framings.registry import framing_of
 from pfdemod.protocols.framings.several import any_of
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.tools.generator.bursts import DEFAULT_PAUSE, burst_bits, bursts_of
@@ -63,6 +64,9 @@ def make_plan(settings: dict[str, Any], *, paced: bool) -> Plan:
         if "framing" not in rest:
             raise SettingsError("--modulation dbpsk needs --framing. Random bits are the same in bpsk.")
         rest["modulation"] = "bpsk"
+    if "framing" in rest and (own := framing_of(rest["framing"]).met_on):
+        rest.setdefault("modulation", own[0][0])
+        rest.setdefault("baud", own[0][1])
     waveform = Waveform(**_take(rest, _WAVEFORM)) if "modulation" in rest else None
     if paced and not rate:
         rate = waveform.sample_rate if waveform else SYMBOL_RATE

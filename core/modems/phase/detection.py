@@ -12,7 +12,7 @@ from pfdemod.core.arrays import Doubles, Floats
 from pfdemod.core.dsp.lines import turn_back
 from pfdemod.core.dsp.smoothing import TINY, local_mean
 from pfdemod.core.dsp.spectrum import Spectrum
-from pfdemod.core.modems.phase import fitting, trellis
+from pfdemod.core.modems.phase import fitting, manchester, trellis
 from pfdemod.core.modems.phase.channel import Channel, correlated, lowered
 from pfdemod.core.modems.phase.models import FilteredFsk, PhaseModel, phasor
 from pfdemod.core.modems.phase.signatures import guess
@@ -40,10 +40,14 @@ def detect(spectrum: Spectrum, period: float, model: PhaseModel, carrier: float)
     if not (clock := find_clock(channel, model)):
         return None
     steps, times, offsets = channel.steps, clock.times, np.full(len(clock.times), clock.offset, np.float64)
+    first = None  # the parity of the symbols that begin a bit, in Manchester code
     for memory in LEARNING_MEMORIES:
         heard = lowered(channel.symbols(times), offsets)
         correlations, turns = correlated(heard, model.phasors(steps))
+        correlations = manchester.within_the_code(correlations, model, first)
         waveforms = trellis.best_path(model.trellis(), correlations, turns, min(memory, max(model.memories)))
+        if first is None:
+            first = manchester.first_half(model.trellis().bits[waveforms])
         bare = turn_back(heard.ravel(), model.track(waveforms, steps)).reshape(-1, steps)
         misses = fitting.carrier_misses(bare, memory // 2)
         bare = lowered(bare, misses)
@@ -51,6 +55,7 @@ def detect(spectrum: Spectrum, period: float, model: PhaseModel, carrier: float)
         times, offsets = times + late, offsets + misses
 
     correlations, turns = correlated(lowered(channel.symbols(times), offsets), model.phasors(steps))
+    correlations = manchester.within_the_code(correlations, model, first)
     memory = fitting.best_memory(bare, model.memories)
     margins, waveforms = trellis.search(model.final_trellis(), correlations, turns, memory)
     sizes: Floats = np.abs(correlations[np.arange(len(times)), waveforms])

@@ -53,6 +53,10 @@ class PhaseModel(ABC):
     def waveforms(self, bits: Bits) -> Indices:
         """Those that send these bits."""
 
+    def patterns(self) -> Doubles | None:
+        """For each waveform, the symbols around its own on which it depends, if that is all."""
+        return None
+
     def track(self, waveforms: Indices, steps: int) -> Doubles:
         """The phase in the middle of each of a symbol's `steps`, symbol after symbol."""
         return _joined(_phases(self, steps, False), waveforms)
@@ -121,7 +125,7 @@ class FilteredFsk(PhaseModel):
         "precursor": Learned(-0.3, 0.3, 0.002),
         "echo": Learned(-0.3, 0.3, 0.002),
     }
-    memories: ClassVar = 3, 6, 12  # 20 and 32 made more errors
+    memories: ClassVar = 2, 3, 6, 12  # 20 and 32 made more errors
 
     @property
     def half_width(self) -> float:
@@ -144,6 +148,9 @@ class FilteredFsk(PhaseModel):
 
     def waveforms(self, bits: Bits) -> Indices:
         return np.convolve(np.pad(bits, 2, "wrap"), 1 << np.arange(5), "valid")
+
+    def patterns(self) -> Doubles:
+        return _patterns(5)
 
     def _ramp(self, times: Doubles) -> Doubles:
         """The integral of a step that went through the filter."""

@@ -1,0 +1,1 @@
+"""The radiosondes that weather balloons carry."""
