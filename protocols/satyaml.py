@@ -1,5 +1,6 @@
 """gr-satellites' descriptions of satellites (SatYAML): text in, transmitters out."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -75,6 +76,8 @@ class Satellite:
     name: str
     transmitters: tuple[Transmitter, ...]
     undecodable: tuple[str, ...] = ()  # the others, each with its label and the cause
+    norad: int | None = None
+    decoder_names: tuple[str, ...] = ()  # under which SatNOGS may have a decoder for it, the likeliest first
 
 
 def names_in(text: bytes) -> list[str]:
@@ -102,7 +105,10 @@ def parse(text: bytes) -> Satellite:
             undecodable.append(f"{_text(label)!r}: {error}")
     if not transmitters:
         raise SettingsError(f"none of its transmitters can be decoded. {'; '.join(undecodable)}")
-    return Satellite(_text(document.get("name")), tuple(transmitters), tuple(undecodable))
+    name, number = _text(document.get("name")), _text(document.get("norad"))
+    norad = int(number) if re.fullmatch(r"0*[1-9][0-9]{0,8}", number) else None
+    names = _text(document.get("satnogs_decoder")), name, *_texts(document.get("alternative_names"))
+    return Satellite(name, tuple(transmitters), tuple(undecodable), norad, names)
 
 
 def _document(text: bytes) -> Mapping[Any, Any]:

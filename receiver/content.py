@@ -11,8 +11,8 @@ from pfdemod.receiver.output import Frame
 class Content:
     def __init__(self, satellite: Satellite | None) -> None:
         self._name = (satellite.name or None) if satellite else None
-        self._norad: int | None = getattr(satellite, "norad", None)
-        self._telemetry = telemetry.parser_for([satellite.name]) if satellite else None
+        self._norad = satellite.norad if satellite else None
+        self._telemetry = telemetry.parser_for(satellite.decoder_names) if satellite else None
 
     def added_to(self, frame: Frame) -> Frame:
         """Fields that its framing or rtl_433 gave it stand."""

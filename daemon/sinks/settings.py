@@ -111,7 +111,7 @@ class Destinations:
             raise SettingsError(
                 f"{self.wanted[0]} takes frames, so it needs framing, satellite or modulation = 'auto'"
             )
-        if self.sids and not any(getattr(each.satellite, "norad", None) for each in receivers):
+        if self.sids and not any(each.satellite and each.satellite.norad for each in receivers):
             raise SettingsError(
                 "sids submits a satellite's frames, so it needs a satellite with a NORAD number"
             )

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import soundfile
 from click.testing import CliRunner
-from destinations import listening_to, mosquitto, needs_mosquitto
+from destinations import listening_to, mosquitto, needs_mosquitto, sids_server
 from packets import SHIP, ui
 from processes import PATIENCE, Process, free_endpoint, free_port, run, wait_until
 from rig import running
@@ -70,6 +70,29 @@ def test_decode_delivers_and_an_absent_destination_costs_only_the_status(decode,
         )
         assert content.startswith("  mmsi=305323000 lat=47.996025 lon=-6.233335 ")
     assert f"{absent}: 1 of 1 frames were not delivered" in caplog.text
+
+
+def test_a_pass_is_named_read_and_submitted_only_with_a_true_time(decode, caplog):
+    beacon = ui("TI0IRA>TI0TEC:telemetry")
+    soundfile.write("pass.wav", samples := transmit([beacon], audio=True), 48_000)
+    Path("bird.yml").write_text(
+        "{name: Bird, norad: 43468, satnogs_decoder: ax25frames, transmitters: "
+        "{down: {modulation: FSK, baudrate: 9600, framing: AX.25 G3RUH}}}"
+    )
+    with sids_server() as (url, taken):
+        flags = "--satellite", "bird.yml", "--json", "--sids", url, *STATION.split()
+        assert decode("pass.wav", *flags).exit_code == 1
+        assert "--start-time" in caplog.text
+        played = np.r_[np.zeros((60 * 48_000, 1)), samples].astype("<f4").tobytes()
+        piped = run(
+            "decode", "-", "--dtype", "f32", "--sample-rate", 48_000, *flags, input=played, text=False
+        )
+        assert (piped.returncode, piped.stdout.count(b"\n"), taken) == (1, 1, [])
+        result = decode("pass.wav", *flags, "--start-time", "2026-03-04T05:06:07Z")
+    line, (form,) = json.loads(result.stdout), taken
+    assert (result.exit_code, line["satellite"], line["norad"]) == (0, "Bird", 43468)
+    assert line["fields"]["src_callsign"] == "TI0IRA"
+    assert (form["noradID"], form["timestamp"], form["frame"].lower()) == ("43468", line["utc"], beacon.hex())
 
 
 def test_decode_loads_no_parser_and_no_client_that_it_has_no_use_for(tmp_path, monkeypatch):
