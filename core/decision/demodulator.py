@@ -15,8 +15,9 @@ from pfdemod.core.arrays import Floats, Labels
 from pfdemod.core.decision.decisions import NOTHING, Decisions
 from pfdemod.core.decision.delay import Delay
 from pfdemod.core.decision.fitting.calibration import histogram_of
+from pfdemod.core.decision.fitting.two_layers import dense_area
 from pfdemod.core.decision.gauges import Picture
-from pfdemod.core.decision.inputs import as_labels, as_reals, usable
+from pfdemod.core.decision.inputs import as_labels, as_labels_if_any, as_reals, usable
 from pfdemod.core.decision.learning.adaptive import AdaptiveLearner
 from pfdemod.core.decision.learning.learner import Learner, LiteralLearner
 from pfdemod.core.decision.memory.keeper import Memory
@@ -32,6 +33,8 @@ from pfdemod.core.decision.window import Known, joined
 from pfdemod.core.errors import DataError
 
 __all__ = ["Decisions", "Demodulator", "Picture", "warm_up"]
+
+_ZERO = np.zeros((), np.float32)  # numpy would convert a plain 0 anew for each call
 
 
 class Demodulator:
@@ -100,7 +103,7 @@ class Demodulator:
     def process(self, samples: ArrayLike, labels: ArrayLike | None = None) -> Decisions:
         """Decide (n, channels) samples. A label is 0 or 1 where the bit is known, and -1 elsewhere."""
         reals = as_reals(samples, self.settings.channels)
-        given = None if labels is None else as_labels(labels, len(reals))
+        given = None if labels is None else as_labels_if_any(labels, len(reals))
         if not self.settings.lookahead:
             return self._answer(reals, given)
         return self._delay.release(self._answer(*self._delay.push(reals, given)))
@@ -208,7 +211,7 @@ class Demodulator:
             done += used
             if not (self._symbols_left and self._known_left) or self._score.alarmed:
                 self._review()
-        return Decisions((llr > 0).view(np.uint8), llr, np.concatenate(starts) if starts else NO_ROWS)
+        return Decisions((llr > _ZERO).view(np.uint8), llr, np.concatenate(starts) if starts else NO_ROWS)
 
     def _preamble_in(self, given: Labels | None) -> int:
         """How many of these symbols go on with the known ones that opened the stream, up to a full window."""
@@ -258,7 +261,8 @@ class Demodulator:
         tape.llr[rows] = llr
 
         # An alarm ends the stretch at once. The symbols after it are decided again.
-        used, last = self._score.add(labels, llr, self._learner.plane is not None)
+        tested = labels if given is not None or self.settings.sync else None
+        used, last = self._score.add(tested, llr, self._learner.plane is not None)
         if last >= 0:
             self._totals.last_known = self._totals.symbols + last
         if len(unanswered):
@@ -328,7 +332,9 @@ def warm_up(settings: Settings | None = None) -> None:
     demodulator.process(samples, None if sync else bits)
     demodulator.stats()
     demodulator.picture()
-    histogram_of(NO_ROWS.copy(), NO_ROWS.copy(), np.empty(0))  # which only a search for two layers needs
+    # Only a search for two layers needs these.
+    histogram_of(NO_ROWS.copy(), NO_ROWS.copy(), np.empty(0))
+    dense_area(np.empty((2, 0)), np.empty(0, np.float32), 0.0)
     if settings.memory and settings.is_adaptive:
         samples[1:, 0] += 5 * bits[:-1]  # an echo
         samples[:, 1] += 9 * rng.integers(0, 2, len(bits))  # and a neighbour

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from pfdemod.core.arrays import Bits, Floats, Labels
+from pfdemod.core.decision.inputs import next_known
 from pfdemod.core.jit import kernel
 
 MEMORY = 10_000
@@ -78,20 +79,22 @@ class Score:
         wrapped = self._outcomes[MEMORY - max(count - end, 0) :]
         return np.concatenate((wrapped, self._outcomes[max(end - count, 0) : end]))
 
-    def add(self, labels: Labels, llr: Floats, trained: bool) -> tuple[int, int]:
+    def add(self, labels: Labels | None, llr: Floats, trained: bool) -> tuple[int, int]:
         """Score known symbols, up to the alarm. Returns the symbols gone through, and the last known one."""
-        used, last, gained, self._total, self._level, self.run = _tally(
-            labels,
-            llr,
-            self._outcomes,
-            self._total,
-            self._level,
-            self.run,
-            self._on_error,
-            self._on_hit,
-            self._limit,
-        )
-        self._right += gained
+        used, last = len(llr), -1
+        if labels is not None:
+            used, last, gained, self._total, self._level, self.run = _tally(
+                labels,
+                llr,
+                self._outcomes,
+                self._total,
+                self._level,
+                self.run,
+                self._on_error,
+                self._on_hit,
+                self._limit,
+            )
+            self._right += gained
         if not trained and self._total:
             self.reset()
         return used, last
@@ -126,15 +129,16 @@ def _tally(
     on_hit: float,
     limit: float,
 ) -> tuple[int, int, int, int, float, int]:
-    last, gained, slot = -1, 0, total % MEMORY
-    for i in range(len(labels)):
-        if labels[i] >= 0:
-            hit = (llr[i] > 0) == (labels[i] > 0)
-            gained += int(hit) - int(outcomes[np.uint64(slot)] & _HIT)
-            outcomes[np.uint64(slot)] = _HIT * hit + _ONE * labels[i]
-            last, total, slot = i, total + 1, slot + 1 if slot + 1 < MEMORY else 0
-            level = max(level + (on_hit if hit else on_error), 0.0)
-            run = run + 1 if level > 0 else 0
-            if level > limit:
-                return i + 1, last, gained, total, level, run
+    last, gained, slot, i = -1, 0, total % MEMORY, next_known(labels, np.int64(0))  # type: ignore[arg-type]
+    while i < len(labels):
+        label = labels[np.uint64(i)]
+        hit = (llr[np.uint64(i)] > 0) == (label > 0)
+        gained += int(hit) - int(outcomes[np.uint64(slot)] & _HIT)
+        outcomes[np.uint64(slot)] = _HIT * hit + _ONE * label
+        last, total, slot = i, total + 1, slot + 1 if slot + 1 < MEMORY else 0
+        level = max(level + (on_hit if hit else on_error), 0.0)
+        run = run + 1 if level > 0 else 0
+        if level > limit:
+            return i + 1, last, gained, total, level, run
+        i = next_known(labels, i + 1)
     return len(labels), last, gained, total, level, run

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Bits, Doubles, Floats, Labels
-from pfdemod.core.decision.inputs import usable
+from pfdemod.core.decision.inputs import next_known, usable
 from pfdemod.core.decision.window import Known
 from pfdemod.core.jit import kernel
 
@@ -78,21 +78,19 @@ def up_to_quota(labels: Labels, quota: int) -> tuple[int, int]:
         known += labels[i] >= 0
     if known < quota:
         return len(labels), known
-    symbols = known = 0
-    while known < quota:
-        known += labels[symbols] >= 0
-        symbols += 1
-    return symbols, known
+    symbols: int = np.int64(0)  # type: ignore[assignment]
+    for _ in range(quota):
+        symbols = next_known(labels, symbols) + 1
+    return symbols, quota
 
 
 @kernel
 def _labelled(samples: Doubles, labels: Labels) -> tuple[Doubles, Bits]:
     count = up_to_quota(labels, len(labels) + 1)[1]
     chosen, bits = np.empty((count, samples.shape[1])), np.empty(count, np.uint8)
-    i = 0
+    i: int = np.int64(0)  # type: ignore[assignment]
     for row in range(count):
-        while labels[np.uint64(i)] < 0:
-            i += 1
+        i = next_known(labels, i)
         for c in range(samples.shape[1]):
             chosen[row, c] = samples[np.uint64(i), c]
         bits[row] = labels[np.uint64(i)]

@@ -1,12 +1,15 @@
 """Candidate metrics. Each is an estimate of the noise's covariance, under another idea of what noise is."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pfdemod.core.arrays import Bits, Doubles
-from pfdemod.core.jit import summing_kernel
+from pfdemod.core.arrays import Bits, Doubles, Floats
+from pfdemod.core.jit import inline_kernel, kernel, summing_kernel
 
 _PAIRS = 12_000
 _RIDGE = 1e-9  # in units of the samples' whole variance
@@ -22,13 +25,11 @@ class Scatter:
     @cached_property
     def whitener(self) -> Doubles:
         """W with W C W' = I. Where noise cancels altogether, the classes are set 100 deviations apart."""
-        signal = self.means[1] - self.means[0]
-        values, vectors = np.linalg.eigh(self.covariance + 1e-4 * np.outer(signal, signal))
-        return vectors.T / np.sqrt(np.maximum(values, 0) + _RIDGE)[:, None]  # type: ignore[no-any-return]
+        return _whitener(self.means, self.covariance)
 
     @property
     def area(self) -> float:
-        return 1 / abs(float(np.linalg.det(self.whitener)))
+        return 1 / math.prod(self.whitener.diagonal().tolist())
 
     @property
     def collapsed(self) -> bool:
@@ -44,11 +45,33 @@ class Scatter:
         lengths: Doubles = np.einsum("ij,ij->j", whitened, whitened)
         return lengths
 
+    def distances(self, points: Doubles, bits: Bits) -> Doubles:
+        """The squared lengths of the residuals, in one pass."""
+        return _distances(np.ascontiguousarray(points), np.ascontiguousarray(bits), self.means, self.whitener)
+
     def resembles(self, other: "Scatter") -> bool:
         """Alike in shape, whatever their sizes."""
         whitener = self.whitener
         values = np.linalg.eigvalsh(whitener @ other.covariance @ whitener.T)
         return bool(values[-1] < 1.3 * values[0])
+
+
+@kernel
+def _whitener(means: Doubles, covariance: Doubles) -> Doubles:
+    """The inverse of Cholesky's factor. For so small a matrix, a call to LAPACK would take far longer."""
+    size = len(covariance)
+    factor, inverse = np.zeros((size, size)), np.zeros((size, size))
+    for i in range(size):
+        for j in range(i + 1):
+            left = covariance[i, j] + 1e-4 * (means[1, i] - means[0, i]) * (means[1, j] - means[0, j])
+            for k in range(j):
+                left -= factor[i, k] * factor[j, k]
+            factor[i, j] = left / factor[j, j] if j < i else np.sqrt(max(left, 0.0) + _RIDGE)
+        inverse[i, i] = 1 / factor[i, i]
+        for j in range(i):
+            for k in range(j, i):
+                inverse[i, j] -= factor[i, k] * inverse[k, j] * inverse[i, i]
+    return inverse
 
 
 def pooled(points: Doubles, bits: Bits, weights: Doubles | None = None) -> Scatter:
@@ -82,12 +105,24 @@ def _moments(points: Doubles, bits: Bits, weights: Doubles) -> tuple[Doubles, Do
     return means, covariance
 
 
+@summing_kernel
+def _distances(points: Doubles, bits: Bits, means: Doubles, whitener: Doubles) -> Doubles:
+    distances, along = np.zeros(len(bits)), np.empty(len(bits))
+    for row in range(len(points)):
+        for d in range(row + 1):
+            weight, zero, one = whitener[row, d], means[0, d], means[1, d]
+            for i in range(len(bits)):
+                along[i] = (along[i] if d else 0.0) + weight * (points[d, i] - (one if bits[i] else zero))
+        for i in range(len(bits)):
+            distances[i] += along[i] * along[i]
+    return distances
+
+
 def robust(points: Doubles, bits: Bits, start: Scatter) -> Scatter:
     """The scatter of a Student-t with two degrees of freedom, which impulses hardly move."""
     scatter, previous = start, np.inf
     for _ in range(25):
-        distances = scatter.squared_lengths(scatter.residuals(points, bits))
-        weights = 1 / (2 + distances)
+        weights = 1 / (2 + scatter.distances(points, bits))
         # Dividing by the weights' sum, as `pooled` does, finds the same fixed point in fewer steps.
         scatter, total = pooled(points, bits, weights), weights.sum()
         if abs(total / previous - 1) < 0.02:
@@ -98,10 +133,12 @@ def robust(points: Doubles, bits: Bits, start: Scatter) -> Scatter:
 
 def outer(points: Doubles, bits: Bits, core: Scatter) -> Scatter | None:
     """The covariance of the outliers alone, if there are enough of them."""
-    residuals = core.residuals(points, bits)
-    distances = core.squared_lengths(residuals)
-    far = np.compress(distances > 20 * np.partition(distances, len(bits) // 2)[len(bits) // 2], residuals, 1)
-    return Scatter(core.means, far @ far.T / far.shape[1]) if far.shape[1] >= 30 else None
+    distances = core.distances(points, bits)
+    rows = np.flatnonzero(distances > 20 * np.partition(distances, len(bits) // 2)[len(bits) // 2])
+    if len(rows) < 30:
+        return None
+    far = core.residuals(points.take(rows, 1), bits[rows])
+    return Scatter(core.means, far @ far.T / len(rows))
 
 
 def local(points: Doubles, bits: Bits, start: Scatter) -> Scatter:
@@ -110,26 +147,45 @@ def local(points: Doubles, bits: Bits, start: Scatter) -> Scatter:
     `points` lie in a plane. Pairs from one cluster of covariance C, weighted by a Gaussian of
     covariance H, differ with covariance M = (1 / 2C + 1 / H)^-1. So H <- 2M, from a small H, settles at 2C.
     """
-    # A pair enters only by its three products, which single precision holds once they are whitened.
-    whitener = start.whitener
-    x, y = (whitener @ pair_differences(points, bits)).astype(np.float32)
-    products = np.array([x * x, x * y, y * y, np.ones_like(x)])
-    signal = start.means[1] - start.means[0]
-    least = _triangle(whitener @ (1e-4 * np.outer(signal, signal) + _RIDGE * np.eye(2)) @ whitener.T)
-    estimate = _triangle(whitener @ start.covariance @ whitener.T) / 32
-    for _ in range(11):
-        xx, xy, yy = (estimate + least).tolist()
-        exponents = np.array([yy, -2 * xy, xx], np.float32) @ products[:3]
-        exponents *= -0.25 / max(xx * yy - xy * xy, 1e-6 * xx * yy, 1e-20)
-        sums = products @ np.exp(exponents.clip(-50, 0))
-        # Two pairs' worth of the last estimate carries it through a step that finds no pairs.
-        estimate = (sums[:3] + 2 * estimate) / (sums[3] + 2)
+    whitener, signal = start.whitener, start.means[1] - start.means[0]
+    least = whitener @ (1e-4 * signal[:, None] * signal + _RIDGE * np.eye(2)) @ whitener.T
+    # Single precision holds the pairs once they are whitened.
+    pairs = pair_differences((whitener @ points).astype(np.float32), bits)
+    settled = _settle(pairs, whitener @ start.covariance @ whitener.T / 32, least)
     back = np.linalg.inv(whitener)
-    return Scatter(start.means, back @ estimate[[0, 1, 1, 2]].reshape(2, 2) @ back.T)
+    return Scatter(start.means, back @ settled @ back.T)
 
 
-def _triangle(matrix: Doubles) -> Doubles:
-    return matrix.take([0, 1, 3])
+@summing_kernel
+def _settle(pairs: Floats, estimate: Doubles, least: Doubles) -> Doubles:
+    single = np.float32
+    for _ in range(11):
+        xx, xy, yy = estimate[0, 0] + least[0, 0], estimate[0, 1] + least[0, 1], estimate[1, 1] + least[1, 1]
+        scale = -0.25 / max(xx * yy - xy * xy, 1e-6 * xx * yy, 1e-20)
+        per_xx, per_xy, per_yy = single(scale * yy), single(-2 * scale * xy), single(scale * xx)
+        sum_xx = sum_xy = sum_yy = total = single(0)
+        for i in range(pairs.shape[1]):
+            x, y = pairs[0, i], pairs[1, i]
+            weight = _rough_exp(per_xx * x * x + per_xy * x * y + per_yy * y * y)
+            sum_xx, sum_xy, sum_yy = sum_xx + weight * x * x, sum_xy + weight * x * y, sum_yy + weight * y * y
+            total += weight
+        # Two pairs' worth of the last estimate carries it through a step that finds no pairs.
+        estimate[0, 0] = (sum_xx + 2 * estimate[0, 0]) / (total + 2)
+        estimate[1, 1] = (sum_yy + 2 * estimate[1, 1]) / (total + 2)
+        estimate[0, 1] = estimate[1, 0] = (sum_xy + 2 * estimate[0, 1]) / (total + 2)
+    return estimate
+
+
+@inline_kernel
+def _rough_exp(x: float) -> float:
+    """exp(x) for x <= 0, as the 64th power of a short series, which vectorises."""
+    single = np.float32
+    part = (x if x > single(-40) else single(-40)) * single(1 / 64)
+    part = part if part < single(0) else single(0)
+    power = single(1) + part * (single(1) + part * (single(1 / 2) + part * single(1 / 6)))
+    for _ in range(6):
+        power *= power
+    return power  # type: ignore[return-value]
 
 
 def nearness(differences: Doubles, scatter: Scatter) -> Doubles:
@@ -138,7 +194,7 @@ def nearness(differences: Doubles, scatter: Scatter) -> Doubles:
     return weights
 
 
-def pair_differences(points: Doubles, bits: Bits) -> Doubles:
+def pair_differences(points: NDArray[Any], bits: Bits) -> NDArray[Any]:
     """Between some thousands of pairs, each from one class."""
     parts = [points[:, :0]]
     for bit in (0, 1):
@@ -146,4 +202,4 @@ def pair_differences(points: Doubles, bits: Bits) -> Doubles:
         count = members.shape[1]
         lags = range(1, min(count, _PAIRS // (2 * count + 1) + 2, 16))
         parts += [members[:, lag:] - members[:, :-lag] for lag in lags]
-    return np.hstack(parts)
+    return np.concatenate(parts, 1)

@@ -35,7 +35,8 @@ class Space:
     @np.errstate(over="ignore", invalid="ignore")
     def __init__(self, known: Known) -> None:
         samples = known.samples
-        self._origin = np.median(samples[:: len(samples) // 512 + 1], 0)
+        some = np.sort(samples[:: len(samples) // 512 + 1].T, 1)
+        self._origin = (some[:, (some.shape[1] - 1) // 2] + some[:, some.shape[1] // 2]) / 2  # the median
         offsets = np.subtract(samples.T, self._origin[:, None], order="C")
         sizes, rank = np.abs(offsets), int(0.9 * (len(samples) - 1))
         usual, largest = np.partition(sizes, rank, 1)[:, rank], sizes.max(1)

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pfdemod.core.arrays import Floats, Indices
+from pfdemod.core.arrays import Doubles, Floats, Indices
 from pfdemod.core.decision.fitting.calibration import Calibration, calibrate, histogram_of
 from pfdemod.core.decision.fitting.trials import Bench, Trial
 from pfdemod.core.decision.rules.grid import CELLS_PER_WIDTH
 from pfdemod.core.decision.rules.layer import MAX_CELLS
 from pfdemod.core.decision.rules.shape import Shape
+from pfdemod.core.jit import kernel
 
 _SHARES = 0.01, 0.025, 0.05, 0.075, 0.1, 0.13, 0.17, 0.21, 0.25, 0.3, 0.36, 0.45
 _SURVEYED = 2000
@@ -30,6 +31,7 @@ class Split(NamedTuple):
 
 def two_layers(bench: Bench, single: Trial, trials: list[Trial]) -> list[Shape] | None:
     """The best pair that a search finds, if it is clearly better than `single`."""
+    surveyed: dict[str, Doubles] = {}  # some of the symbols, in each metric's plane
 
     @cache
     def ranked(fine: Trial) -> Floats:
@@ -53,11 +55,11 @@ def two_layers(bench: Bench, single: Trial, trials: list[Trial]) -> list[Shape] 
 
     @cache
     def cells(fine: Trial, share: float) -> float:
-        dense = fine.potentials[:_SURVEYED] > border(fine, share)
-        if not (points := fine.shape.project(bench.known.samples[:_SURVEYED].compress(dense, 0))).size:
-            return 0
-        across, up = np.ptp(points, 1).tolist()
-        return float(min(across * up * (CELLS_PER_WIDTH / fine.shape.width) ** 2, MAX_CELLS))
+        shape = fine.shape
+        if shape.metric not in surveyed:
+            surveyed[shape.metric] = shape.project(bench.known.samples[:_SURVEYED])
+        area = dense_area(surveyed[shape.metric], fine.potentials, border(fine, share))
+        return min(area * (CELLS_PER_WIDTH / shape.width) ** 2, MAX_CELLS)
 
     def cost(split: Split, to_beat: float = math.inf) -> float:
         if split.coarse.area <= split.fine.area:
@@ -101,3 +103,16 @@ def two_layers(bench: Bench, single: Trial, trials: list[Trial]) -> list[Shape] 
         return None
     fine = best.fine.calibrated(inner(best.fine, best.share))
     return [replace(fine, least_potential=border(best.fine, best.share)), best.coarse.calibrated(outer(best))]
+
+
+@kernel
+def dense_area(points: Doubles, potentials: Floats, border: float) -> float:
+    """Of the box around those of the (2, n) points whose potential is above the border."""
+    area = 1.0
+    for row in points:
+        low, high = np.inf, -np.inf
+        for i in range(len(row)):
+            dense = potentials[i] > border
+            low, high = min(low, row[i] if dense else np.inf), max(high, row[i] if dense else -np.inf)
+        area *= max(high - low, 0.0)
+    return area

@@ -52,8 +52,8 @@ class LongRun:
         older = len(self.window) - int(np.count_nonzero(labels >= 0))
         if older < _FEWEST:
             return False
-        some = slice(0, older, older // _COMPARED + 1)
-        known = Known(self.window.samples[some].copy(), self.window.bits[some].copy())
+        some = np.arange(0, older, older // _COMPARED + 1)
+        known = Known(self.window.samples.take(some, 0), self.window.bits.take(some))
         if _has_moved(plane, known, self.window.newest(_NEWEST)):
             return False
         recent = samples[:: len(samples) // _COMPARED + 1]
@@ -66,8 +66,7 @@ class LongRun:
 def _has_moved(plane: Shape, old: Known, new: Known) -> bool:
     """Whether the signal itself has turned or flipped, which hardly shows without labels."""
     before, after = (
-        metrics.pooled(np.fmax(np.fmin(plane.project(samples), _FAR), -_FAR), bits)
-        for samples, bits in (old, new)
+        metrics.pooled(plane.project(samples).clip(-_FAR, _FAR), bits) for samples, bits in (old, new)
     )
     shifts = before.squared_lengths((after.means - before.means).T).sum()
     return bool(shifts / (2 / len(old.bits) + 2 / len(new.bits)) > _MOVED)

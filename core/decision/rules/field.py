@@ -12,13 +12,16 @@ from pfdemod.core.decision.rules.votes import Votes
 from pfdemod.core.decision.window import Known, Window
 
 _SURVEYED = 16_384  # the newest known symbols show where a grid should lie
+_STALE = 1 / 9  # of the window: fewer new symbols hardly change a table, and wait for more
 
 
 class Field:
     """Asks the fine layer, then any coarse one, then the vote, which measures distance in `plane`."""
 
+    _stale = _STALE
+
     def __init__(self, shapes: list[Shape], plane: Shape, window: Window, k: int) -> None:
-        self._window = window
+        self._window, self._unspread = window, 0
         self._layers = [self._lay(shape, window.samples[-_SURVEYED:]) for shape in shapes]
         self._votes = Votes(plane, window, k)
 
@@ -32,8 +35,11 @@ class Field:
         for layer in self._layers:
             layer.stamp(*entered)
             layer.stamp(*left, -1.0)
-            # When a run of one bit has pushed the other out, the last table is the best there is.
-            if self._window.minority:
+        self._unspread += len(entered.bits)
+        # When a run of one bit has pushed the other out, the last table is the best there is.
+        if self._unspread >= self._stale * len(self._window) and self._window.minority:
+            self._unspread = 0
+            for layer in self._layers:
                 self._refresh(layer)
         self._votes.slide()
 
@@ -79,6 +85,8 @@ class Field:
 
 class LiteralField(Field):
     """The field for a given alpha: charges of +1 and -1, and the sum itself wherever the table ends."""
+
+    _stale = 0.0
 
     def __init__(self, shape: Shape, window: Window, k: int) -> None:
         self._shape = shape

@@ -8,6 +8,7 @@ from pfdemod.core.arrays import Bits, Doubles, Floats
 from pfdemod.core.decision.rules import grid
 from pfdemod.core.decision.rules.shape import Shape
 from pfdemod.core.decision.window import Known
+from pfdemod.core.jit import kernel
 
 MAX_CELLS = 1 << 16  # bounds the cost of a refresh
 _FAR = 1e200  # where points that overflowed are taken to be
@@ -25,11 +26,7 @@ class Bounds:
     """Where (2, n) points lie: boxes that leave out more and more of the outermost ones."""
 
     def __init__(self, points: Doubles) -> None:
-        ordered = np.sort(points, 1)
-        left_out = (_SHARES_LEFT_OUT * points.shape[1]).astype(np.int64)
-        ends = np.fmax(np.fmin(ordered[:, [left_out, -1 - left_out]], _FAR), -_FAR)
-        lows, highs = ends[:, 0].T, ends[:, 1].T
-        self._middles, self._spans = ((lows + highs) / 2).tolist(), (highs - lows).tolist()
+        self._middles, self._spans = _boxes(np.ascontiguousarray(np.sort(points, 1), np.float64)).tolist()
 
     @property
     def spread(self) -> float:
@@ -52,6 +49,19 @@ class Bounds:
                 return middle, columns, rows
         columns = min(columns, max(math.isqrt(MAX_CELLS), MAX_CELLS // rows))
         return middle, columns, min(rows, MAX_CELLS // columns)
+
+
+@kernel
+def _boxes(ordered: Doubles) -> Doubles:
+    """(2, boxes, 2): their middles, and their spans."""
+    boxes = np.empty((2, len(_SHARES_LEFT_OUT), 2))
+    for box in range(len(_SHARES_LEFT_OUT)):
+        left_out = int(_SHARES_LEFT_OUT[box] * ordered.shape[1])
+        for axis in range(2):
+            low = np.fmax(np.fmin(ordered[axis, left_out], _FAR), -_FAR)
+            high = np.fmax(np.fmin(ordered[axis, -1 - left_out], _FAR), -_FAR)
+            boxes[0, box, axis], boxes[1, box, axis] = (low + high) / 2, high - low
+    return boxes
 
 
 class Layer:
