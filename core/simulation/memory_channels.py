@@ -196,6 +196,18 @@ class Smeared(ChannelWithMemory):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Product(ChannelWithMemory):
+    """An echo of the product of the bits one and three symbols back, which no correlation shows."""
+
+    ebn0_db: float = 6.0
+    echo_db: float = -2.0
+
+    @property
+    def _means(self) -> Complexes:
+        return _through(1, 0, 0, 0) + amplitude_of(self.echo_db) * _through(0, 1, 0, 0) * _through(0, 0, 0, 1)
+
+
+@dataclass(frozen=True, kw_only=True)
 class _SometimesLoud(ChannelWithMemory):
     """White noise of `interference_db` joins in, for a share `probability` of the symbols."""
 
@@ -269,6 +281,7 @@ MEMORY_CHANNELS: dict[str, ChannelWithMemory] = {
     "echo-impulses": EchoWithImpulses(),
     "smeared": Smeared(),
     "clipped": Smeared(drive=1.0),
+    "product": Product(),
     "bursts": Bursts(),
     "off-frequency": OffFrequency(),
 }

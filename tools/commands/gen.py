@@ -25,7 +25,7 @@ from pfdemod.tools.overwriting import force_option, guard_outputs
 CHANNEL_NAMES = ["published", "gaussian", "jammer", "co-channel", "tone", "impulses", "ook", "two-antennas"]
 MEMORY_CHANNEL_NAMES = [
     *("steady-tone", "drifting-tone", "several-tones", "narrow-noise", "echo", "echo-impulses"),
-    *("smeared", "clipped", "bursts", "off-frequency"),
+    *("smeared", "clipped", "product", "bursts", "off-frequency"),
 ]
 SENSOR_NAMES = ["thermometer", "remote", "fsk-thermometer"]
 TROUBLE_NAMES = (

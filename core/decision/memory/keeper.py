@@ -6,15 +6,15 @@ from pfdemod.core.arrays import Doubles, Labels
 from pfdemod.core.decision.learning.adaptive import AdaptiveLearner
 from pfdemod.core.decision.memory.history import History, Record
 from pfdemod.core.decision.memory.rule import RUN_UP, MemoryRule
-from pfdemod.core.decision.memory.screen import shows_memory
+from pfdemod.core.decision.memory.screen import Screen
 from pfdemod.core.decision.memory.selection import FEWEST_SYMBOLS, choose
 from pfdemod.core.decision.memory.trellis import Trellis
 from pfdemod.core.decision.memory.watch import ModelWatch, is_outdone
 from pfdemod.core.decision.tape import Stretch, Tape
 
-# In symbols. A look costs as much as the field takes for 10,000 of them, and a fit as much as for millions.
+# In symbols. A look costs as much as the field takes for 20,000 of them, and a fit as much as for millions.
 _FIRST_LOOK, _LOOKED_AT = 512, 4096
-_RAREST_LOOK, _RAREST_WITHOUT_LABELS = 1 << 19, 1 << 15  # with labels, a change calls for one at once
+_RAREST_LOOK, _RAREST_WITHOUT_LABELS = 1 << 20, 1 << 15  # with labels, a change calls for one at once
 _FIRST_TRY, _RAREST_TRY = 1024, 1 << 17  # to replace a model that no longer holds
 _RAREST_FIT = 1 << 21
 _SHORTEST_HISTORY, _LONGEST_HISTORY = 2048, 1 << 15
@@ -26,12 +26,13 @@ class Memory:
     def __init__(self, learner: AdaptiveLearner, tape: Tape) -> None:
         self._learner, self._tape, self._settings = learner, tape, learner.settings
         self._capacity = min(max(4 * learner.settings.window, _SHORTEST_HISTORY), _LONGEST_HISTORY)
-        self._changes = 0
+        self._changes = self._drifts = 0
         self.forget()
 
     def forget(self) -> None:
         self.rule: MemoryRule | None = None  # while there is none, the field decides
         self._history: History | None = None  # kept only while there are signs of memory
+        self._screen = Screen()
         self._outdone = False  # the rule, on the last stretch
         self._fitted = 0  # symbols for which the channel had been the same at the last fit
         self._calm = 0  # symbols since the last change
@@ -63,8 +64,10 @@ class Memory:
         elif self.rule and self.rule.watch.shifted(stretch.llr, stretch.labels):
             self._heed(self.rule.watch, held)
         elif self._changes != self._learner.changes and not self._history:
-            self._calm, self.due = 0, min(self.due, _FIRST_TRY)
-        self._changes, held = self._learner.changes, self.holds
+            self._calm, self.due, self._screen = 0, min(self.due, _FIRST_TRY), Screen()
+        elif self._drifts != self._learner.drifts and self._screen.sees_a_neighbour and not self._history:
+            self.due = 0
+        self._changes, self._drifts, held = self._learner.changes, self._learner.drifts, self.holds
         if self.due <= 0:
             self._look()
         self._learner.watch_for_changes(not self.holds)
@@ -93,6 +96,7 @@ class Memory:
 
     def restore(self, samples: Doubles, labels: Labels) -> None:
         self._history, self._calm = History(self._capacity, Record.unseen(samples, labels)), len(labels)
+        self._screen.neighbour_turns = True  # the run is too short to show it, so any neighbour in it counts
         self._fit(self._history)
         self.skip(RUN_UP)
 
@@ -105,17 +109,19 @@ class Memory:
 
     def _look(self) -> None:
         if not self.rule:
-            samples, labels, _ = self._tape.newest(min(self._calm, _LOOKED_AT))
-            rarest = _RAREST_LOOK if (labels >= 0).any() else _RAREST_WITHOUT_LABELS
-            if len(samples) < FEWEST_SYMBOLS or not shows_memory(samples):
-                self._history, self.due = None, min(max(self._calm, _FIRST_LOOK), rarest)
+            recent = Record(*self._tape.newest(min(self._calm, _LOOKED_AT)))
+            labelled = bool((recent.labels >= 0).any())
+            skilled = labelled and self._learner.skilled
+            rarest = _RAREST_LOOK if labelled else _RAREST_WITHOUT_LABELS
+            if len(recent.labels) < FEWEST_SYMBOLS or not self._screen.shows_memory(recent, skilled):
+                self._history, self.due = None, min(max(3 * self._calm, _FIRST_LOOK), rarest)
                 return
         self._history = self._history or History(self._capacity, Record(*self._tape.newest(self._calm)))
         self._fit(self._history)
 
     def _fit(self, history: History) -> None:
-        before = self.rule
-        if choice := choose(history.whole(), self._calm, before.model if before else None):
+        before, turning = self.rule, self._screen.neighbour_turns
+        if choice := choose(history.whole(), self._calm, before.model if before else None, turning):
             history.keep_newest(choice.symbols)
             self._calm, self.rule = choice.symbols, None
             if best := choice.best:

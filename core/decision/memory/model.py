@@ -3,7 +3,7 @@
     y[n] = response(bits about n) + r[n]          r[n] = sum over k of A[k] r[n - k] + e[n]
 
 The response is an echo, perhaps bent. The predictor A explains tones and narrow noise. A potential gives
-the density of e, the innovation.
+the density of e, the innovation, about each of the symbols that a neighbour may have sent.
 """
 
 from dataclasses import dataclass
@@ -13,10 +13,12 @@ import numpy as np
 
 from pfdemod.core.arrays import Doubles, Indices
 from pfdemod.core.decision.inputs import usable
+from pfdemod.core.decision.memory.neighbour import Neighbour
 from pfdemod.core.decision.memory.noise import Noise
 
 MOST_AHEAD, MOST_BEHIND = 2, 32  # bits that can reach a sample, besides its own
 MOST_IN_A_PATTERN = 5  # bits; the cost of a symbol doubles with each
+MOST_IN_A_CONTEXT = 8  # bits of a pattern, where they combine in a way that no tap can stand for
 _ABSURD = 1e5  # times the usual size: single precision would lose the signal under it
 
 
@@ -93,6 +95,7 @@ class Model:
     # Over this many lags each pattern has its own residuals. Beyond them all share one estimate.
     exact_lags: int
     noise: Noise
+    neighbour: Neighbour | None = None
     step: float = 0.0  # by which the predictor adapts at each symbol (normalised LMS)
 
     def summary(self) -> dict[str, int | bool]:
@@ -102,6 +105,7 @@ class Model:
             "samples": len(self.predictor),
             "adapting": bool(self.step),
             "bursts": bool(noise.has_bursts),
+            "neighbour": bool(self.neighbour),
         }
 
     @property

@@ -44,6 +44,14 @@ class Noise:
     def has_bursts(self) -> bool:
         return self.onset > _ONSET and self.persistence > 0.5
 
+    def calmed(self) -> "Noise | None":
+        """As if no outlier had been seen; None if none was."""
+        if self.onset <= _ONSET:
+            return None
+        table = self.table.copy()
+        table[:, 1] = _density(np.empty((2, 0)), np.empty(0), _LOUDER * np.eye(2)) + FLOORS[1]
+        return Noise(self.middle, self.whitener, table, _LOUDER, _ONSET, _PERSISTENCE)
+
 
 class _Layers(NamedTuple):
     shares: Doubles  # (2, n): how far each innovation belongs to each

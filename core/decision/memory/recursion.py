@@ -18,6 +18,10 @@ ABSURD = 1e7  # deviations
 _DISTRUST = 1e-3  # the chance that a label is wrong
 _RESTLESS = 1 / 16  # the pace at which a run of outliers comes to be taken for the truth
 _UNLIKELY = 1e-14  # no state is ever ruled out, so none can be stuck
+FIRST_GAIN, _LEAST_GAIN = 1 / 2, 1 / 64  # of the loop
+_OUT_OF_LOCK = 0.35  # the share of recent symbols that were loud
+_SWITCHING = 1e-4  # the chance that a neighbour starts or stops
+_NEXT_TRY = 2.4  # radians of the unkeyed carrier: the golden angle
 
 
 class Constants(NamedTuple):
@@ -34,6 +38,8 @@ class Constants(NamedTuple):
     persistence: float
     loudness: float
     step: float
+    phases: int  # of a neighbour; 0 without one
+    circle: Floats  # (2, 2): takes its carrier's cosine and sine to its place
 
 
 class State(NamedTuple):
@@ -44,7 +50,8 @@ class State(NamedTuple):
     predictor: Floats  # (channels, lags * channels), oldest first
     residuals: Floats  # interleaved
     signs: Floats
-    loud: Floats  # the chance that the next symbol is loud, and the share of recent ones that were
+    chances: Floats  # that the next symbol is loud, that a recent one was, and that a neighbour is sending
+    loop: Doubles  # a neighbour's phase, its turn in a symbol, and the gain of the loop that follows them
 
 
 @inline_kernel
@@ -61,6 +68,47 @@ def _add_products(weights: Floats, history: Floats, start: int, totals: Floats, 
 @inline_kernel
 def _cell(x: float) -> int:
     return np.int32(F(SIDE / 2) + F(SIDE / 2 - 0.001) * x / (F(KNEE) + abs(x)))  # type: ignore[return-value]
+
+
+@inline_kernel
+def _layers(table: Floats, x: float, y: float) -> tuple[float, float]:
+    """The calm and the loud density."""
+    cell = min(U(_cell(x) * SIDE + _cell(y)), U(SIDE * SIDE - 1))
+    return table[cell, 0], table[cell, 1]
+
+
+@inline_kernel
+def _place_neighbour(circle: Floats, phase: float, places: Floats) -> None:
+    """Where each of its symbols lies. The next one round is also the way in which that one moves."""
+    cosine, sine = np.cos(F(phase)), np.sin(F(phase))
+    for c in range(2):
+        places[0, c] = circle[c, 0] * cosine + circle[c, 1] * sine
+        places[1, c] = circle[c, 1] * cosine - circle[c, 0] * sine
+        places[2, c], places[3, c] = -places[0, c], -places[1, c]
+
+
+@inline_kernel
+def _layers_about(
+    table: Floats, x: float, y: float, places: Floats, phases: int
+) -> tuple[float, float, float]:
+    """Both densities beside a neighbour, and the calm one's slope as the neighbour turns."""
+    calm = wild = slope = F(0)
+    for k in range(0, 4, 2 if phases == 2 else 1):
+        across, up, onward = x - places[U(k), 0], y - places[U(k), 1], U(k + 1 & 3)
+        near, far = _layers(table, across, up)
+        calm, wild = calm + near, wild + far
+        slope += near * (across * places[onward, 0] + up * places[onward, 1])
+    share = F(1) / F(phases)
+    return calm * share, wild * share, slope * share  # type: ignore[return-value]
+
+
+@inline_kernel
+def _steer(loop: Doubles, error: float) -> None:
+    """A critically damped phase-locked loop, which begins wide and narrows."""
+    phase = loop[0] + loop[1] + loop[2] * error
+    loop[0] = phase - 2 * np.pi * np.rint(phase * (0.5 / np.pi))
+    loop[1] += _LEAST_GAIN**2 / 4 * error
+    loop[2] = max(loop[2] * (1 - loop[2] / 2), _LEAST_GAIN)
 
 
 @inline_kernel
@@ -117,11 +165,12 @@ def forward(
     beliefs, expected, predictor, residuals, signs = state[:5]
     channels, patterns = len(model.channels), means.shape[1]
     states, lags = patterns // 2, predictor.shape[1] // channels
-    loud, unrest = state.loud[0], state.loud[1]
+    loud, unrest, sending = state.chances[0], state.chances[1], state.chances[2]
     echo, told = np.empty(channels, F), np.empty(channels, F)
     innovation, weights = np.empty(channels, F), np.empty(patterns, F)
     smoothing, spare = expected.shape[2] > 0, 1
     outer_scale = F(model.loudness ** (1 - channels / 2))
+    phases, loop, places = model.phases, state.loop, np.empty((4, 2), F)
 
     for n in range(len(samples)):
         heard = samples[n, 0] == samples[n, 0]
@@ -134,20 +183,26 @@ def forward(
         for c in range(channels):
             innovation[U(c)] = samples[n, c] - echo[U(c)] - told[U(c)] if heard else F(0)
 
-        total = in_loud = ones = zeros = fed_back = F(0)
+        if phases:
+            _place_neighbour(model.circle, loop[0], places)
+
+        total = in_loud = ones = zeros = fed_back = pull = beside = F(0)
         for p in range(patterns):
-            cell = _cell(innovation[0] - means[0, U(p)]) * SIDE + _cell(innovation[1] - means[1, U(p)])
-            cell = min(U(cell), U(SIDE * SIDE - 1))  # type: ignore[assignment]
-            calm, wild = table[cell, 0], table[cell, 1]
+            prior = beliefs[U(p >> 1)]
+            if len(labels) and labels[n] >= 0 and (p >> model.labelled & 1) != labels[n]:
+                prior *= F(_DISTRUST)
+            x, y = innovation[0] - means[0, U(p)], innovation[1] - means[1, U(p)]
+            calm, wild = _layers(table, x, y)
+            if phases:
+                near, far, slope = _layers_about(table, x, y, places, phases)
+                calm, wild = calm + sending * (near - calm), wild + sending * (far - wild)
+                pull, beside = pull + prior * slope, beside + prior * ((F(1) - loud) * near + loud * far)
             if channels > 2:
                 outside = F(0)
                 for c in range(2, channels):
                     outside += (innovation[c] - means[c, p]) ** 2
                 calm = calm * np.exp(F(-0.5) * outside) + F(FLOORS[0])
                 wild = wild * outer_scale * np.exp(F(-0.5 / model.loudness) * outside) + F(FLOORS[1])
-            prior = beliefs[U(p >> 1)]
-            if len(labels) and labels[n] >= 0 and (p >> model.labelled & 1) != labels[n]:
-                prior *= F(_DISTRUST)
             wild = prior * loud * (wild if heard else F(1))
             weight = prior * (F(1) - loud) * (calm if heard else F(1)) + wild
             weights[U(p)] = weight
@@ -159,6 +214,14 @@ def forward(
         for s in range(states):
             beliefs[U(s)] = (weights[U(s)] + weights[U(s + states)]) * scale + F(_UNLIKELY)
         in_loud *= scale
+        unrest += F(_RESTLESS) * (in_loud - unrest)
+        if phases:
+            pull *= (F(1) - loud) * sending * scale * F(heard)
+            sending *= beside * scale if heard else F(1)
+            sending = F(_SWITCHING) + F(1 - 2 * _SWITCHING) * min(sending, F(1))
+            _steer(loop, pull / (places[1, 0] ** 2 + places[1, 1] ** 2))
+            if unrest > F(_OUT_OF_LOCK):  # half of the symbols can hold it at a wrong phase
+                loop[0], loop[2], unrest = loop[0] + _NEXT_TRY / phases, FIRST_GAIN, F(0)
         loud = F(model.onset) + in_loud * F(model.persistence - model.onset)
         if smoothing:
             sign = _look_back(weights, beliefs, expected[1 - spare], expected[spare])
@@ -175,7 +238,6 @@ def forward(
 
         # An outlier would spoil the next predictions, so what was foretold stands in for it. Many in a
         # row mean that the predictions are wrong, and then it must not.
-        unrest += F(_RESTLESS) * (in_loud - unrest)
         doubt = in_loud * F(model.exact_lags == 0 and unrest < F(0.25)) if heard else F(1)
         newest = (n + lags) * channels
         for c in range(channels):
@@ -192,7 +254,7 @@ def forward(
             innovation[U(c)] = (F(1) - doubt) * error
         if model.step:
             _adapt(predictor, residuals, n * channels, innovation, model.step)
-    state.loud[0], state.loud[1] = loud, unrest
+    state.chances[0], state.chances[1], state.chances[2] = loud, unrest, sending
     if smoothing and not spare:
         for s in range(states):
             for age in range(expected.shape[2]):

@@ -26,6 +26,7 @@ _RUN_UP = 128  # symbols, after which every predictor has a past to go by
 _SUREST = 7.0  # a label may be wrong
 _MOST_ROUNDS = 8
 _SETTLED = 0.003  # nats a symbol: a round that gains less is the last
+_BETTER = 0.95  # unless it leaves no more than this of the loss on the labels
 _LEAST_GAIN, _CHANCE = 0.005, 20.0  # that memory must bring: nats a symbol, and nats in all
 _LEAST_SKILL = 0.1  # nats saved on a coin toss, for each symbol
 _LEAST_SIGNAL = 0.02  # nats a symbol, without labels: two levels in noise give that at about 11% errors
@@ -49,26 +50,29 @@ class Choice(NamedTuple):
     symbols: int  # the newest, that belong to the channel as it is now
 
 
-def choose(history: Record, calm: int, present: Model | None) -> Choice | None:
-    """By the last `calm` symbols. None if they hold no signal: that often comes back as it was."""
+def choose(history: Record, calm: int, present: Model | None, turning: bool) -> Choice | None:
+    """By the last `calm` symbols. None if they hold no signal: that often comes back as it was.
+
+    `turning` says that a neighbour has been seen to turn, which these symbols may be too few to show.
+    """
     try:
         # The matrices are small, so more threads would only spin, and on a busy machine for long.
         with _threads().limit(limits=1, user_api="blas"), np.errstate(invalid="raise", over="raise"):
-            return _choose(history, calm, present)
+            return _choose(history, calm, present, turning)
     except (np.linalg.LinAlgError, FloatingPointError):
         return None  # samples without spread, such as a dead input's, have no density
 
 
-def _choose(history: Record, calm: int, present: Model | None) -> Choice | None:
+def _choose(history: Record, calm: int, present: Model | None, turning: bool) -> Choice | None:
     samples, labels, field = history.newest(calm)
     if np.count_nonzero(usable(samples)) < FEWEST_SYMBOLS:
         return None
-    contest, lasting = _Contest(samples, labels), None
+    contest, lasting = _Contest(samples, labels, turning), None
     if present:
         holder = contest.judge(present, fitted=False)
         rivals = [holder, contest.refined(present), contest.afresh(holder.llr)]
         if len(labels) < len(history.labels):  # what seemed a change may be a slow tone, or a keyed one
-            longer = _Contest(history.samples, history.labels).refined(present)
+            longer = _Contest(history.samples, history.labels, turning).refined(present)
             rivals.append(lasting := contest.judge(longer.trellis.adapted(), fitted=False))
     else:
         rivals = [contest.afresh(field)]
@@ -81,7 +85,8 @@ def _choose(history: Record, calm: int, present: Model | None) -> Choice | None:
 
 
 class _Contest:
-    def __init__(self, samples: Doubles, labels: Labels) -> None:
+    def __init__(self, samples: Doubles, labels: Labels, turning: bool) -> None:
+        self._turning = turning
         self._samples, self._labels = samples, np.where(usable(samples), labels, np.int8(-1))
         self._labelled = min(int(np.count_nonzero(self._labels == bit)) for bit in (0, 1)) >= _FEWEST_LABELS
         self._start = min(_RUN_UP, len(labels) // 4)
@@ -134,21 +139,32 @@ class _Contest:
 
     def needs_memory(self, judged: Judged) -> bool:
         summary = judged.model.summary()
-        if not (summary["bits"] or summary["samples"]) and len(self._labels) < _FEWEST_FOR_BURSTS:
+        if self._turning and summary["neighbour"]:
+            return True
+        bursts = summary["bursts"] and len(self._labels) >= _FEWEST_FOR_BURSTS
+        if not (summary["bits"] or summary["samples"] or bursts):
             return False
         alone = self.judge(self._study(judged.model.units).without_memory(judged.model))
         return judged.merit - alone.merit > _LEAST_GAIN * len(self._labels) + _CHANCE
 
     def _study(self, units: Units) -> Study:
-        return Study(self._samples, self._labels, units, self._labelled)
+        return Study(self._samples, self._labels, units, self._labelled, self._turning)
 
     def _converged(self, study: Study, model: Model) -> Judged:
-        best = self.judge(model := study.improve(model))
+        best = judged = self.judge(model := study.improve(model))
         for _ in range(_MOST_ROUNDS):
-            before, judged = best.merit, self.judge(model := study.improve(model))
+            before, loss = best.merit, self.loss(judged.llr)
+            judged = self.judge(model := study.improve(model))
             best = max(best, judged, key=_MERIT)
-            if best.merit - before < _SETTLED * len(self._labels):
+            # On the way to a better account of the samples, the labels may gain first.
+            reads_better = self.loss(judged.llr) < _BETTER * loss - _NOISE
+            if best.merit - before < _SETTLED * len(self._labels) and not reads_better:
                 break
+        # Wrong draws look like outliers, and a loud layer lets draws be wrong: EM is slow to end that.
+        if calm := best.model.noise.calmed():
+            judged = self.judge(replace(best.model, noise=calm))
+            if judged.merit > best.merit:
+                best = max(judged, self.judge(study.improve(judged.model)), key=_MERIT)
         if adapting := max(map(self.judge, _adapting(best.model)), key=_MERIT, default=None):
             best = max(best, self.judge(study.around_adaptation(adapting.model)), key=_MERIT)
         return best

@@ -7,7 +7,7 @@ import numpy as np
 
 from pfdemod.core.arrays import Doubles, Floats, Labels
 from pfdemod.core.decision.memory.model import Model
-from pfdemod.core.decision.memory.recursion import ABSURD, Constants, State, draw_path, forward
+from pfdemod.core.decision.memory.recursion import ABSURD, FIRST_GAIN, Constants, State, draw_path, forward
 from pfdemod.core.decision.rules.shape import MAX_LLR
 from pfdemod.core.jit import kernel
 
@@ -38,6 +38,7 @@ class Trellis:
         own = [whitener @ response.means[:, (patterns >> k) % 2**response.span] for k in range(exact + 1)]
         means = own[0] + (whitener @ noise.middle)[:, None] - sum(map(np.matmul, predictor, own[1:]))
         is_in_pattern = answered < response.span + exact
+        phases, size, turn = model.neighbour or (0, 0.0, 0.0)
         self._constants = Constants(
             tuple(range(channels)),
             _single(means),
@@ -52,6 +53,8 @@ class Trellis:
             noise.persistence,
             noise.loudness,
             model.step,
+            phases,
+            _single(size * self._chart),
         )
         states = len(patterns) // 2
         self._state = State(
@@ -60,7 +63,8 @@ class Trellis:
             _single(predictor[::-1].transpose(1, 0, 2).reshape(channels, len(predictor) * channels)),
             np.zeros(len(predictor) * channels, np.float32),
             np.zeros(response.far_taps.shape[1], np.float32),
-            np.array([0.5, 1], np.float32),  # with no past, the first predictions are not to be trusted
+            np.array([0.5, 1, 0.5], np.float32),  # with no past, the first predictions are not to be trusted
+            np.array([0, turn, FIRST_GAIN]),
         )
 
     def run(self, samples: Doubles) -> Run:
@@ -79,12 +83,14 @@ class Trellis:
         return Draw(signs, back @ np.nan_to_num(whitened).T, back @ trace[:, patterns:].T)
 
     def adapted(self) -> Model:
-        """The model with its predictor as it is now."""
-        if not self.model.step:
-            return self.model
-        whitener = self.model.noise.whitener
+        """The model with its predictor, and a neighbour's frequency, as they are now."""
+        model, whitener = self.model, self.model.noise.whitener
+        if model.neighbour:
+            model = replace(model, neighbour=model.neighbour._replace(turn=float(self._state.loop[1])))
+        if not model.step:
+            return model
         predictor = self._state.predictor.reshape(len(whitener), -1, len(whitener)).transpose(1, 0, 2)[::-1]
-        return replace(self.model, predictor=np.linalg.inv(whitener) @ predictor @ whitener)
+        return replace(model, predictor=np.linalg.inv(whitener) @ predictor @ whitener)
 
     def _forward(
         self, samples: Floats, labels: Labels = _NO_LABELS, trace: Floats = _NO_TRACE
@@ -93,7 +99,7 @@ class Trellis:
         residuals = np.concatenate((state.residuals, np.empty(samples.size, np.float32)))
         signs = np.concatenate((state.signs, np.empty(count, np.float32)))
         odds, evidence = np.empty(count, np.float32), np.empty(count, np.float32)
-        roomy = State(state.beliefs, state.expected, state.predictor, residuals, signs, state.loud)
+        roomy = state._replace(residuals=residuals, signs=signs)
         forward(samples, labels, self._constants, roomy, odds, evidence, trace)
         state.residuals[:], state.signs[:] = residuals[samples.size :], signs[count:]
         return odds, evidence

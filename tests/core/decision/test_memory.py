@@ -10,6 +10,7 @@ from scipy.special import ndtr
 
 from pfdemod import Demodulator, SettingsError
 from pfdemod.core.coding import linecode
+from pfdemod.core.decision.memory.contexts import explained
 from pfdemod.core.decision.memory.model import MOST_AHEAD, MOST_BEHIND, Model, Response, Units
 from pfdemod.core.decision.memory.noise import fit_noise
 from pfdemod.core.decision.memory.regression import fit_predictor, foretold
@@ -143,14 +144,112 @@ def test_the_llr_values_know_when_a_burst_is_passing():
     assert ours < 1.05 * best
 
 
-@pytest.mark.parametrize("cycles", [1.3e-4, 1 / 680, 0.02])
-@pytest.mark.parametrize("phases", [2, 4])
-def test_a_neighbour_off_frequency_is_not_a_string_of_changes(cycles, phases):
-    theirs = np.exp(2j * np.pi * np.random.default_rng(0).integers(0, phases, N) / phases)
-    samples = SIGNS + WHITE / 2 + theirs * tone(1.6, cycles)
+def ago(symbols):
+    return np.roll(SIGNS, symbols)
+
+
+BENT = {
+    "a product": (lambda: 0.9 * ago(1) * ago(3), 3),
+    "of three": (lambda: 0.9 * ago(1) * ago(2) * ago(4), 4),
+    "far back": (lambda: 0.7 * ago(2) * ago(6), 6),
+    "one rare pattern": (lambda: -2.0 * (ago(1) + ago(2) + ago(3) == 3), 3),
+    "under a tone": (lambda: 0.9 * ago(1) * ago(3) + tone(), 3),
+    "in narrow noise": (lambda: 0.9 * ago(1) * ago(2) + lfilter([0, 0.95j], [1, -0.95j], WHITE), 3),
+}
+
+
+@pytest.mark.parametrize("name", BENT)
+def test_memory_that_no_correlation_shows_is_found_from_the_pilots_alone(name):
+    added, reach = BENT[name]
+    llr, demodulator = decide(SIGNS + added() + WHITE, np.where(TIME % 700 < 50, BITS, -1))
+    assert errors(llr) < 2 * ALONE  # a wrong bit also spoils a product
+    assert implied(llr) == pytest.approx(errors(llr), rel=0.3)
+    assert reach - 1 <= demodulator.stats()["memory"]["bits"] <= reach
+
+
+def neighbour(cycles, phases=2, size=1.6):
+    """The samples, and the llr values of a receiver that is told the neighbour's phase."""
+    keys = np.exp(2j * np.pi * np.arange(phases) / phases)
+    carrier = tone(size, cycles) * np.exp(-0.3j)
+    samples = SIGNS + 0.7 * WHITE + np.random.default_rng(0).choice(keys, N) * carrier
+    one, zero = (
+        np.logaddexp.reduce(
+            -(np.abs(samples - sign - np.outer(keys, carrier)) ** 2) / (2 * (0.7 * SIGMA) ** 2)
+        )
+        for sign in (1, -1)
+    )
+    return samples, one - zero
+
+
+@pytest.mark.parametrize(
+    ("cycles", "phases", "size"),
+    [
+        (1e-6, 2, 1.6),
+        (2e-5, 2, 1.6),
+        (1 / 700, 2, 1),
+        (-0.2, 2, 0.6),
+        (1e-5, 2, 0.3),
+        (3e-6, 4, 1.6),
+        (0.02, 4, 1.6),
+    ],
+)
+def test_a_neighbour_that_turns_costs_no_more_than_if_its_phase_were_told(cycles, phases, size):
+    samples, told = neighbour(cycles, phases, size)
     llr, demodulator = decide(samples)
+    assert errors(llr) < 1.1 * errors(told)
+    assert implied(llr) == pytest.approx(errors(llr), rel=0.3)
+    stats = demodulator.stats()
+    assert (stats["state"], stats["memory"]["neighbour"]) == ("locked", True)
+
+
+def test_a_neighbour_that_stands_still_stays_with_the_field():
+    samples, told = neighbour(0)
+    llr, demodulator = decide(samples)
+    assert errors(llr) < 1.1 * errors(told)
+    assert demodulator.stats()["memory"] is None
+
+
+def test_a_neighbour_that_stops_is_no_longer_reckoned_with():
+    samples, _ = neighbour(1.3e-3)
+    llr, _ = decide(np.where(TIME < 41_000, samples, SIGNS + 0.7 * WHITE))
+    assert errors(llr, slice(41_000, 45_000)) < 0.003
+
+
+def test_a_neighbour_is_found_again_after_a_gap_and_in_another_process():
+    samples, told = neighbour(1.3e-3)
+    first, second = Demodulator(), Demodulator()
+    first.process(samples[:20_000], PILOTS[:20_000])
+    second.restore(first.training())
+    for demodulator in first, second:
+        wrong = best = 0
+        for start in range(21_000, N, 2111):
+            demodulator.skip(1111)
+            llr, rows = (
+                demodulator.process(samples[start : start + 1000]).llr,
+                slice(start + 100, start + 1000),
+            )
+            wrong, best = wrong + np.mean((llr[100:] > 0) != BITS[rows]), best + errors(told, rows)
+        assert wrong < 1.3 * best
+
+
+@pytest.mark.parametrize("cycles", [1.3e-4, 1 / 680])
+def test_a_neighbour_that_is_not_followed_is_not_a_string_of_changes(cycles):
+    samples, _ = neighbour(cycles)
+    llr, demodulator = decide(samples, memory=False)
     assert errors(llr) < 1.1 * errors(decide(samples, method="knn", window=5000)[0])
     assert demodulator.stats()["changes"] < 10
+
+
+def test_the_contexts_match_a_plain_analysis_of_variance():
+    rows, bits = OTHER[:3000].view(float).reshape(2, -1), np.where(TIME % 90 < 70, BITS, -1)[:3000]
+    squares, patterns = explained(rows, bits.astype(np.int8))
+    counted = np.array([n for n in range(7, 2998) if bits[n - 7 : n + 3].min() >= 0])
+    for ahead, behind in (0, 0), (0, 7), (1, 2), (2, 5):
+        contexts = np.array([bits[n - behind : n + ahead + 1] for n in counted])
+        groups = [counted[(contexts == each).all(1)] for each in np.unique(contexts, axis=0)]
+        assert patterns[ahead, behind] == len(groups)
+        plain = sum(len(group) * (rows[:, group].mean(1) ** 2).sum() for group in groups)
+        assert squares[ahead, behind] == pytest.approx(plain)
 
 
 def test_looking_ahead_reads_a_smeared_signal():
@@ -212,7 +311,7 @@ def test_the_recursion_matches_a_sum_over_every_sequence(lookahead):
     model = Model(Units(np.zeros(2), np.ones(2)), response, pole * np.eye(2)[None], 1, noise)
     samples = np.random.default_rng(1).normal(0, 0.7, (9, 2))
     trellis = Trellis(model, lookahead)
-    trellis._state.loud[0] = 0
+    trellis._state.chances[0] = 0
     llr = trellis.run(samples).llr
 
     signs = np.array(list(itertools.product([-1, 1], repeat=11)))  # two before the first sample

@@ -53,6 +53,10 @@ def clipped(y):
     return white(y - np.tanh(2 * (0.5 * sent() + sent(1) + 0.5 * sent(2))) / np.sqrt(power)).cumprod(1)
 
 
+def product(y):
+    return white(y - sent() - 0.1 * sent(1) * sent(3)).cumprod(1)
+
+
 def bursts(y):
     ending = 1 / 4
     steps = np.array([[1 - ending / 4, ending / 4], [ending, 1 - ending]])
@@ -80,6 +84,7 @@ def neighbour(y):
             echo_and_impulses,
         ),
         ("clipped", {"smear": 0.5, "drive": 2}, clipped),
+        ("product", {"echo_db": -20}, product),
         ("bursts", {"interference_db": 10, "probability": 0.2, "length": 4}, bursts),
         ("off-frequency", {"interference_db": 0, "cycles": 0.1}, neighbour),
     ],
