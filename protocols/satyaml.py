@@ -22,6 +22,10 @@ _CCSDS_KEYS = {
     "precoding": "precoding",
 }
 _CALLSIGN = {"callsign": "callsign"}
+_NAMESAKES = (  # of our descriptions
+    "3CAT-1", "AALTO-1", "BINAR-1", "BINAR-2", "DIY-1", "FORESAIL-1", "FOSSASAT", "Grizu-263A", "Lucky-7",
+    "SPINO", "TT-64",
+)  # fmt: skip
 # For each of its framings: our name, the options that it implies, and the keys that give further ones.
 _FRAMINGS: dict[str, tuple[str, dict[str, object], dict[str, str]]] = {
     "AX.25": ("ax25", {}, {}),
@@ -45,11 +49,26 @@ _FRAMINGS: dict[str, tuple[str, dict[str, object], dict[str, str]]] = {
     "Mobitex-NX": ("mobitex", {"variant": "nx"}, _CALLSIGN),
     "BEESAT-1": ("mobitex", {"variant": "beesat-1"}, {}),
     "BEESAT-9": ("mobitex", {"variant": "beesat-9"}, _CALLSIGN),
+    **{name: (name.lower(), {}, {}) for name in _NAMESAKES},
     # These are not gr-satellites'.
     "FX.25": ("fx25", {}, {}),
     "IL2P": ("il2p", {}, {}),
     "AIS": ("ais", {}, {}),
 }
+# What keeps its other framings from being a description.
+_LACKING = {
+    "a repeat-accumulate code": ("SMOG-P RA", "SMOG-1 RA", "MRC-100 RA"),
+    "interleaved BCH codes": ("S-NET", "SALSAT"),
+    "a convolutional code in a layout of its own": ("AAUSAT-4", "AX5043", "HSU-SAT1", "LilacSat-1"),
+    "Reed-Solomon in a layout of its own": (
+        "AISTECHSAT-2", "Astrocast FX.25 NRZ", "Astrocast FX.25 NRZ-I", "ESEO", "NuSat", "OPS-SAT", "QUBIK",
+        "Swiatowid",
+    ),
+    "a size that is looked up from a type": ("HADES-D", "HADES-R", "NGHam", "NGHam no Reed Solomon"),
+    "a check, or noise would pass for frames": ("CCSDS Uncoded", "SMOG-P Signalling", "SMOG-1 Signalling"),
+    "a CRC that leaves out bytes in the middle": ("IDEASSat", "SanoSat"),
+    "its own variant of HDLC": ("UA01", "YUSAT"),
+}  # fmt: skip
 _TRANSPORTS = {
     "kiss": Transport(has_command=True),
     "kiss no control byte": Transport(),
@@ -92,6 +111,13 @@ def names_in(text: bytes) -> list[str]:
 
 
 def parse(text: bytes) -> Satellite:
+    if not (satellite := described(text)).transmitters:
+        raise SettingsError(f"none of its transmitters can be decoded. {'; '.join(satellite.undecodable)}")
+    return satellite
+
+
+def described(text: bytes) -> Satellite:
+    """Even if none of its transmitters can be decoded."""
     document = _document(text)
     listed = document.get("transmitters")
     if not isinstance(listed, Mapping) or not 0 < len(listed) <= MAX_TRANSMITTERS:
@@ -103,8 +129,6 @@ def parse(text: bytes) -> Satellite:
             transmitters.append(_transmitter(_text(label), keys, transports))
         except SettingsError as error:
             undecodable.append(f"{_text(label)!r}: {error}")
-    if not transmitters:
-        raise SettingsError(f"none of its transmitters can be decoded. {'; '.join(undecodable)}")
     name, number = _text(document.get("name")), _text(document.get("norad"))
     norad = int(number) if re.fullmatch(r"0*[1-9][0-9]{0,8}", number) else None
     names = _text(document.get("satnogs_decoder")), name, *_texts(document.get("alternative_names"))
@@ -147,7 +171,8 @@ def _transmitter(label: str, keys: object, transports: Mapping[str, Transport]) 
         raise SettingsError(f"the modulation {modulation!r} is not supported")
     known = next((each for name, each in _FRAMINGS.items() if name.lower() == framing.lower()), None)
     if known is None:
-        raise SettingsError(f"the framing {framing!r} is not supported")
+        needs = next((f": it needs {what}" for what, names in _LACKING.items() if framing in names), "")
+        raise SettingsError(f"the framing {framing!r} is not supported{needs}")
     if not (baud := _number(keys.get("baudrate"))):
         raise SettingsError("it needs a baudrate, from 1 up")
     name, implied, further = known

@@ -22,6 +22,7 @@ COMMANDS = {
     "feed": "Publish a recording, a pipe or an SDR.",
     "monitor": "Show a daemon's streams in the terminal.",
     "dashboard": "Show daemons' streams in a browser, and serve /metrics.",
+    "satellites": "List the satellites that can be decoded, and why others cannot.",
     "keygen": "Make a CURVE key pair.",
     "study": "Repeat the published experiments.",
     "gdv": "Measure and classify GDV (corona) images.",

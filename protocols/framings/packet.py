@@ -13,7 +13,7 @@ from pfdemod.core.coding import interleaving, whitening
 from pfdemod.core.coding.bits import bits_of, bytes_of, clipped, expected_errors, hard, hex_bits, signs
 from pfdemod.core.coding.convolutional import CC11XX
 from pfdemod.core.coding.linecode import G3RUH, Line
-from pfdemod.core.coding.reed_solomon import CCSDS, FULL
+from pfdemod.core.coding.reed_solomon import CCSDS, FULL, ReedSolomon
 from pfdemod.core.coding.short_codes import BYTE, GOLAY
 from pfdemod.core.coding.sync import SyncSearch, distance_from_preamble
 from pfdemod.core.errors import DataError, SettingsError
@@ -28,7 +28,6 @@ from pfdemod.protocols.framings.synced import LAX, Synced
 
 VERSION = 1  # of descriptions
 MAX_SIZE = 4096
-PARITY = 32
 STRICT = 1e-6  # false syncs for each symbol of noise, where only a CRC follows
 ODD_FLAGS = 4.0  # nats against a Golay word whose four spare bits are not zero
 FILLER = b"\x0b\x0b"  # that ends the CC11xx code
@@ -47,6 +46,9 @@ class Packet(Synced):
     line_code: str = option("nrz", "manchester", pattern="[01]{2,8}/[01]{2,8}", meaning="chips, like 100/110")
     bit_order: str = option("msb", "lsb")
     scrambler: str = option("none", "pn9", "pn9-reversed", "ccsds", "g3ruh", AUTO)
+    scrambler_start: str = option(
+        "1FF", pattern="1[0-9A-F]{2}|0?(?!00)[0-9A-F]{2}", meaning="001 to 1FF, as text"
+    )
     fec: str = option("none", "cc11xx")
     length: str = option("byte", "golay", "none")
     length_at: int = option(0, numbers=range(17))
@@ -55,7 +57,8 @@ class Packet(Synced):
     keep_length: bool = flag()
     frame_size: Any = option(0, AUTO, numbers=range(MAX_SIZE + 1))
     usual_sizes: str = option("", pattern="[0-9]{1,4}(/[0-9]{1,4}){0,7}", meaning="sizes such as 66/74")
-    reed_solomon: str = option("none", "conventional", "dual")
+    reed_solomon: str = option("none", "conventional", "dual", "fx25")
+    parity: int = option(32, numbers=range(16, 33, 16))
     crc: str = option("none", pattern="[A-Z0-9/-]{3,40}", meaning="a name such as CRC-16/CMS")
     crc_polynomial: str = option("", pattern="([0-9A-F]{2}){1,8}", meaning="whole bytes in hex, as text")
     crc_start: str = option("", pattern="[0-9A-F]{1,16}", meaning="hex digits, as text")
@@ -95,6 +98,11 @@ class Packet(Synced):
             ),
             (self._checks == 1 and self.fec != "none", "fec needs a check of two bytes or more"),
             (coded and self.scrambler == "pn9-reversed", "reed-solomon does not go with pn9-reversed"),
+            (
+                self.scrambler_start != "1FF" and (coded or not self.scrambler.startswith("pn9")),
+                "scrambler-start needs pn9 or pn9-reversed, and does not go with reed-solomon",
+            ),
+            (self.parity != 32 and self.reed_solomon != "fx25", "parity needs reed-solomon = fx25"),
             (self.length == "golay" and not coded, "length = golay needs reed-solomon"),
             (coded and self.fec != "none", "fec and reed-solomon exclude each other"),
             (coded and self.bit_order == "lsb", "reed-solomon needs bit-order = msb"),
@@ -233,7 +241,7 @@ class Packet(Synced):
             if start and not is_the_length(block, mended.bits, llr[: 8 * size + 8], costs, sum(field)):
                 continue
             if frame := self._checked(field, block.data(mended.bits)):
-                total = mended.evidence + 8 * (self._checks - PARITY) + evidence.of_trials(number + 1)
+                total = mended.evidence + 8 * (self._checks - self.parity) + evidence.of_trials(number + 1)
                 return [Read(frame, np.concatenate((self._field_bits(field), mended.bits)), total)]
         return []
 
@@ -255,7 +263,11 @@ class Packet(Synced):
         )
 
     def _block(self, size: int) -> Block:
-        return Block(size - PARITY, CCSDS[self.reed_solomon], self._whitening, 1, 8 * (self.length == "byte"))
+        return Block(size - self.parity, self._code, self._whitening, 1, 8 * (self.length == "byte"))
+
+    @cached_property
+    def _code(self) -> ReedSolomon:
+        return CCSDS.get(self.reed_solomon) or ReedSolomon(0x11D, 1, 1, self.parity)
 
     def _size_of(self, length: int) -> int:
         """0 where no packet can have this length field."""
@@ -269,7 +281,7 @@ class Packet(Synced):
     @cached_property
     def _checks(self) -> int:
         """Their bytes."""
-        return self._crc_size + PARITY * self.is_coded
+        return self._crc_size + self.parity * self.is_coded
 
     @property
     def _crc_size(self) -> int:
@@ -280,7 +292,7 @@ class Packet(Synced):
         return "none" if self.scrambler == "g3ruh" else self.scrambler
 
     def _mask(self, count: int) -> Bits:
-        return mask(self._whitening, count)
+        return mask(self._whitening, count, int(self.scrambler_start, 16))
 
     def _in_order(self, bits: Bits) -> Bits:
         return _mirrored(bits) if self.bit_order == "lsb" else bits
@@ -317,9 +329,9 @@ def _with_filler(count: int) -> int:
     return 16 * (count // 16 + 1)
 
 
-def mask(scrambler: str, count: int) -> Bits:
+def mask(scrambler: str, count: int, start: int = whitening.ALL_ONES) -> Bits:
     """What is added to the first `count` bits, which make whole bytes."""
-    bits = whitening.sequence(scrambler.removesuffix("-reversed"), count)
+    bits = whitening.sequence(scrambler.removesuffix("-reversed"), count, start)
     return _mirrored(bits) if scrambler.endswith("-reversed") else bits
 
 

@@ -36,7 +36,10 @@ _CLASSES = _FAMILIES | {
     "mobitex": "mobitex.Mobitex",
     "packet": "packet.Packet",
 }
-_DESCRIBED = ("ax100-golay", "ax100-rs", "endurosat", "geoscan", "light-1", "openlst", "reaktor")
+_DESCRIBED = (
+    "3cat-1", "aalto-1", "ax100-golay", "ax100-rs", "binar-1", "binar-2", "diy-1", "endurosat", "foresail-1",
+    "fossasat", "geoscan", "grizu-263a", "light-1", "lucky-7", "openlst", "reaktor", "spino", "tt-64",
+)  # fmt: skip
 NAMES = tuple(sorted((*_CLASSES, *_DESCRIBED)))
 
 _ANY_CCSDS = "frame-size=auto,depth=auto,basis=auto,scrambler=auto,precoding=auto"
@@ -63,6 +66,8 @@ _CANDIDATES = {
     "light-1": "fsk",
     "endurosat": "fsk",
     "openlst": "fsk",
+    "aalto-1": "fsk",
+    "lucky-7": "fsk",
     "il2p": "afsk fsk",
     "il2p:nrzi=true": "bpsk",
 }
@@ -71,7 +76,7 @@ FramingLike = str | Framing | Mapping[str, object]  # text, a value, or the tabl
 
 
 def candidates(modulation: str | None = None, baud: float | None = None) -> tuple[Framing, ...]:
-    """For a blind search: framings that need no option, and between them read all that have a name."""
+    """For a blind search: framings that need no option, and between them read all but the rarest."""
     texts = [text for text, met in _CANDIDATES.items() if modulation in (None, *met.split())]
     near = (
         each.unasked()

@@ -3,6 +3,7 @@
 Where a `Synced` framing reads each frame by itself, these have a `Follower`, which remembers the stream.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from pfdemod.protocols.framings.framing import RISK, Due, Found, Framing, Reader
 from pfdemod.protocols.framings.several import Readers
 
 SLIP = 8  # symbols, by which a sync word may be early or late
+UNSEEN = 1e-9  # the correlation of one that is only expected
 
 
 class Slot(NamedTuple):
@@ -134,7 +136,7 @@ class SlotReader:
             self.sightings += length > 0
             self._expected = None
             if length == self._length:
-                self._expected = Hit(hit.start + length, 0, hit.correlation * 1e-9, 0)
+                self._expected = Hit(hit.start + length, 0, math.copysign(UNSEEN, hit.correlation), 0)
             elif is_locked:
                 found = [*found, *self._follower.lose()]
             self._hits = [each for each in self._hits if each.start > hit.start + max(length - SLIP - 1, 0)]

@@ -17,6 +17,7 @@ from pfdemod.tools.generator.frames import numbered_frame
 
 # With an Es/N0, in dB, at which every frame has to come.
 FRAMINGS = {
+    "aalto-1": 9,
     "ais": 9,
     "ao40": -1,
     "ao40:nrzi=true": 0,
@@ -38,6 +39,7 @@ FRAMINGS = {
     "il2p": 7,
     "il2p:nrzi=true": 7,
     "light-1": 9,
+    "lucky-7": 9,
     "mobitex": 7,
     "mobitex:variant=nx": 8,
     "mobitex:variant=beesat-1": 7,
@@ -48,6 +50,8 @@ FRAMINGS = {
     "u482c": 2,
     "usp": 0,
 }
+UNSOUGHT = dict.fromkeys(("binar-1", "binar-2", "diy-1", "fossasat", "grizu-263a", "spino"), 9)
+UNSOUGHT |= {"3cat-1": 5, "foresail-1": 2, "pocsag": 4, "tt-64": 6}
 DESCRIBED = "packet:sync=2DD4,bit-order=lsb,scrambler=pn9,length-offset=4,crc=CRC-32,crc-covers-length=false"
 
 
@@ -69,11 +73,11 @@ def sure(*bits):
 
 
 def test_every_name_is_tested():
-    assert {text.partition(":")[0] for text in [*FRAMINGS, DESCRIBED, "pocsag"]} == set(NAMES)
+    assert {text.partition(":")[0] for text in [*FRAMINGS, *UNSOUGHT, DESCRIBED]} == set(NAMES)
 
 
 @pytest.mark.parametrize(
-    ("text", "db"), [*FRAMINGS.items(), ("pocsag", 4), (DESCRIBED, 9), ("u482c:send-convolved=true", 0)]
+    ("text", "db"), [*FRAMINGS.items(), *UNSOUGHT.items(), (DESCRIBED, 9), ("u482c:send-convolved=true", 0)]
 )
 def test_frames_come_through_noise_in_either_polarity_however_they_are_cut(text, db):
     framing, frames, sent, llr = transmission(text, db)
@@ -84,7 +88,7 @@ def test_frames_come_through_noise_in_either_polarity_however_they_are_cut(text,
     for found, inverted in zip(whole, cut, strict=True):
         assert (found.symbols == sent[found.start : found.stop]).all()
         assert (inverted.symbols != found.symbols).all()
-        assert 40 < found.evidence == pytest.approx(inverted.evidence, abs=0.1)
+        assert (28 if text == "diy-1" else 40) < found.evidence == pytest.approx(inverted.evidence, abs=0.1)
         assert found.corrected == np.count_nonzero(found.symbols != (llr[found.start : found.stop] > 0))
 
 
@@ -164,6 +168,9 @@ def test_frames_as_text():
         ("ccsds-rs:frame-size=224", "at most 223 times"),
         ("radio.toml", "give its table"),
         ({"sync": "2DD4"}, "needs crc"),
+        ("lucky-7:scrambler-start=000", "001 to 1FF"),
+        ("lucky-7:scrambler=ccsds", "needs pn9"),
+        ("ax100-rs:parity=16", "needs reed-solomon = fx25"),
         ({"sync": 0x2DD4, "crc": "CRC-32"}, "as text"),
         ({"sync": "2DD4", "crc": "CRC-8/SMBUS"}, "8 or more digits"),
         ({"sync": "2DD4", "crc": "CRC-32", "frame-size": 20}, "length = none"),

@@ -21,8 +21,18 @@ from pfdemod.protocols.framings.options import key_of, options_of
 from pfdemod.protocols.framings.registry import NAMES, framing_of
 from pfdemod.tools import satellites
 from pfdemod.tools.commands import decode, gen
+from pfdemod.tools.commands.satellites import command as list_satellites
 from pfdemod.tools.generator.frames import numbered_frame
 
+    "3CAT-1",
+    "AALTO-1",
+    "BINAR-1",
+    "DIY-1",
+    "FOSSASAT",
+    "Grizu-263A",
+    "Lucky-7",
+    "TT-64",
+)  # in its 4.4
 FSK = "--modulation fsk --baud 9600"
 # Debian's gr-satellites still asks GNU Radio for names that version 3.10 has moved.
 GR_SATELLITES = """
@@ -143,6 +153,23 @@ def test_a_weak_coded_link_is_locked_and_a_wrong_option_is_hinted_at():
     receiver = Receiver(sample_rate=9600, modulation="bpsk", baud=1200, framing="ccsds-rs:frame-size=100")
     assert receiver.process(np.load("made.npy")).frames == []
     assert "a sync word but no whole frame" in receiver.stats()["hint"]
+
+
+def test_satellites_are_listed_with_what_is_taken_and_why_the_rest_is_not(monkeypatch):
+    describe(a=link("FORESAIL-1"), odd=link("S-NET"))
+    Path("broken.yml").write_text("[")
+    monkeypatch.setattr(satellites, "_folders", lambda: [Path()])
+    done = CliRunner().invoke(list_satellites, [], catch_exceptions=False)
+    assert [line[:58] for line in done.stdout.splitlines()] == [
+        "broken: none",
+        "  not read: it is not valid YAML: while parsing a flow nod",
+        "Test-1 (99999): fsk 9600 foresail-1",
+        "  not 'odd': the framing 'S-NET' is not supported: it need",
+    ]
+    listed = json.loads(
+        CliRunner().invoke(list_satellites, ["99999", "--json"], catch_exceptions=False).stdout
+    )
+    assert (listed["taken"][0]["framing"], len(listed["not_taken"])) == ("foresail-1", 1)
 
 
 def test_the_manual_names_every_framing_and_option():
