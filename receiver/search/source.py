@@ -9,6 +9,7 @@ import numpy as np
 from pfdemod.core.arrays import Bits
 from pfdemod.core.detect.emission import Emission
 from pfdemod.core.identify.words import recurring_word
+from pfdemod.protocols.framings.framing import Framing
 from pfdemod.protocols.framings.registry import framing_of, private_framing_in
 from pfdemod.receiver.link.gauges import Measures
 from pfdemod.receiver.mode import Mode
@@ -47,11 +48,15 @@ class Reading:
         return recurring_word(self.bits)
 
     @cached_property
+    def _mail(self) -> Framing | None:
+        return private_framing_in(self.bits)
+
+    @property
     def named(self) -> "Reading":
         """Mail is known even where the settings kept its framing from being tried."""
-        if self.frames or not (private := private_framing_in(self.bits)):
+        if self.frames or not self._mail:
             return self
-        return replace(self, mode=replace(self.mode, framings=(private,)), frames=1, is_withheld=True)
+        return replace(self, mode=replace(self.mode, framings=(self._mail,)), frames=1, is_withheld=True)
 
 
 class Source:

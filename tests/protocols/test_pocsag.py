@@ -70,7 +70,7 @@ def test_a_page_is_whole_or_not_given():
 
 
 def test_a_transmission_may_end_with_a_page_s_last_word():
-    full = page(8, b"x" * 42)
+    full = page(8, b"x" * 41)
     llr = np.r_[9 * signs(sent(full))[: PREAMBLE + BATCH], np.random.default_rng(0).normal(0, 2, 600)]
     assert [each.data for each in read(llr)] == [full.frame]
 
@@ -84,6 +84,16 @@ def test_weak_pages_come_and_are_right():
     ]
     assert len(found) > 48
     assert set(found) <= {each.frame for each in pages}
+
+
+def test_slips_and_other_stations_make_up_no_page():
+    """The code is cyclic, so a word that has slipped is a codeword, or nearly."""
+    rng, pages = np.random.default_rng(0), [page(1000 + 3 * k, b"Bed %d, at once" % k) for k in range(4)]
+    symbols, found = 9 * signs(sent(*pages)), []
+    for place in rng.integers(PREAMBLE, len(symbols), 12):
+        found += read(np.delete(symbols, place)) + read(np.insert(symbols, place, [9, -9]))
+        found += read(np.r_[symbols[:place], symbols[PREAMBLE + (place + 7) % 32 :]])
+    assert {each.data for each in found} == {each.frame for each in pages}
 
 
 def test_unasked_the_batches_are_found_and_hold_nothing():

@@ -24,15 +24,6 @@ from pfdemod.tools.commands import decode, gen
 from pfdemod.tools.commands.satellites import command as list_satellites
 from pfdemod.tools.generator.frames import numbered_frame
 
-    "3CAT-1",
-    "AALTO-1",
-    "BINAR-1",
-    "DIY-1",
-    "FOSSASAT",
-    "Grizu-263A",
-    "Lucky-7",
-    "TT-64",
-)  # in its 4.4
 FSK = "--modulation fsk --baud 9600"
 # Debian's gr-satellites still asks GNU Radio for names that version 3.10 has moved.
 GR_SATELLITES = """

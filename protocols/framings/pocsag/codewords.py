@@ -18,8 +18,7 @@ LENGTH, DATA = 32, 21
 MESSAGE = 1 << DATA - 1  # the bit that tells such a word from an address
 GENERATOR = 0b11101101001
 SYNC, IDLE = 0x7CD215D8, 0x7A89C197
-# The shares of words that are idle, and that are no codewords at all: a slipped clock, or another station.
-IDLE_SHARE, WRECKED_SHARE = 0.3, 1e-4
+IDLE_SHARE = 0.3  # of all words
 SUREST = 9.0  # nats. A click can turn any bit.
 LISTED, FAINTEST = 12, 1e-4  # the most values of one word that are weighed, and their least likelihood
 
@@ -55,22 +54,31 @@ def bits_of_words(*words: int) -> Bits:
     return bits_of(b"".join(word.to_bytes(4) for word in words))
 
 
-def decoded(llr: Floats) -> Word:
+def decoded(llr: Floats, most: int = LISTED) -> Word:
+    """With `most` at 0 it gives only the evidence."""
     llr = llr.clip(-SUREST, SUREST)
     sizes, bits = np.abs(llr), hard(llr)
     value = word_of(bits)
-    is_plain = sizes.min() == SUREST and encoded(data_of(value)) == value
-    words, of_all = Likeliest({value: 1}, 1) if is_plain else likeliest(_CHECKS, llr, LISTED, FAINTEST)
-    # Each is a likelihood times its prior, but for that of random bits.
+    is_plain = sizes.min() == SUREST and is_codeword(value)
+    words, of_all = Likeliest({value: 1}, 1) if is_plain else likeliest(_CHECKS, llr, most, FAINTEST)
+    # Each is a likelihood times its prior.
     each = (1 - IDLE_SHARE) / 2**DATA
-    idle = IDLE_SHARE * math.exp(-float(sizes @ (bits != _IDLE_BITS)))
-    anything = float(np.prod((1 + np.exp(-sizes, dtype=np.float64)) / 2))
-    total = each * of_all + idle + WRECKED_SHARE * anything
+    idle = IDLE_SHARE * math.exp(-float(sizes @ (bits != IDLE_BITS)))
+    total = each * of_all + idle
     weights = {value: each * likelihood for value, likelihood in words.items()}
     if idle > FAINTEST * total:
         weights[IDLE] = weights.get(IDLE, 0) + idle
     chances = {value: weights[value] / total for value in sorted(weights, key=lambda value: -weights[value])}
-    return Word(chances, math.log2(total / anything))
+    return Word(chances, math.log2(total / of_random_bits(llr)))
+
+
+def is_codeword(value: int) -> bool:
+    return encoded(data_of(value)) == value
+
+
+def of_random_bits(llr: Floats) -> float:
+    """Their likelihood, over that of the bits as they were heard."""
+    return float(np.prod((1 + np.exp(-np.abs(llr), dtype=np.float64)) / 2))
 
 
 def are_among(bits: Bits) -> bool:
@@ -90,4 +98,4 @@ def _remainder(bits: int) -> int:
 
 
 _CHECKS = np.array([_remainder(1 << power) << 1 | 1 for power in range(30, -1, -1)] + [1])
-_IDLE_BITS = bits_of_words(IDLE)
+IDLE_BITS = bits_of_words(IDLE)

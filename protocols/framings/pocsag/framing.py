@@ -21,6 +21,7 @@ from pfdemod.protocols.framings.pocsag.codewords import (
     data_of,
 )
 from pfdemod.protocols.framings.pocsag.page import Page
+from pfdemod.protocols.framings.pocsag.step import in_step
 from pfdemod.protocols.framings.slotted import Follower, Slot, Slotted, Taken
 
 WORDS = 16
@@ -83,8 +84,8 @@ class SealedPocsag(Pocsag):
 
 class Batch:
     def __init__(self, slot: Slot) -> None:
-        whole = slot.llr[LENGTH : slot.heard // LENGTH * LENGTH]
-        self.slot, self.words = slot, list(map(codewords.decoded, whole.reshape(-1, LENGTH)))
+        self.llr = slot.llr[LENGTH : slot.heard // LENGTH * LENGTH].reshape(-1, LENGTH)
+        self.slot, self.words = slot, list(map(codewords.decoded, self.llr))
         # A transmission may end anywhere. Choosing where costs nothing (Ville's inequality).
         self.evidence = max(accumulate((word.evidence for word in self.words), initial=slot.of_sync))
 
@@ -108,16 +109,16 @@ class Pages(Follower):
 
     def hear(self, slot: Slot) -> Taken:
         if (batch := Batch(slot)).evidence < A_BATCH:
-            # Some senders stop on a page's last word, if that ends a batch.
+            # Some senders stop on a page's last word, if that ends a batch. Then only its padding tells.
             has_ended = slot.of_sync < GONE and sum(word.evidence for word in batch.words[:2]) < 0
-            return Taken(0, self._close(0) if has_ended else ())
+            return Taken(0, self._close(0, is_cut=True) if has_ended else ())
         if self._words and (
             slot.start != self._batches[-1].slot.start + BATCH or len(self._batches) == MOST_BATCHES
         ):
             self.lose()
         self._batches = [*self._batches, batch] if self._words else []
         frames = []
-        for place, word in enumerate(batch.words):
+        for place, word in enumerate(in_step(batch.words, batch.llr)):
             if data_of(word.value) & MESSAGE:
                 self._words += [word] * bool(self._words)
                 continue
@@ -130,10 +131,12 @@ class Pages(Follower):
         self._words = []
         return []
 
-    def _close(self, doubt: float) -> list[Found]:
+    def _close(self, doubt: float, is_cut: bool = False) -> list[Found]:
         words, batches, self._words = self._words, self._batches, []
         is_a_bare_carrier = [word.value for word in words] == [0]  # which is a codeword too
         if not words or is_a_bare_carrier or not (page := Page.heard(words, self._place, doubt)):
+            return []
+        if is_cut and not text.is_padded(page.chunks, page.function):
             return []
         sent = [page.words[0]]
         for place, word in enumerate(page.words[1:], self._place + 1):

@@ -8,6 +8,7 @@ from pfdemod.protocols.framings.pocsag import text
 from pfdemod.protocols.framings.pocsag.codewords import MESSAGE, Word, data_of, encoded
 
 DOUBT = 2.0**-6  # the most, for a whole page. Most have far less.
+PLAIN, HOPELESS = 1e-5, 0.999  # doubts that the text need not settle, and cannot
 CONTEXT = 21  # words each side of one in doubt that are weighed with it. Every seventh starts a letter.
 
 
@@ -31,7 +32,7 @@ class Page(NamedTuple):
         address, function = divmod(data_of(first.value), 4)
         chunks, doubt = [data_of(word.value) ^ MESSAGE for word in rest], doubt + first.doubt
         for k, word in enumerate(rest):
-            if doubt < DOUBT and len(word.chances) == 1:
+            if word.doubt < PLAIN or word.doubt > HOPELESS:
                 doubt += word.doubt
             elif doubt < DOUBT:
                 start = max(k - CONTEXT, 0) // 7 * 7
@@ -63,9 +64,8 @@ def _in_context(word: Word, before: list[int], after: list[int], function: int) 
     costs = {chunk: text.cost([*before, chunk, *after], function) for chunk in chances}
     least = min(costs.values())
     weights = {chunk: chance * 2 ** (least - costs[chunk]) for chunk, chance in chances.items()}
-    # What is not listed is as likely as random bits, which cost more than this message's usual ones.
-    others = max(1 - sum(chances.values()), 0) * 2 ** min(
-        least / (len(before) + 1 + len(after)) - text.CHUNK, 0
-    )
     best = max(weights, key=weights.__getitem__)
+    # What is not listed is as likely as random bits.
+    own = text.cost([*before, best], function) - text.cost(before, function)
+    others = max(1 - sum(chances.values()), 0) * 2 ** (own - text.CHUNK + least - costs[best])
     return best, 1 - weights[best] / (sum(weights.values()) + others)

@@ -39,11 +39,21 @@ def chunks_of(text: bytes) -> tuple[int, ...]:
 
 
 def message(chunks: Sequence[int], function: int) -> str:
+    whole, padding = _read(chunks, function)
+    return whole.rstrip(padding)
+
+
+def is_padded(chunks: Sequence[int], function: int) -> bool:
+    whole, padding = _read(chunks, function)
+    return whole.endswith(tuple(padding))
+
+
+def _read(chunks: Sequence[int], function: int) -> tuple[str, str]:
     """Function 0 should mean digits, and the others text. Many networks differ, so the likelier wins."""
     as_digits, as_text, _ = _costs(chunks, function)
     if as_digits < as_text:
-        return "".join(DIGITS[each] for each in _characters(chunks, 4)).rstrip(" ")
-    return "".join(map(chr, _characters(chunks, 7))).rstrip(PADDING)
+        return "".join(DIGITS[each] for each in _characters(chunks, 4)), " "
+    return "".join(map(chr, _characters(chunks, 7))), PADDING
 
 
 def cost(chunks: Sequence[int], function: int) -> float:
