@@ -78,7 +78,11 @@ class Ledger:
 
 
 def is_believed(frame: Frame, source: Source, is_second: bool = False) -> bool:
-    return frame.evidence + REPEAT * (is_second or frame.framing in source.framings) >= CONVINCING
+    """A repeat proves nothing among pages: they repeat themselves, and so would a false reading of them."""
+    if frame.evidence >= CONVINCING:
+        return True
+    is_repeat = is_second or frame.framing in source.framings
+    return is_repeat and frame.evidence + REPEAT >= CONVINCING and not source.has_mail
 
 
 def _is_part(part: Emission, whole: Emission, is_decoded: bool) -> bool:

@@ -84,6 +84,10 @@ class Source:
         return {framing.name for each in self._readings.values() for framing in each.mode.framings}
 
     @property
+    def has_mail(self) -> bool:
+        return any(each.named.is_withheld for each in self._readings.values())
+
+    @property
     def awaited_until(self) -> int:
         """Some senders are sure to go on after a pause or a fade."""
         pauses = ((each, framing.pause) for each in self._readings.values() for framing in each.mode.framings)

@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
 
-from pfdemod import Receiver
+from pfdemod import Frame, Receiver
+from pfdemod.core.detect.emission import Emission
 from pfdemod.core.modems.phase.manchester import first_half
 from pfdemod.core.simulation.station import SILENT
 from pfdemod.core.simulation.waveforms import Transmitter, Waveform
 from pfdemod.protocols.framings.registry import framing_of
+from pfdemod.receiver.mode import Mode
+from pfdemod.receiver.search.ledger import Ledger
 
 
 def on_the_air(name, packets, pause=0, **waveform):
@@ -70,3 +73,12 @@ def test_pages_are_named_by_a_search_and_read_only_when_asked_for(baud, waveform
     frames, receiver = heard(samples, rate, framing="pocsag")
     assert [frame.fields["message"] for frame in frames] == ["Z" * 40]
     assert [each.frames for each in receiver.signals() if each.baud] == [1]
+
+
+@pytest.mark.parametrize(("data", "believed"), [(b"", 0), (b"a page that was asked for", 2)])
+def test_two_doubtful_frames_do_not_bear_each_other_out_among_pages(data, believed):
+    ledger, mode = Ledger(48_000), Mode("fsk", 1200)
+    source = ledger.enter(Emission(0, 48_000))
+    ledger.admit(Frame(data, 0, 100, 0, "pocsag", "pocsag", 0, False), mode, source)
+    doubtful = [Frame(b"ab", k, k + 100, 0, "hdlc", "hdlc", 0, False, evidence=30) for k in (1000, 2000)]
+    assert sum(len(ledger.admit(each, mode, source)) for each in doubtful) == believed
