@@ -1,7 +1,7 @@
 """Turns leave-one-out margins into a calibrated llr, and scores it by its log-loss.
 
 A margin is ln(g_own / g_other) at a known symbol. Margins are binned on a logarithmic scale, so
-the loss of every calibration in a fixed list is one matrix product with their histogram.
+the loss of every calibration in a fixed list follows from running sums over their histogram.
 """
 
 import math
@@ -22,11 +22,12 @@ _MARGINS = np.r_[_SIZES, -_SIZES, 0.0].astype(np.float64)
 UNANSWERED = 2 * _SIDE  # the bin of a symbol at which the potential has nothing to say
 
 # A ceiling suits wrong labels and rare impulses: errors that no margin rules out.
-_CEILINGS, _SCALES = (
-    values.ravel() for values in np.meshgrid([MAX_LLR, 7, 5.5, 4.3, 3.2, 2.3], 2.0 ** np.arange(-3, 8, 1 / 7))
-)
-_LLR = np.clip(np.outer(_MARGINS, _SCALES), -_CEILINGS, _CEILINGS).astype(np.float32)
-_LOSSES = np.log1p(np.exp(-_LLR))  # (bins, calibrations)
+_CEILINGS, _SCALES = np.array([MAX_LLR, 7, 5.5, 4.3, 3.2, 2.3]), 2.0 ** np.arange(-3, 8, 1 / 7)
+_LLR = np.outer(_SIZES, _SCALES)
+_IF_RIGHT = np.logaddexp(0, -np.minimum(_LLR, MAX_LLR))
+_LOSSES = np.array([_IF_RIGHT, _IF_RIGHT + _LLR], np.float32)  # (right or wrong, sizes, scales)
+_UNDER = (_LLR[:, :, None] < _CEILINGS).sum(0).astype(np.uint64)  # (scales, ceilings): sizes that it spares
+_AT_CEILING = np.logaddexp(0, -_CEILINGS)  # the loss of a right symbol there
 _PRICE_OF_A_CEILING = 2.0
 
 
@@ -70,23 +71,30 @@ def calibrate(histogram: Doubles) -> Calibration:
 
 @summing_kernel
 def _least_loss(histogram: Doubles, table: Floats) -> tuple[float, float, float]:
-    losses, total, power = np.zeros(table.shape[1], np.float32), 0.0, 0.0
-    for row in range(len(table)):
-        weight = np.float32(histogram[row])
-        if weight > 1e-6:
-            total, power = total + histogram[row], power + histogram[row] * _MARGINS[row] ** 2
-            for column in range(len(losses)):
-                losses[column] += weight * table[row, column]
+    # Row k of each holds the sum over the k smallest sizes.
+    losses, counts = np.empty((_SIDE + 1, len(_SCALES)), np.float32), np.zeros((2, _SIDE + 1))
+    losses[0], power = 0, 0.0
+    for size in range(_SIDE):
+        right, wrong = histogram[size], histogram[_SIDE + size]
+        counts[0, size + 1], counts[1, size + 1] = counts[0, size] + right, counts[1, size] + wrong
+        power += (right + wrong) * _MARGINS[size] ** 2
+        before, after, if_right, if_wrong = losses[size], losses[size + 1], table[0, size], table[1, size]
+        for i in range(len(_SCALES)):
+            after[i] = before[i] + np.float32(right) * if_right[i] + np.float32(wrong) * if_wrong[i]
     # Without a single error, any scale would be too small: a weak prior holds the llr to what
     # this many symbols can vouch for.
+    total = counts[0, _SIDE] + counts[1, _SIDE] + histogram[UNANSWERED]
     prior = 0.5 * power / max(total, 1.0) / (1 + 3 * math.log1p(total)) ** 2
-    best, least = 0, np.inf
-    for column in range(len(losses)):
-        loss = losses[column] + prior * _SCALES[column] ** 2
-        loss += _PRICE_OF_A_CEILING * (_CEILINGS[column] < MAX_LLR)
-        if loss < least:
-            best, least = column, loss
-    return _SCALES[best], _CEILINGS[best], least
+    scale, ceiling, least = 0.0, 0.0, np.inf
+    for i in range(len(_SCALES)):
+        for j in range(len(_CEILINGS)):
+            under = _UNDER[i, j]
+            right, wrong = counts[0, _SIDE] - counts[0, under], counts[1, _SIDE] - counts[1, under]
+            loss = losses[under, i] + (right + wrong) * _AT_CEILING[j] + wrong * _CEILINGS[j]
+            loss += prior * _SCALES[i] ** 2 + _PRICE_OF_A_CEILING * (j > 0)
+            if loss < least:
+                scale, ceiling, least = _SCALES[i], _CEILINGS[j], loss
+    return scale, ceiling, least + math.log(2) * histogram[UNANSWERED]
 
 
 @kernel
