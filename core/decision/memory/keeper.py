@@ -15,6 +15,7 @@ from pfdemod.core.decision.tape import Stretch, Tape
 # In symbols. A look costs as much as the field takes for 20,000 of them, and a fit as much as for millions.
 _FIRST_LOOK, _LOOKED_AT = 512, 4096
 _RAREST_LOOK, _RAREST_WITHOUT_LABELS = 1 << 20, 1 << 15  # with labels, a change calls for one at once
+_THOROUGH = 1 << 19  # from one thorough look to the next, without labels
 _FIRST_TRY, _RAREST_TRY = 1024, 1 << 17  # to replace a model that no longer holds
 _RAREST_FIT = 1 << 21
 _SHORTEST_HISTORY, _LONGEST_HISTORY = 2048, 1 << 15
@@ -112,8 +113,14 @@ class Memory:
             recent = Record(*self._tape.newest(min(self._calm, _LOOKED_AT)))
             labelled = bool((recent.labels >= 0).any())
             skilled = labelled and self._learner.skilled
-            rarest = _RAREST_LOOK if labelled else _RAREST_WITHOUT_LABELS
-            if len(recent.labels) < FEWEST_SYMBOLS or not self._screen.shows_memory(recent, skilled):
+            # Without labels looks are frequent, and only some are thorough.
+            thorough = (
+                labelled or self._history is not None or self._calm % _THOROUGH <= _RAREST_WITHOUT_LABELS
+            )
+            if len(recent.labels) < FEWEST_SYMBOLS or not self._screen.shows_memory(
+                recent, skilled, thorough
+            ):
+                rarest = _RAREST_LOOK if labelled else _RAREST_WITHOUT_LABELS
                 self._history, self.due = None, min(max(3 * self._calm, _FIRST_LOOK), rarest)
                 return
         self._history = self._history or History(self._capacity, Record(*self._tape.newest(self._calm)))

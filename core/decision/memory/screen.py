@@ -29,25 +29,27 @@ _TURNED = 0.25  # deviations of the noise
 class Screen:
     def __init__(self) -> None:
         self._first: Sighting | None = None  # of the present neighbour
-        self.neighbour_turns = False  # at the last look
+        self.neighbour_turns = False  # at the last thorough look
 
     @property
     def sees_a_neighbour(self) -> bool:
         return self._first is not None
 
-    def shows_memory(self, recent: Record, skilled: bool) -> bool:
-        """Unless the field is `skilled` on known symbols, a neighbour could as well be the signal."""
+    def shows_memory(self, recent: Record, skilled: bool, thorough: bool) -> bool:
+        """Unless the field is `skilled` on known symbols, a neighbour could as well be the signal.
+
+        A look that is not `thorough` is for correlation alone.
+        """
         rows = whitened(recent.samples)
+        uncorrelated = thorough and self._shows_other_memory(recent, rows, skilled)
+        return uncorrelated or _correlated(rows, MOST_BEHIND) or _correlated(_power(rows), _POWER_LAGS)
+
+    def _shows_other_memory(self, recent: Record, rows: Doubles, skilled: bool) -> bool:
         bits = np.where(recent.labels < 0, recent.field > 0, recent.labels > 0).view(np.uint8)
         scatter = metrics.pooled(rows, bits)
         noise = scatter.whitener @ scatter.residuals(rows, bits)
         self.neighbour_turns = skilled and len(rows) == 2 and self._has_turned(recent.samples, bits, noise)
-        return (
-            self.neighbour_turns
-            or _correlated(rows, MOST_BEHIND)
-            or _correlated(_power(rows), _POWER_LAGS)
-            or _depends_on_others(noise, bits)
-        )
+        return self.neighbour_turns or _depends_on_others(noise, bits)
 
     def _has_turned(self, samples: Doubles, bits: Bits, noise: Doubles) -> bool:
         """A neighbour that stands still is the field's to read. Two cheap signs come before the search."""
