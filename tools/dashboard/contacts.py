@@ -13,7 +13,7 @@ LEADING = (
 )
 # These say who sent a frame or where, or how it was made.
 UNINFORMATIVE = {"model", "subtype", "channel", "id", "mmsi", "name", "source", "serial", "address"}
-UNINFORMATIVE |= {"lat", "lon", "symbol", "mic", "msg_type", "second"}
+UNINFORMATIVE |= {"lat", "lon", "symbol", "mic", "msg_type", "second", "accuracy", "partno", "epfd"}
 # rtl_433 ends a name with its unit. The longest ending comes first.
 UNITS = {
     "_km_h": "km/h",
