@@ -3,15 +3,13 @@
 import re
 from pathlib import Path
 
-TEXT = (Path(__file__).parents[2] / "docs" / "operating.md").read_text()
+DOCS = Path(__file__).parents[2] / "docs"
+TEXT = (DOCS / "operating.md").read_text()
 
 
-def section(heading: str) -> str:
-    return re.split(r"\n##+ ", TEXT.partition(f"# {heading}\n")[2])[0]
-
-
-def blocks(heading: str) -> list[str]:
-    return re.findall(r"```\w+\n(.*?)```", section(heading), re.DOTALL)
+def blocks(heading: str, text: str = TEXT) -> list[str]:
+    section = re.split(r"\n##+ ", text.partition(f"# {heading}\n")[2])[0]
+    return re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)
 
 
 def row(task: str) -> list[str]:

@@ -100,6 +100,18 @@ def devices() -> None:
     reconfigure(good)
 
 
+def sensor() -> None:
+    """rtl_433 runs inside the unit's sandbox."""
+    sh("pfdemod gen --sensor thermometer --packets 1 --sample-rate 250000 --file /srv/sensor.cf32 --force")
+    good, table = (
+        CONFIG.read_text(),
+        'command = ["cat", "/srv/sensor.cf32"]\ndtype = "cf32"\nsample-rate = 250000',
+    )
+    reconfigure(f"{good}[[inputs]]\n{table}\n")
+    until("the thermometer is named", lambda: "Nexus-TH" in FRAMES.read_text())
+    reconfigure(good)
+
+
 def keys() -> None:
     sh(manual.blocks("Keys")[0])
     edit(UNIT, manual.blocks("Keys")[1])
@@ -132,6 +144,14 @@ def upgrade() -> None:
     until("the dashboard is back", lambda: stats("uhf"))
 
 
+def gdv() -> None:
+    sh("cp tests/protocols/gdv-model-v1-potential.json model.json")
+    sh(manual.blocks("Under systemd", (manual.DOCS / "gdv.md").read_text())[0])
+    sh("pfdemod gdv gen --out frames --count 1\npfdemod gdv feed frames")
+    assert "frames 4" in sh("pfdemod monitor --input tcp://127.0.0.1:5558 --seconds 3")
+    sh("systemctl disable --now pfdemod-gdv")
+
+
 def stop() -> None:
     sh(f"systemctl stop {UNIT} rtl_tcp")
     assert (shown(UNIT, "Result"), shown(UNIT, "ExecMainStatus")) == ("success", "0")
@@ -146,7 +166,7 @@ def stop() -> None:
     sh(f"systemctl disable --now {UNIT}")
 
 
-STEPS = [install, radio, reload, watchdog, rotation, devices, keys, dashboard, upgrade, stop]
+STEPS = [install, radio, reload, watchdog, rotation, devices, sensor, keys, dashboard, upgrade, gdv, stop]
 
 
 def receive() -> None:
