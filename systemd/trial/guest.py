@@ -52,8 +52,8 @@ def shown(unit: str, name: str) -> str:
 
 def journal(unit: str) -> Callable[[], str]:
     """Gives what the unit has logged since now."""
-    cursor = quietly("journalctl -n 1 -o export --output-fields=__CURSOR").splitlines()[0].partition("=")[2]
-    return lambda: quietly(f"journalctl -o cat -u {unit} --after-cursor '{cursor}'")
+    since = time.time()
+    return lambda: quietly(f"journalctl -b -o cat -u {unit} --since @{since:.6f}")
 
 
 def edit(unit: str, lines: str) -> None:

@@ -74,9 +74,9 @@ def watchdog() -> None:
 
 def rotation() -> None:
     Path("/etc/logrotate.d/pfdemod").write_text(manual.blocks("Rotating the frame log")[0])
-    sh("systemctl start logrotate")
+    sh("rm -f /var/lib/logrotate/status\nsystemctl start logrotate")
     for older in "1", "2.gz":
-        sh("date -s '+32 days'")  # so that logrotate's own timer and sandbox do it
+        sh("date -s '+32 days'\nsystemctl start logrotate")
         until(f"there is a frames.jsonl.{older}", Path(f"{FRAMES}.{older}").exists)
         until("frames go to a new file", logged)
 
