@@ -112,6 +112,17 @@ def sensor() -> None:
     reconfigure(good)
 
 
+def training() -> None:
+    """Symbols come in, and a user other than root watches them over a socket in the unit's folder."""
+    good, output = CONFIG.read_text(), "ipc:///run/pfdemod-main/results"
+    CONFIG.write_text(f'output = "{output}"\n{good}[[inputs]]\nendpoint = "tcp://127.0.0.1:5555"\n')
+    sh(f"systemctl restart {UNIT}\npfdemod gen --symbols 20000 --flat-out")
+    assert "co-channel" in sh(f"cd /; setpriv --reuid=nobody pfdemod monitor --input {output} --seconds 3")
+    CONFIG.write_text(good)
+    sh(f"systemctl restart {UNIT}")
+    assert trained()
+
+
 def keys() -> None:
     sh(manual.blocks("Keys")[0])
     edit(UNIT, manual.blocks("Keys")[1])
@@ -133,7 +144,7 @@ def dashboard() -> None:
 
 
 def upgrade() -> None:
-    before = FRAMES.read_text()
+    before, windows = FRAMES.read_text(), trained()
     marked = CLONE / "daemon" / "service" / "base.py"
     marked.write_text(marked.read_text().replace('"ready: ', '"ready, upgraded: '))
     log = journal(UNIT)
@@ -141,6 +152,7 @@ def upgrade() -> None:
     assert "ready, upgraded" in log()
     receive()
     assert FRAMES.read_text().startswith(before)
+    assert trained() >= windows
     until("the dashboard is back", lambda: stats("uhf"))
 
 
@@ -157,16 +169,31 @@ def stop() -> None:
     assert (shown(UNIT, "Result"), shown(UNIT, "ExecMainStatus")) == ("success", "0")
     sh(manual.row("Forget the training")[0])
     assert logged()
-    assert not Path("/var/lib/private/pfdemod-main").exists()
+    assert not trained()
     log = journal(UNIT)
     with socket.create_server(("127.0.0.1", 8001)):
         sh(f"systemctl start {UNIT}", check=False)
         until("a taken port is named, again and again", lambda: log().count("8001") > 1)
+    assert "8001" in sh(f"journalctl -b -u {UNIT} -p warning -n 5")
     until("it starts once the port is free", lambda: is_active(UNIT))
     sh(f"systemctl disable --now {UNIT}")
 
 
-STEPS = [install, radio, reload, watchdog, rotation, devices, sensor, keys, dashboard, upgrade, gdv, stop]
+STEPS = [
+    install,
+    radio,
+    reload,
+    watchdog,
+    rotation,
+    devices,
+    sensor,
+    training,
+    keys,
+    dashboard,
+    upgrade,
+    gdv,
+    stop,
+]
 
 
 def receive() -> None:
@@ -186,6 +213,10 @@ def reconfigure(text: str) -> None:
 
 def logged() -> int:
     return FRAMES.read_text().count("\n") if FRAMES.exists() else 0
+
+
+def trained() -> set[Path]:
+    return set(Path("/var/lib/private/pfdemod-main").glob("*.npz"))
 
 
 def is_active(unit: str) -> bool:
