@@ -16,7 +16,7 @@ export function drawGraticule(parent, map) {
     const isClear = x < size.x - CORNER_PIXELS;
     return line("meridian", isClear ? degrees(L.Util.wrapNum(lon, [-180, 180]), "EW") : "", { left: `${x}px` });
   });
-  parent.replaceChildren(...parallels, ...meridians);
+  parent.replaceChildren(...meridians, ...parallels);
 }
 
 function multiples(low, high, pixels) {
