@@ -99,6 +99,15 @@ def test_a_ship_keeps_its_name_and_its_last_true_position():
     assert (place["name"], place["at"], place["time"]) == ("ANNA", [54, 10], NOON + 1)
 
 
+def test_a_satellites_own_values_are_given_no_unit():
+    book = live(ship(NOON, speed=7.5), logged(NOON, satellite="X-1", norad=99_999, fields={"speed": 7.5}))
+    rows = [contacts.row(each) for each in book.heard.matching("")]
+    assert [(row["name"], row["values"][0]["value"]) for row in rows] == [
+        ("X-1", "7.5"),
+        ("211000001", "7.5 kn"),
+    ]
+
+
 @pytest.mark.parametrize(("limit", "most"), [("MAX_SENDERS", 2), ("MAX_VALUES", 4)])
 def test_the_longest_silent_is_forgotten_first(monkeypatch, limit, most):
     monkeypatch.setattr(heard, limit, most)

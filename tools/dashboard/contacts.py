@@ -9,7 +9,7 @@ IN_A_ROW = 4  # values
 # What people look for first, by how a field's name begins.
 LEADING = (
     *("temperature", "humidity", "moisture", "pressure", "wind", "rain", "power", "energy"),
-    *("alt", "speed", "course", "destination", "message", "comment", "status"),
+    *("alt", "vel_", "speed", "course", "destination", "message", "comment", "status"),
 )
 # These say who sent a frame or where, or how it was made.
 UNINFORMATIVE = {"model", "subtype", "channel", "id", "mmsi", "name", "source", "serial", "address"}
@@ -30,6 +30,7 @@ UNITS |= {
     for unit in ("hPa", "kPa", "PSI", "kWh", "lux", "ppm", "bar", "mm", "cm", "in", "mV", "V", "W", "A")
 }
 IMPLIED_UNITS = {"humidity": "%", "moisture": "%", "alt": "m", "speed": "kn", "draught": "m"}
+IMPLIED_UNITS |= dict.fromkeys(("vel_h", "vel_v"), "m/s")
 IMPLIED_UNITS |= dict.fromkeys(("lat", "lon", "course", "heading"), "°")
 
 
@@ -40,7 +41,7 @@ def row(contact: Contact) -> dict[str, Any]:
         **_who(contact),
         "frames": contact.frames,
         "stream": contact.stream,
-        "values": [_worded(name, contact.values[name]) for name in islice(names, IN_A_ROW)],
+        "values": [_worded(contact, name, contact.values[name]) for name in islice(names, IN_A_ROW)],
         "plot": next(filter(None, (_plot(contact, name) for name in names)), None),
     }
 
@@ -58,7 +59,7 @@ def in_full(contact: Contact) -> dict[str, Any]:
     return {
         "key": contact.key,
         "values": [
-            _worded(name, contact.values[name]) | {"plot": _plot(contact, name)}
+            _worded(contact, name, contact.values[name]) | {"plot": _plot(contact, name)}
             for name in _in_order(contact)
         ],
         "track": list(zip(lat.values, lon.values, strict=True)) if lat and lon else [],
@@ -85,7 +86,7 @@ def _plot(contact: Contact, name: str) -> dict[str, Any] | None:
         return None
     if min(trace.values) == max(trace.values) and not name.startswith(LEADING):
         return None
-    low, high = _worded(name, min(trace.values)), _worded(name, max(trace.values))
+    low, high = _worded(contact, name, min(trace.values)), _worded(contact, name, max(trace.values))
     return {
         "about": f"{low['label']}: {low['value']} to {high['value']}",
         "seconds": [round(time - trace.times[0], 2) for time in trace.times],
@@ -93,8 +94,9 @@ def _plot(contact: Contact, name: str) -> dict[str, Any] | None:
     }
 
 
-def _worded(name: str, value: str | float) -> dict[str, str]:
-    label, unit = name, IMPLIED_UNITS.get(name, "")
+def _worded(contact: Contact, name: str, value: str | float) -> dict[str, str]:
+    """A satellite's telemetry is in its decoder's own units, whatever the names suggest."""
+    label, unit = name, "" if contact.sender.kind == "satellite" else IMPLIED_UNITS.get(name, "")
     if isinstance(value, str):
         text = value
     else:
