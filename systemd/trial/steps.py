@@ -69,6 +69,7 @@ def watchdog() -> None:
     until("the watchdog bites", lambda: "Watchdog timeout" in log())
     until("it runs again", lambda: is_active(UNIT) and shown(UNIT, "MainPID") != process)
     assert "compiling" not in log()
+    until("the page has the earlier frames", lambda: page("api/frames")["kept"] >= before > 0)
     until("frames come again", lambda: logged() > before)
 
 

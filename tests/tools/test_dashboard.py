@@ -14,7 +14,9 @@ from urllib.error import HTTPError
 import numpy as np
 import pytest
 from dashboards import dashboard, get, metric
-from processes import PATIENCE, free_endpoint, run, wait_until
+from frame_logs import thermometer, write_log
+from processes import PATIENCE, free_endpoint, free_port, run, wait_until
+from rig import running
 from scripted_daemon import (
     FACTS,
     GDV,
@@ -106,6 +108,15 @@ def test_refusals(served, path, headers, status):
     with pytest.raises(HTTPError) as refusal:
         get(served + path, **headers)
     assert refusal.value.code == status
+
+
+def test_a_daemons_own_page_has_its_frame_log_and_its_tiles(tmp_path):
+    log, port = write_log(tmp_path / "frames.jsonl", thermometer(1e9, 18.0)), free_port()
+    url, tiles = f"http://127.0.0.1:{port}/api/", "http://127.0.0.1:1/{z}/{x}/{y}.png"
+    flags = "--modulation=fsk", "--baud=9600", "--framing=ax25", "--sample-rate=48000", "--frame-log", log
+    with running(*flags, "--dashboard-port", port, "--dashboard-tiles", tiles):
+        wait_until(lambda: "Nexus-TH/1/7" in get(url + "heard"))
+        assert json.loads(get(url + "tiles")) == {"address": tiles, "credit": ""}
 
 
 def test_serving_the_network_takes_a_flag():

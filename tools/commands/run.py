@@ -54,6 +54,10 @@ class _EndpointOrRadio(click.types.StringParamType):
     "--dashboard-port", type=click.IntRange(0, 65_535), help="Also serve the dashboard, on this port."
 )
 @click.option("--dashboard-host", default=StationSettings.dashboard_host, help="The dashboard's address.")
+@click.option("--dashboard-tiles", metavar="URL", help="Its map's pictures, as https://HOST/{z}/{x}/{y}.png.")
+@click.option(
+    "--dashboard-tiles-credit", default="", help="The words with which their maker asks to be credited."
+)
 @min_p_star_option
 @click.option("--bits-output", type=ENDPOINT, help="Also publish a byte a bit, for a ZMQ SUB Source.")
 @click.option("--kiss-port", type=PORT, help="Also serve frames as KISS over TCP.")

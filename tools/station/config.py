@@ -19,6 +19,7 @@ from pfdemod.protocols import kiss
 from pfdemod.protocols.messages import check_stream_name
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.receiver.settings import ReceiverSettings
+from pfdemod.tools.dashboard.tiles import Tiles
 from pfdemod.tools.service_options import Options, publisher_values, service_settings
 from pfdemod.tools.sink_options import destinations
 from pfdemod.tools.watch.options import MIN_P_STAR
@@ -43,6 +44,7 @@ Values = dict[str, Any]
 class StationSettings(DaemonSettings):
     dashboard_port: int | None = None
     dashboard_host: str = "127.0.0.1"
+    dashboard_tiles: Tiles | None = None
     min_p_star: float = MIN_P_STAR
 
 
@@ -70,6 +72,7 @@ def station_settings(options: Options) -> StationSettings:
             merged[check_stream_name(name)] = inherited | own
             _check_describes_no_input(own, radio, top)
             streams[name] = _receiver(merged[name], radio)
+    tiles = options["dashboard_tiles"]
     return StationSettings(
         **shared,
         **destinations(options),
@@ -77,6 +80,7 @@ def station_settings(options: Options) -> StationSettings:
         streams=streams,
         kiss_ports={name: each["kiss_port"] for name, each in merged.items() if "kiss_port" in each},
         kiss_channels={name: each["kiss_channel"] for name, each in merged.items() if "kiss_channel" in each},
+        dashboard_tiles=Tiles(tiles, options["dashboard_tiles_credit"]) if tiles else None,
         min_p_star=options["min_p_star"],
         **{name: options[name] for name in _PASSED_ON.split()},
     )

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 import zmq
@@ -15,7 +16,13 @@ from pfdemod.tools.station.config import StationSettings
 class Station(DemodulatorService):
     """The dashboard is a subscriber like any other. Where there are keys, it gets a pair for this run."""
 
-    fixed_settings = (*DemodulatorService.fixed_settings, "dashboard_port", "dashboard_host", "min_p_star")
+    fixed_settings = (
+        *DemodulatorService.fixed_settings,
+        "dashboard_port",
+        "dashboard_host",
+        "dashboard_tiles",
+        "min_p_star",
+    )
 
     def __init__(self, settings: StationSettings, load_settings: Callable[[], StationSettings]) -> None:
         self._own_keys = zmq.curve_keypair()
@@ -31,7 +38,9 @@ class Station(DemodulatorService):
         keys = ClientKeys(*self._own_keys, zmq.curve_public(settings.keys.secret)) if settings.keys else None
         output = self.outlet.endpoint.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
         host, port = settings.dashboard_host, settings.dashboard_port
-        self.spawn(serve([output], host, port, keys, settings.insecure, settings.min_p_star))
+        serving = partial(serve, [output], host, port, keys, settings.insecure, settings.min_p_star)
+        logs = [settings.frame_log] if settings.frame_log else []
+        self.spawn(serving(frame_logs=logs, tiles=settings.dashboard_tiles))
 
     def _with_own_key(self, settings: StationSettings) -> StationSettings:
         keys = settings.keys and replace(settings.keys, allowed=settings.keys.allowed | {self._own_keys[0]})
