@@ -18,6 +18,7 @@ COMMANDS = {
     "demo": "Start a generator, the daemon and the dashboard, and show them working.",
     "run": "Run the daemon.",
     "decode": "Get the frames or bits out of recordings, a pipe or a radio.",
+    "inspect": "Show an unknown device's bursts, and work out the format of its packets.",
     "gen": "Publish a simulated channel.",
     "feed": "Publish a recording, a pipe or an SDR.",
     "monitor": "Show a daemon's streams in the terminal.",

@@ -37,7 +37,7 @@ def presence(times: Doubles, soft: Floats) -> Presence:
     if len(starts) < (1 if verdict.clear[starts + 1].any() else 2):  # noise gives a single one now and then
         return Presence.NOTHING
     rows = BLOCK * starts[:, None] + np.arange(SPAN * BLOCK)
-    if (lone := _lone_share(soft[rows])) > MOST_LONE:
+    if (lone := lone_share(soft[rows])) > MOST_LONE:
         return Presence.NOTHING
     on_the_clock = np.median(_straying(times[rows])) < STEADY and lone > FEWEST_LONE
     return Presence.SIGNAL if on_the_clock else Presence.OTHER_RATE
@@ -50,10 +50,7 @@ def open_eyes(times: Doubles, soft: Floats) -> Iterator[slice]:
         if stop - start >= EYE_SPAN + LAGS and _is_random(soft[start:stop]):
             length = min(stop - start, SPAN * BLOCK)
             rows = np.arange(start, stop - length + 1, length)[:, None] + np.arange(length)
-            if (
-                FEWEST_LONE < _lone_share(soft[rows]) < ALL_LONE
-                and np.median(_straying(times[rows])) < STEADY
-            ):
+            if FEWEST_LONE < lone_share(soft[rows]) < ALL_LONE and np.median(_straying(times[rows])) < STEADY:
                 yield slice(start, stop)
 
 
@@ -73,7 +70,9 @@ def _straying(times: Doubles) -> Doubles:
     return straying
 
 
-def _lone_share(soft: Floats) -> float:
+def lone_share(soft: Floats) -> float:
     """At a multiple of its baud a signal has a steady clock too, but every symbol comes twice or more."""
     changes = np.diff(soft > 0)
-    return int(np.count_nonzero(changes[:, 1:] & changes[:, :-1])) / max(int(np.count_nonzero(changes)), 1)
+    return int(np.count_nonzero(changes[..., 1:] & changes[..., :-1])) / max(
+        int(np.count_nonzero(changes)), 1
+    )

@@ -121,6 +121,10 @@ class Packet(Synced):
     def line(self) -> Line:
         return G3RUH * super().line if self.scrambler == "g3ruh" else super().line
 
+    @property
+    def met_on(self) -> tuple[tuple[str, float], ...]:  # type: ignore[override]
+        return ((self.modulation, self.baud),) if self.baud else ()
+
     @cached_property
     def chips(self) -> Chips:
         return Chips.of(self.line_code)

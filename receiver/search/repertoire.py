@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from pfdemod.core.detect.emission import Emission
-from pfdemod.protocols.framings.packet import Packet
 from pfdemod.protocols.framings.registry import candidates
 from pfdemod.receiver.families.family import EXPECTED, Guess
 from pfdemod.receiver.families.registry import FAMILIES
@@ -25,8 +24,6 @@ class Repertoire:
         self._named = [*self._transmitters] or [
             Mode(name, settings.baud) for name in FAMILIES if settings.baud
         ]
-        described = (each for each in settings.framings if isinstance(each, Packet) and each.baud)
-        self._named += (Mode(each.modulation, each.baud) for each in described)
         self._implied = [Mode(*met) for each in settings.framings for met in each.met_on if not self._named]
 
     def __deepcopy__(self, memo: object) -> "Repertoire":

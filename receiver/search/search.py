@@ -32,6 +32,7 @@ from pfdemod.receiver.search.source import Source
 from pfdemod.receiver.search.trial import Trial
 from pfdemod.receiver.search.turn import Turn
 from pfdemod.receiver.sensors.burst import Namer
+from pfdemod.receiver.sensors.described import namer_for
 from pfdemod.receiver.sensors.sensors import Sensors
 from pfdemod.receiver.settings import MAX_BAND_RATE, ReceiverSettings
 
@@ -65,6 +66,8 @@ class Search(Decoder):
         self._sensors = None
         if settings.hears_sensors:
             self._sensors = Sensors(rate, settings.modulation, namer, self._ledger, self._scheduler)
+        elif described := namer_for(settings.framings):
+            self._sensors = Sensors(rate, "fsk", described, self._ledger, self._scheduler)
         self._silence = silence.Silence()
         self._state, self._active, self._ignored = "untrained", 0, 0
         self._ignored_seconds = self._undone_seconds = self._overloaded_for = 0.0

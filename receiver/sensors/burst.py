@@ -13,6 +13,7 @@ from pfdemod.protocols.framings.display import SENSOR
 from pfdemod.receiver.output import Frame
 
 RISK = 0.03  # the most wrong widths that may be expected to lie unnoticed behind a frame
+SURE = 20  # the llr of a symbol that was read from widths
 
 
 class Burst(NamedTuple):

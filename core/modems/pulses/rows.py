@@ -26,6 +26,10 @@ def commonest_row(train: Train) -> tuple[Bits, str, int]:
     return np.frombuffer(bits, np.uint8), coding, counts[best]
 
 
+def symbols_in(widths: Doubles, unit: float) -> Bits:
+    return np.repeat(np.arange(1, len(widths) + 1) % 2, np.rint(widths / unit).astype(int)).astype(np.uint8)
+
+
 def _bits(widths: Doubles, unit: float) -> tuple[Bits, str]:
     """A short pulse is a one, and so is a long gap, as rtl_433's `-X` decoders have them."""
     pulses, gaps = widths[::2], widths[1::2]
@@ -33,7 +37,7 @@ def _bits(widths: Doubles, unit: float) -> tuple[Bits, str]:
         return _is_long(gaps).astype(np.uint8), "ppm"
     if _are_two(pulses) and any(map(_are_alike, (gaps, pulses[:-1] + gaps, pulses[1:] + gaps))):
         return (~_is_long(pulses)).astype(np.uint8), "pwm"
-    chips = np.repeat(np.arange(1, len(widths) + 1) % 2, np.rint(widths / unit).astype(int)).astype(np.uint8)
+    chips = symbols_in(widths, unit)
     for padded in np.append(np.uint8(0), chips), chips:
         pairs = np.append(padded, np.uint8(0))[: (len(padded) + 1) // 2 * 2].reshape(-1, 2)
         if (pairs[:, 0] != pairs[:, 1]).all():

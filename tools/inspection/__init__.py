@@ -1,0 +1,1 @@
+"""`pfdemod inspect`: reads the recordings, and shows what was found in them."""
