@@ -19,6 +19,7 @@ TAIL = 64  # and after the longest packet's
 WORD = 16  # symbols after a preamble by which two devices are told apart
 LONGEST = 1 << 15  # symbols of a packet
 AGREED = 0.85  # of the packets, in a symbol that does not change
+LEAST_OPENING = 32  # symbols of preamble and sync word. Coded data hold shorter ones by chance
 LEAST_EVIDENCE = 24.0  # bits
 
 
@@ -55,6 +56,7 @@ def after_preamble(heard: Heard) -> int:
 
 def align(bursts: Sequence[Heard], line: Line) -> Aligned | None:
     """The packets that most bursts hold: after a preamble, or else from their start."""
+    bursts = list(map(_without_postamble, bursts))
     bursts = [each._replace(llr=line.soften(np.pad(each.llr, (line.memory, 0)))) for each in bursts]
     seeds, period = _seeds(bursts)
     for places, its_period in (seeds, period), (_starts(bursts), 0):
@@ -62,9 +64,17 @@ def align(bursts: Sequence[Heard], line: Line) -> Aligned | None:
             aligned = _laid_out(bursts, places, its_period)
             if its_period and len(aligned.common) and len(again := _like(aligned, bursts)) > 1:
                 aligned = _laid_out(bursts, again, its_period)
-            if aligned.evidence > LEAST_EVIDENCE and len(aligned.common) >= 4:
+            opening = aligned.preamble + len(aligned.common) if its_period else LEAST_OPENING
+            if aligned.evidence > LEAST_EVIDENCE and len(aligned.common) >= 4 and opening >= LEAST_OPENING:
                 return aligned
     return None
+
+
+def _without_postamble(heard: Heard) -> Heard:
+    """Some radios send more preamble after a packet. It would pass for orderly data."""
+    runs = _preambles(hard(heard.llr), heard)[1:]
+    last = (end - run for end, _, run in runs if end > heard.stop - LEAST_RUN and run > 2 * LEAST_RUN)
+    return heard._replace(stop=next(last, heard.stop))
 
 
 def _preambles(bits: Bits, heard: Heard) -> list[tuple[int, int, int]]:

@@ -34,28 +34,20 @@ class Finding(NamedTuple):
 
 
 def findings(found: Format) -> Iterator[Finding]:
-    def weighed(
-        part: str, words: Callable[[Layout], str | None], aspect: Callable[[Layout], Hashable]
-    ) -> Finding:
-        odds, rival = found.verdict(aspect)
-        odds = min(odds, aligned.evidence, MOST_ODDS, found.check_odds if found.check else UNCHECKED)
-        return Finding(
-            part, words(found.best), round(odds, 1), words(rival) if rival and odds < SURE else None
-        )
-
     aligned = found.best.rows.aligned
-    yield Finding("preamble", _preamble(found.best), round(min(aligned.evidence, MOST_ODDS), 1))
-    yield weighed("sync word", lambda each: as_hex(opening(each)[1]) or None, lambda each: each.reading.start)
-    yield weighed("polarity", _polarity, lambda each: each.reading.is_inverted)
-    yield weighed("line code", _line_code, lambda each: each.rows.line)
-    yield weighed("bit order", _bit_order, lambda each: each.reading.bit_order)
-    yield weighed("whitening", lambda each: each.reading.scrambler, lambda each: each.reading.scrambler)
-    yield weighed("length", _length, lambda each: (each.length, each.size))
-    if found.check:
-        yield weighed("check", _check, lambda each: each.fit and _polynomial(each.fit.check))
-        yield weighed("its parameters", _parameters, lambda each: each.fit and (each.fit[:2], each.skip))
-    else:
-        yield Finding("check", None)
+    yield Finding(
+        "preamble", _preamble(found.best), round(min(aligned.evidence, MOST_ODDS) * bool(aligned.preamble), 1)
+    )
+    # No part is surer than the alignment and the check on which all rest.
+    most = min(aligned.evidence, MOST_ODDS, found.check_odds if found.check else UNCHECKED)
+    for part, words, aspect in _PARTS:
+        if value := words(found.best):
+            odds, rival = found.verdict(aspect or words)
+            yield Finding(
+                part, value, round(min(odds, most), 1), words(rival) if rival and odds < SURE else None
+            )
+        elif words is not _parameters:
+            yield Finding(part, None)
 
 
 def as_hex(bits: Bits) -> str:
@@ -98,10 +90,6 @@ def _length(layout: Layout) -> str | None:
     return f"byte {length.at}{more} gives the bytes after it"
 
 
-def _polynomial(check: object) -> Hashable:
-    return (check.width, check.polynomial) if isinstance(check, Crc) else 0
-
-
 def _check(layout: Layout) -> str | None:
     if not layout.fit:
         return None
@@ -124,3 +112,16 @@ def _parameters(layout: Layout) -> str | None:
         words = [check.name] if check.name else words + ["reflected"] * check.is_reflected
     words += ["low byte first"] * (layout.fit.byte_order == "little" and check.width > 8)
     return ", ".join(words + [f"from byte {layout.skip}"] * bool(layout.skip))
+
+
+# Each in words; and what counts as another value of it, if other words do not.
+_PARTS: tuple[tuple[str, Callable[[Layout], str | None], Callable[[Layout], Hashable] | None], ...] = (
+    ("sync word", lambda each: as_hex(opening(each)[1]) or None, lambda each: each.reading.start),
+    ("polarity", _polarity, None),
+    ("line code", _line_code, lambda each: each.rows.line),
+    ("bit order", _bit_order, None),
+    ("whitening", lambda each: each.reading.scrambler, None),
+    ("length", _length, None),
+    ("check", _check, None),
+    ("its parameters", _parameters, lambda each: each.fit and (each.fit[:2], each.skip)),
+)

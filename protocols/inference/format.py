@@ -101,7 +101,9 @@ def _under(bursts: Sequence[Heard], lines: Mapping[Line, float]) -> Format | Non
     weighed: list[Layout] = []
     found = None
     for line, cost in lines.items():
-        if aligned := align(bursts, line):
+        aligned = align(bursts, line)
+        # One that takes another's preamble for data would be credited with its order.
+        if aligned and (aligned.preamble or not (found and found.best.rows.aligned.preamble)):
             weighed += (each.less(cost) for each in layouts(Rows(aligned, line)))
             if (fit := (found := Format(weighed)).best.fit) and fit.check.name and all(fit.holds):
                 break  # no other line could do as well

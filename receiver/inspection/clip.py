@@ -24,7 +24,7 @@ from pfdemod.receiver.search.repertoire import is_same
 from pfdemod.receiver.search.trial import least_eye_db
 from pfdemod.receiver.settings import ReceiverSettings, is_carried
 
-OPEN_DB, WIDE_OPEN_DB = 5.0, 20.0  # of an eye. Noise has 0 dB
+OPEN_DB = 5.0  # of an eye. Noise has 0 dB
 LUCK = 200  # dB times symbols, by which a short stretch's may be wider
 SPREAD = 0.35  # of the symbols about their level, that is taken for data's
 FEWEST_SYMBOLS, MARGIN = 48, 96
@@ -90,7 +90,7 @@ class Clip:
 
 
 def _merit(burst: Burst) -> float:
-    return (burst.stop - burst.start) * min(burst.snr_db, WIDE_OPEN_DB)
+    return (burst.stop - burst.start) * burst.snr_db
 
 
 def _heard(soft: Floats, start: int, stop: int) -> Heard:

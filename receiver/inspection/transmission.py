@@ -16,7 +16,6 @@ from pfdemod.receiver.inspection.clip import MARGIN, Clip
 from pfdemod.receiver.inspection.envelope import BRIEFEST, GAP
 from pfdemod.receiver.inspection.modes import Modes
 from pfdemod.receiver.mode import Mode
-from pfdemod.receiver.search.trial import MOST_LOSS_DB, WIDE_OPEN_DB
 from pfdemod.receiver.sensors.burst import SURE
 from pfdemod.receiver.sensors.recent import Recent
 from pfdemod.receiver.sensors.tracks import LEAST_REACH, padded, power

@@ -112,10 +112,12 @@ class Trial:
             return
         for rows in open_eyes(stretch.piece.symbols.times, stretch.piece.symbols.soft):
             measures = self.chain.gauges.measure(symbols := stretch.piece.symbols.rows(rows.start, rows.stop))
-            least_db = min(
-                10 * math.log10(snr_at(self.emission, measures.baud) or 1) - MOST_LOSS_DB, WIDE_OPEN_DB
-            )
+            least_db = least_eye_db(self.emission, measures.baud)
             if measures.snr_db > least_db and FAMILIES[self.mode.modulation].bears_out(
                 symbols, measures, self.emission
             ):
                 yield Eye(self.chain.span_of(symbols), measures, stretch.decisions.bits[rows])
+
+
+def least_eye_db(emission: Emission, baud: float) -> float:
+    return min(10 * math.log10(snr_at(emission, baud) or 1) - MOST_LOSS_DB, WIDE_OPEN_DB)

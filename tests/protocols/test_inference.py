@@ -13,7 +13,7 @@ from pfdemod.protocols.inference.findings import findings
 from pfdemod.protocols.inference.format import work_out
 
 SYNC = "packet:sync=AAAA2DD4,"
-OWN_CRC = "crc-polynomial=5935,crc-start=BEEF,crc-reflected=true,crc-final-xor=FFFF,crc-order=little"
+OWN_CRC = "crc-polynomial=2F15,crc-start=BEEF,crc-reflected=true,crc-final-xor=FFFF,crc-order=little"
 
 
 def payloads(count=12, size=None):
@@ -91,7 +91,7 @@ def test_damaged_packets_and_lost_last_bits_hide_no_crc():
     rows[7][150] ^= 1
     rows[3][-5] ^= 1
     found = work_out(heard(*rows))
-    assert told(found)["check"] == ("CRC-16, polynomial 5935", "sure")
+    assert told(found)["check"] == ("CRC-16, polynomial 2F15", "sure")
     assert [each.holds for each in found.packets()] == [n not in (0, 7) for n in range(12)]
     # With one size, each start has a final xor that makes it right.
     assert told(found)["its parameters"][1] != "sure"

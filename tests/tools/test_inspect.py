@@ -1,6 +1,7 @@
 """`pfdemod inspect` as a user meets it, and `decode` with what it wrote."""
 
 import json
+import re
 import tomllib
 from pathlib import Path
 
@@ -14,11 +15,11 @@ from pfdemod.core.coding.bits import hex_bits, signs
 from pfdemod.core.errors import DataError
 from pfdemod.core.simulation.sensors import one_round
 from pfdemod.protocols.framings.registry import framing_of
-from pfdemod.tools.commands import decode, inspect
+from pfdemod.tools.commands import decode, gen, inspect
 from pfdemod.tools.generator.frames import numbered_frame
 
 RATE = 250_000
-RADIO = framing_of("packet:sync=D391,scrambler=pn9,length-offset=2,crc-polynomial=5935,crc-start=FFFF")
+RADIO = framing_of("packet:sync=D391,scrambler=pn9,length-offset=2,crc-polynomial=2F15,crc-start=FFFF")
 SHARED = Path(__file__).parents[3] / "shared"
 
 
@@ -73,6 +74,16 @@ def test_a_description_alone_reads_weaker_packets(modulation, baud, deviation, w
     assert found["description"] == tomllib.loads(Path("radio.toml").read_text())
     weak = record("weak_433.92M_250k.cf32", later_rows, baud, deviation, weak_db, -41_000)
     assert [bytes.fromhex(each["frame"]) for each in lines(decode, f"{weak} --framing radio.toml")] == later
+
+
+def test_the_manuals_example():
+    """Its bursts have a long preamble, and more of it after the packet."""
+    page = (Path(__file__).parents[2] / "docs/inspect.md").read_text().replace("\\\n", "")
+    for command in gen, inspect, decode:
+        text = run(
+            command, re.findall(rf"^pfdemod {command.command.name} (.*mystery.*)", page, re.MULTILINE)[0]
+        )
+    assert list(map(bytes.fromhex, text.split())) == [numbered_frame(n) for n in range(1, 13)]
 
 
 def test_two_devices_in_two_files_as_text():

@@ -38,7 +38,9 @@ def _mark(axes: Axes, lines: Sequence[Line]) -> None:
     """Just above each burst, which a line on it would hide."""
     bottom, top = axes.get_ylim()
     room = (top - bottom) / 100
-    hertz = [min((each.burst.carrier or 0) + 1.5 * (each.burst.baud or 0) + room, top - room) for each in lines]
+    hertz = [
+        min((each.burst.carrier or 0) + 1.5 * (each.burst.baud or 0) + room, top - room) for each in lines
+    ]
     axes.hlines(
         hertz, [each.start for each in lines], [each.stop for each in lines], FRAME_COLOUR, linewidth=2
     )

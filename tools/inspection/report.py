@@ -44,7 +44,7 @@ def format_lines(number: int, device: Device) -> Iterator[str]:
     checked = f", and the check holds in {holds}" * bool(device.format.check)
     yield f"Device {number}: {keying}. {counted(len(device.packets), 'packet')}{checked}."
     for each in findings(device.format):
-        rival = f"; or else {each.rival}" if each.value and each.rival not in (None, each.value) else ""
+        rival = f"; or else {each.rival}" if each.rival not in (None, each.value) else ""
         yield f"  {each.part:<16}{each.sureness:<12}{each.value or ''}{rival}".rstrip()
 
 
