@@ -5,6 +5,8 @@ from typing import Any, Protocol
 from numpy.typing import ArrayLike
 
 from pfdemod.core.decision.demodulator import Demodulator
+from pfdemod.receiver.link.run import Overhearer
+from pfdemod.receiver.mode import Mode
 from pfdemod.receiver.output import Frame, Reception, Signal
 
 
@@ -12,6 +14,7 @@ class Decoder(Protocol):
     """It may give a frame more than once. Its methods are those of `Receiver`."""
 
     demodulator: Demodulator
+    _overhearer: Overhearer | None = None
 
     def process(self, samples: ArrayLike, labels: ArrayLike | None) -> Reception: ...
 
@@ -35,6 +38,14 @@ class Decoder(Protocol):
     def p_star(self) -> float | None: ...
 
     def stats(self) -> dict[str, Any]: ...
+
+    def overhear(self, overhearer: Overhearer) -> None:
+        """From now on it is given the soft symbols of every link."""
+        self._overhearer = overhearer
+
+    def attend(self, mode: Mode, seconds: float) -> None:
+        """Another radio hears this mode. A search reads the recent past in it, and goes on for so long."""
+        return
 
     def signals(self) -> list[Signal]:
         return []

@@ -37,6 +37,10 @@ class Frame:
     count: int | None = None  # of a sensor's: how often the burst repeated it
     satellite: str | None = None  # its name, where one was named
     norad: int | None = None
+    inputs: tuple[
+        str, ...
+    ] = ()  # that gave it, where several are combined. Its places are those of the first
+    is_joint: bool = False  # whether none of those could read it alone
 
     def repeats(self, other: "Frame") -> bool:
         """Whether both are readings of one transmission."""
@@ -54,7 +58,12 @@ class Frame:
         facts = {name: getattr(self, name) for name in names.split()}
         others = [each._asdict() | {"frame": each.frame.hex()} for each in self.alternatives]
         extras: dict[str, Any] = {"alternatives": others, "fields": self.fields, "repeats": self.count}
-        extras |= {"satellite": self.satellite, "norad": self.norad}
+        extras |= {
+            "satellite": self.satellite,
+            "norad": self.norad,
+            "inputs": list(self.inputs),
+            "joint": self.is_joint,
+        }
         return facts | {name: value for name, value in extras.items() if value}
 
 

@@ -11,15 +11,13 @@ from pfdemod.core.decision.settings import require_whole
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.protocols.framings.several import any_of
 from pfdemod.protocols.hints import hint_stats
-from pfdemod.receiver.content import Content
 from pfdemod.receiver.decoder import Decoder
-from pfdemod.receiver.frame_log import FrameLog
+from pfdemod.receiver.finisher import Finisher
 from pfdemod.receiver.link.framer import Framer
 from pfdemod.receiver.link.link import Link
 from pfdemod.receiver.link.links import Links
 from pfdemod.receiver.link.symbol_link import SymbolLink
 from pfdemod.receiver.output import Frame, Reception, Signal
-from pfdemod.receiver.packets import Packets
 from pfdemod.receiver.sensors.burst import Namer, repeated_rows
 from pfdemod.receiver.settings import ReceiverSettings
 
@@ -47,10 +45,8 @@ class Receiver:
     """
 
     def __init__(self, *, index: int = 0, namer: Namer = repeated_rows, **settings: Any) -> None:
-        if unknown := settings.keys() - {field.name for field in fields(ReceiverSettings)}:
-            raise SettingsError(f"there is no setting {', '.join(sorted(unknown))}")
         require_whole("index", index, 0, MAX_INDEX)
-        self._open(ReceiverSettings(**settings).searching_if_untaught(), int(index), namer)
+        self._open(settings_of(settings), int(index), namer)
 
     @classmethod
     def of(cls, settings: ReceiverSettings, index: int = 0, namer: Namer = repeated_rows) -> Self:
@@ -62,10 +58,8 @@ class Receiver:
     def _open(self, settings: ReceiverSettings, index: int, namer: Namer) -> None:
         self.settings, self._decoder = settings, _decoder_for(settings, index, namer)
         self.demodulator = self._decoder.demodulator  # the first link's. A search's stays untrained
-        self._given, self._waiting = FrameLog(settings.sample_rate or 1), list[Frame]()
-        self._packets, self._content = Packets(settings), Content(settings.satellite)
+        self._finisher, self._waiting = Finisher(settings), list[Frame]()
         self._index = self._peeked_to = index
-        self._frames = self._repaired = 0
 
     def process(self, samples: ArrayLike, labels: ArrayLike | None = None) -> Reception:
         """Take (n, channels) samples of any real type, or complex ones with half as many columns."""
@@ -98,7 +92,7 @@ class Receiver:
         """The sender began again at this input index. The training stands."""
         self._index = self._peeked_to = _counted("index", index)
         self._waiting = self._fresh(self._decoder.restart(self._index))
-        self._given = FrameLog(self.settings.sample_rate or 1)
+        self._finisher.restart()
 
     @property
     def state(self) -> str:
@@ -120,7 +114,7 @@ class Receiver:
         if stats["state"] == "no-signal":
             stats["p_implied"] = None
         if self.settings.finds_frames:
-            stats |= {"frames": self._frames, "repaired": self._repaired}
+            stats |= {"frames": self._finisher.frames, "repaired": self._finisher.repaired}
         return stats
 
     def _with_fresh_frames(self, reception: Reception) -> Reception:
@@ -129,11 +123,14 @@ class Receiver:
         return reception
 
     def _fresh(self, frames: list[Frame]) -> list[Frame]:
-        fresh = self._given.fresh(frames)
-        self._frames += len(fresh)
-        self._repaired += sum(frame.repaired for frame in fresh)
         earlier, self._waiting = self._waiting, []
-        return earlier + list(map(self._content.added_to, self._packets.of(fresh)))
+        return earlier + self._finisher.finished(frames)
+
+
+def settings_of(given: dict[str, Any]) -> ReceiverSettings:
+    if unknown := given.keys() - {field.name for field in fields(ReceiverSettings)}:
+        raise SettingsError(f"there is no setting {', '.join(sorted(unknown))}")
+    return ReceiverSettings(**given).searching_if_untaught()
 
 
 def _decoder_for(settings: ReceiverSettings, index: int, namer: Namer) -> Decoder:

@@ -23,6 +23,8 @@ MIN_SAMPLES_PER_SYMBOL = 2
 MAX_SAMPLES_PER_SYMBOL = 1_000_000
 MIN_AFSK_RATE = 6000
 BAUD_TOLERANCE = 0.06
+MOST_COMBINED = 8  # inputs
+COMBINING_NEEDS = "joins the frames of radios, so it needs a search, or a modulation and a framing"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,6 +102,10 @@ class ReceiverSettings(RuleSettings):
     @property
     def finds_frames(self) -> bool:
         return bool(self.framing or self.satellite or self.searches)
+
+    @property
+    def can_be_combined(self) -> bool:
+        return self.takes_signal and self.finds_frames
 
     @property
     def framings_to_try(self) -> tuple[Framing, ...]:

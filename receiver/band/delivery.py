@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from pfdemod.core.arrays import Doubles, Floats
+from pfdemod.core.combining.soft import Soft
 from pfdemod.core.detect.emission import Emission
 from pfdemod.core.dsp.filter_bank import Step
 from pfdemod.receiver.output import Frame
@@ -44,6 +45,10 @@ class Tuning:
         carrier = self.hertz(frame.carrier, (frame.input_index + frame.input_stop) / 2)
         time = start / (self.rate * self.factor)
         return replace(frame, input_index=start, input_stop=stop, time=time, carrier=carrier)
+
+    def placed(self, soft: Soft) -> Soft:
+        tuned = np.interp(soft.times * self.rate, *np.array(self.path).T).astype(np.float32)
+        return Soft(soft.times + self.origin / (self.rate * self.factor), soft.llr, soft.carrier + tuned)
 
 
 class Delivery(NamedTuple):

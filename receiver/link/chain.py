@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pfdemod.core.arrays import Floats
+from pfdemod.core.combining.soft import Soft
 from pfdemod.core.decision.demodulator import Decisions
 from pfdemod.core.dsp.presence import Presence, presence
 from pfdemod.core.dsp.quality import REDEEMABLE_CLOSURE, Quality
@@ -20,6 +21,7 @@ from pfdemod.receiver.link.decision import Decision
 from pfdemod.receiver.link.framer import Framer
 from pfdemod.receiver.link.gauges import Gauges, Measures
 from pfdemod.receiver.link.reading import Effort, SegmentReader
+from pfdemod.receiver.link.run import Run
 from pfdemod.receiver.link.segments import MIN_CORE, Piece, SegmentJoiner
 from pfdemod.receiver.link.tuner import Tuner
 from pfdemod.receiver.mode import Mode
@@ -56,7 +58,7 @@ class Chain:
         self, settings: ReceiverSettings, mode: Mode, rate: float, index: int, effort: Effort = Effort.FULL
     ) -> None:
         """`mode` says what to listen for. In a search, `rate` is that of a channel that is tuned already."""
-        self._modulation, self._rate = mode.modulation, rate
+        self._mode, self._rate = mode, rate
         self.period, modem = self._rate / mode.baud, FAMILIES[mode.modulation].modem
         is_tuned = settings.searches and settings.channels == 2
         self.tuner = Tuner(mode.baud, rate, settings.channels, 0 if is_tuned else settings.carrier or 0)
@@ -78,7 +80,7 @@ class Chain:
 
     def begin(self, index: int) -> None:
         """The next sample has this index, and does not follow on from the last."""
-        self._origin, self._count = index, 0
+        self._origin, self._count, self._reading = index, 0, object()
         self._recent.clear()
         if self.framer:
             self.framer.begin()
@@ -103,6 +105,13 @@ class Chain:
         """In input samples."""
         first, last = (self._origin + float(symbols.times[k]) * self.tuner.factor for k in (0, -1))
         return range(max(0, round(first - self.period / 2)), round(last + self.period / 2))
+
+    def run_of(self, stretch: Stretch) -> Run:
+        """For a stretch that has come since the last `begin`."""
+        symbols, rate = stretch.piece.symbols, self._rate
+        times = (self._origin + symbols.times * self.tuner.factor) / rate
+        soft = Soft(times, stretch.decisions.llr, self.tuner.centre + self._mode.baud * symbols.carrier)
+        return Run(self._reading, self._mode, soft, self.delay / rate, stretch.is_present)
 
     def stats(self, tuned: float = 0) -> dict[str, Any]:
         return self.gauges.stats(tuned) | self.decision.stats() | {"uncovered": self._uncovered}
@@ -167,5 +176,5 @@ class Chain:
     def _described(self, heard: Heard, measures: Measures) -> Frame:
         span = self.span_of(heard.symbols)
         return frame_of(
-            heard.found, span.start, span.stop, span.start / self._rate, self._modulation, *measures
+            heard.found, span.start, span.stop, span.start / self._rate, self._mode.modulation, *measures
         )

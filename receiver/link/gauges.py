@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pfdemod.core.arrays import Doubles, Floats
 from pfdemod.core.cleaning.tones import TONE
 from pfdemod.core.cleaning.versions import Trouble
 from pfdemod.core.dsp.quality import EYE_SPAN, REDEEMABLE_CLOSURE, closure
@@ -22,6 +23,15 @@ class Measures(NamedTuple):
     baud: float
     carrier: float | None  # Hz
     snr_db: float  # the Es/N0 at which ideal BPSK would have as open an eye
+
+
+def measured(seconds: Doubles, soft: Floats, carrier: float) -> Measures:
+    """Of `seconds`, only the first symbol's and the last's count."""
+    sizes = np.abs(soft, dtype=np.float64)
+    baud = (len(soft) - 1) / float(seconds[-1] - seconds[0])
+    scatter = len(soft) * float(sizes @ sizes) / (float(sizes.sum()) ** 2 + TINY) - 1
+    snr_db = -10 * math.log10(max(2 * scatter, 10 ** (-CLEANEST_DB / 10)))
+    return Measures(round(baud, 1), None if math.isnan(carrier) else round(carrier, 1), round(snr_db, 1))
 
 
 class Gauges:
@@ -43,17 +53,8 @@ class Gauges:
 
     def measure(self, symbols: Symbols) -> Measures:
         """These symbols are consecutive, and all hold the signal."""
-        times, sizes, count = (
-            symbols.times,
-            np.abs(symbols.values[:, 0], dtype=np.float64),
-            len(symbols.times),
-        )
-        baud = self._rate * (count - 1) / float(times[-1] - times[0])
-        carrier = self._centre + self._baud * float(symbols.carrier.sum()) / count
-        scatter = count * float(sizes @ sizes) / (float(sizes.sum()) ** 2 + TINY) - 1
-        noise = max(2 * scatter, 10 ** (-CLEANEST_DB / 10))
-        snr_db = -10 * math.log10(noise)
-        return Measures(round(baud, 1), None if math.isnan(carrier) else round(carrier, 1), round(snr_db, 1))
+        carrier = self._centre + self._baud * float(symbols.carrier.sum()) / len(symbols.times)
+        return measured(symbols.times[[0, -1]] / self._rate, symbols.values[:, 0], carrier)
 
     def stats(self, tuned: float) -> dict[str, Any]:
         """Frequencies are moved by `tuned` Hz, which is where the link's input lies in a wider band."""

@@ -105,6 +105,8 @@ class Link(Decoder):
                 Reception(self._index, each.start, out.bits, out.llr, out.frame_starts, each.frames)
             )
             self._index, self._present = self._index + len(out.bits), each.is_present
+            if self._overhearer:
+                self._overhearer(self._chain.run_of(each))
             if each.is_vouched or (each.is_present and not self._chain.framer):
                 self._hints.see_success(seconds)
             else:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from pfdemod.receiver.decoder import Decoder
 from pfdemod.receiver.link.link import Link
+from pfdemod.receiver.link.run import Overhearer
 from pfdemod.receiver.output import Frame, Reception
 
 
@@ -43,6 +44,10 @@ class Links(Decoder):
 
     def stats(self) -> dict[str, Any]:
         return self._lead.stats()
+
+    def overhear(self, overhearer: Overhearer) -> None:
+        for link in self._links:
+            link.overhear(overhearer)
 
     def _merged(self, receptions: list[Reception]) -> Reception:
         return replace(receptions[0], frames=self._in_order([each.frames for each in receptions]))

@@ -2,12 +2,15 @@
 
 from pfdemod.core.arrays import Floats
 from pfdemod.core.detect.emission import Emission
+from pfdemod.receiver.families.family import LIKELY
 from pfdemod.receiver.link.reading import Effort
 from pfdemod.receiver.search.backlog import Backlog, Piece
 from pfdemod.receiver.search.ladder import Attempt, Ladder
 from pfdemod.receiver.search.repertoire import Repertoire
 from pfdemod.receiver.search.trials import Trials
 from pfdemod.receiver.search.turn import Turn
+
+HINDSIGHT = 5  # seconds, by which another radio's search may be later than this one
 
 
 class Listener:
@@ -31,7 +34,22 @@ class Listener:
             if self._examine(piece._replace(emission=self.trials.past.clipped(piece.emission)), turn):
                 self._backlog.pop(now)
                 self._tried.clear()
+        self._attend(turn)
         self.trials.review(turn)
+
+    def _attend(self, turn: Turn) -> None:
+        """Two radios together read what neither can tell from noise, but only if both listen."""
+        past, rate = self.trials.past, self.trials.rate
+        lately = past.clipped(
+            turn.source.emission._replace(start=past.stop - round(HINDSIGHT * rate), stop=past.stop)
+        )
+        for guess in self._repertoire.known(turn.attended, lately, rate):
+            if trial := self.trials.of(guess):
+                trial.wanted_until = max(trial.wanted_until, past.stop)
+            elif turn.scheduler.can_afford(
+                job := turn.job(guess._replace(chance=LIKELY), Effort.THOROUGH, lately)
+            ):
+                self.trials.open(job, lately, turn)
 
     def _is_due(self, emission: Emission) -> bool:
         is_slipping_away = emission.start - self._backlog.longest < self.trials.past.horizon

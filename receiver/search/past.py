@@ -14,9 +14,9 @@ MOST_SECONDS, MOST_SAMPLES, FEWEST_SECONDS = 16, 1 << 21, 3
 
 
 class Past:
-    def __init__(self, rate: float) -> None:
+    def __init__(self, rate: float, fewest_seconds: float = FEWEST_SECONDS) -> None:
         self._parts: deque[Floats] = deque()
-        self._kept = round(max(min(MOST_SECONDS * rate, MOST_SAMPLES), FEWEST_SECONDS * rate))
+        self._kept = round(max(min(MOST_SECONDS * rate, MOST_SAMPLES), fewest_seconds * rate))
         self.start = self.stop = 0
 
     def __deepcopy__(self, memo: object) -> "Past":
@@ -36,7 +36,7 @@ class Past:
         self.stop += len(samples)
 
     def forget(self) -> None:
-        while self.start + len(self._parts[0]) < self.horizon:
+        while self._parts and self.start + len(self._parts[0]) < self.horizon:
             self.start += len(self._parts.popleft())
 
     def clipped(self, emission: Emission) -> Emission:

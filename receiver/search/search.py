@@ -17,11 +17,13 @@ from pfdemod.receiver.band.band import Band
 from pfdemod.receiver.band.delivery import Delivery, Front, Look, Tuning
 from pfdemod.receiver.band.whole import Whole
 from pfdemod.receiver.decoder import Decoder
+from pfdemod.receiver.families.family import LIKELY
 from pfdemod.receiver.link import silence
 from pfdemod.receiver.link.hints import NOW
 from pfdemod.receiver.link.link import as_samples
 from pfdemod.receiver.link.segments import MARGIN
 from pfdemod.receiver.link.tuner import Tuner
+from pfdemod.receiver.mode import Mode
 from pfdemod.receiver.output import Frame, Reception, Signal, nothing
 from pfdemod.receiver.search.hints import OVERLOADED, hint_for
 from pfdemod.receiver.search.ledger import Ledger, is_believed
@@ -63,6 +65,7 @@ class Search(Decoder):
         self._front: Front = Band(rate, settings.carrier) if channels == 2 else Whole(rate, channels)
         self._repertoire, self._scheduler, self._ledger = Repertoire(settings), Scheduler(), Ledger(rate)
         self._posts: dict[int, _Post] = {}
+        self._attended: dict[Mode, float] = {}  # and for how many more seconds
         self._sensors = None
         if settings.hears_sensors:
             self._sensors = Sensors(rate, settings.modulation, namer, self._ledger, self._scheduler)
@@ -117,6 +120,10 @@ class Search(Decoder):
     def p_star(self) -> float | None:
         framer = lead[1].chain.framer if (lead := self._lead()) else None
         return framer.p_star if framer else None
+
+    def attend(self, mode: Mode, seconds: float) -> None:
+        bare = Mode(mode.modulation, mode.baud)
+        self._attended[bare] = max(self._attended.get(bare, 0), seconds)
 
     def signals(self) -> list[Signal]:
         return self._ledger.signals(self._index)
@@ -175,6 +182,7 @@ class Search(Decoder):
         frames = [frame for post, turn in turns for frame in self._enter(post, turn)]
         frames += self._sensors.see(look) if self._sensors else []
         self._scheduler.advance(seconds)
+        self._attended = {mode: left - seconds for mode, left in self._attended.items() if left > seconds}
         undone = sum(turn.has_left_work for _, turn in turns)
         self._active, self._ignored = len(self._posts), look.ignored
         self._ignored_seconds += look.ignored * seconds
@@ -204,7 +212,7 @@ class Search(Decoder):
 
         def hear(pair: tuple[_Post, Delivery]) -> tuple[_Post, Turn]:
             post, (tuning, samples, emissions, is_last) = pair
-            turn = Turn(post.source, self._ledger.met, self._scheduler, is_last)
+            turn = Turn(post.source, self._ledger.met, self._scheduler, is_last, list(self._attended))
             post.listener.hear(samples, list(map(tuning.inward, emissions)), turn)
             return post, turn
 
@@ -219,7 +227,12 @@ class Search(Decoder):
             admitted = self._ledger.admit(tuning.outward(frame), each.mode, source)
             frames += (frame for frame in admitted if frame.data)  # the others only name a private signal
             gainers.update([each.job] if admitted else [])
-        for job, mode, cost, _, eyes in turn.findings:
+        for job, mode, cost, _, eyes, runs in turn.findings:
+            if self._overhearer:
+                for run in runs:
+                    self._overhearer(
+                        run._replace(soft=tuning.placed(run.soft), is_likely=job.chance > LIKELY)
+                    )
             self._scheduler.charge(job, cost, job in gainers)
             for span, measures, bits in eyes:
                 placed = measures._replace(carrier=tuning.hertz(measures.carrier, span.start))

@@ -14,6 +14,7 @@ from pfdemod.receiver.families.family import EXPECTED, Guess, snr_at
 from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.receiver.link.chain import Chain, Stretch
 from pfdemod.receiver.link.gauges import Measures
+from pfdemod.receiver.link.run import Run
 from pfdemod.receiver.mode import Mode
 from pfdemod.receiver.output import Frame
 from pfdemod.receiver.search.scheduler import Job
@@ -41,6 +42,7 @@ class Findings(NamedTuple):
     cost: float
     frames: list[Frame]
     eyes: list[Eye]
+    runs: Iterator[Run]  # made only if someone wants them
 
 
 class Trial:
@@ -79,7 +81,8 @@ class Trial:
     def foresee(self) -> Findings:
         """Of the samples that are still held. Their bits will come again, and so are left out."""
         findings = self._findings(self.chain.foresee())
-        return findings._replace(eyes=[eye._replace(bits=eye.bits[:0]) for eye in findings.eyes])
+        eyes = [eye._replace(bits=eye.bits[:0]) for eye in findings.eyes]
+        return findings._replace(eyes=eyes, runs=iter(()))
 
     def has_had_its_say(self, index: int) -> bool:
         """One that hears something is waited for, and so is a frame as long as its last."""
@@ -96,7 +99,7 @@ class Trial:
         )
         cost, self._charged = self.chain.reader.work - self._charged, self.chain.reader.work
         cost += sum(SEGMENT_COST + SYMBOL_COST * len(each.decisions.bits) for each in stretches)
-        return Findings(self.job, self.mode, cost, frames, eyes)
+        return Findings(self.job, self.mode, cost, frames, eyes, map(self.chain.run_of, stretches))
 
     def _span(self, frame: Frame, eyes: list[Eye]) -> range:
         """With its preamble and its tail, as far as the eye is open on them."""

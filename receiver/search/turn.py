@@ -13,12 +13,13 @@ from pfdemod.receiver.search.trial import Findings
 
 @dataclass
 class Turn:
-    """The listener only reads the first four, and the search enters the rest once all listeners are done."""
+    """The listener only reads the first five, and the search enters the rest once all listeners are done."""
 
     source: Source
     met: list[Mode]  # that have given frames anywhere
     scheduler: Scheduler
     is_last: bool  # of the channel
+    attended: list[Mode]  # that another radio hears
 
     findings: list[Findings] = field(default_factory=list)
     barren: list[range] = field(default_factory=list)  # where there was no sign of a signal

@@ -8,11 +8,13 @@ if TYPE_CHECKING:
     from pfdemod.core.errors import DataError, SettingsError
     from pfdemod.daemon.client import Publisher, Subscriber
     from pfdemod.daemon.keys import ClientKeys
+    from pfdemod.receiver.combining.combiner import Combiner
     from pfdemod.receiver.output import Frame, Reception
     from pfdemod.receiver.receiver import Receiver
 
 __all__ = [
     "ClientKeys",
+    "Combiner",
     "DataError",
     "Decisions",
     "Demodulator",
@@ -27,6 +29,7 @@ __all__ = [
 # Loaded on first use, so that `pfdemod --help` does not wait for numba.
 _HOMES = {
     "ClientKeys": "daemon.keys",
+    "Combiner": "receiver.combining.combiner",
     "DataError": "core.errors",
     "Decisions": "core.decision.demodulator",
     "Demodulator": "core.decision.demodulator",

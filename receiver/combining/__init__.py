@@ -1,0 +1,1 @@
+"""Several inputs that hear one transmitter, as one receiver."""
