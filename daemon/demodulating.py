@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from pfdemod.core.arrays import Labels
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon.answers import Answers, Outputs
+from pfdemod.daemon.groups import Groups
 from pfdemod.daemon.handover import Handover
 from pfdemod.daemon.lane import Lane
 from pfdemod.daemon.naming import naming_for
@@ -52,6 +53,7 @@ class Surroundings:
     settings: Callable[[], DaemonSettings]  # as they are now: a reload changes them
     outputs: Outputs
     state: StateFolder | None = None
+    groups: Groups = field(default_factory=Groups)
     new_receivers: Turnstile = field(default_factory=Turnstile)
 
 
@@ -136,6 +138,7 @@ class Demodulating(Handler[Samples]):
 
     async def close(self) -> None:
         await self.save()
+        await self._work(self._around.groups.leave, self._stream)
         self._answers.close()
         self._lane.close()
 
@@ -202,7 +205,9 @@ class Demodulating(Handler[Samples]):
     def _note_stats(self, receiver: Receiver) -> None:
         self._stats_due = time.monotonic() + STATS_SECONDS
         if receiver.settings.takes_signal:
-            self._noted_stats = self._answers.with_places(receiver.stats(), receiver.settings)
+            self._noted_stats = self._answers.with_places(
+                receiver.stats() | self._around.groups.stats(self._stream), receiver.settings
+            )
 
     def _send(self, receiver: Receiver, reception: Reception) -> None:
         self._answers.send_symbols(receiver, reception)
@@ -263,7 +268,11 @@ class Demodulating(Handler[Samples]):
         return self._trained(settings, index, training)
 
     def _trained(self, settings: ReceiverSettings, index: int, training: Training | None) -> Receiver:
-        receiver = Receiver.of(settings, index, naming_for(settings.rtl_433))
+        group = self._around.settings().group_of(self._stream)
+        self.is_awaited = group is not None and settings.can_be_combined
+        receiver = self._around.groups.receiver(
+            self._stream, group, settings, index, lambda frames: self._send_frames(receiver, frames)
+        )
         if training:
             try:
                 receiver.demodulator.restore(training)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AsyncExitStack
 from typing import Any, cast
 
+from pfdemod.core.combining import warming
 from pfdemod.daemon import demodulating
 from pfdemod.daemon.answers import Outputs
 from pfdemod.daemon.bits_output import BitsOutput
@@ -32,6 +33,8 @@ class DemodulatorService(Service[DaemonSettings, Samples]):
     fixed_settings = (
         *Service.fixed_settings,
         "state",
+        "combine",
+        "groups",
         "bits_output",
         "kiss_port",
         "kiss_ports",
@@ -66,6 +69,8 @@ class DemodulatorService(Service[DaemonSettings, Samples]):
     def prepare(self, settings: DaemonSettings) -> None:
         for receiver in settings.receivers:
             demodulating.prepare(receiver)
+        if settings.combine or settings.groups:
+            warming.warm_up()
 
     async def open(self, closing: AsyncExitStack) -> None:
         settings, around = self.settings, self._around

@@ -15,9 +15,10 @@ from pfdemod.protocols.formats import Format, NativeFormat
 from pfdemod.protocols.gnuradio import GnuRadioFormat
 from pfdemod.protocols.messages import Samples, check_stream_name, decode_samples
 from pfdemod.protocols.recordings.sides import RIGHT_SUFFIX
-from pfdemod.receiver.settings import ReceiverSettings
+from pfdemod.receiver.settings import COMBINING_NEEDS, MOST_COMBINED, ReceiverSettings
 
 InputFormat = Literal["pfdemod", "gnuradio"]
+EVERY_STREAM = "all"  # the name of that group
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +57,8 @@ class DaemonSettings(ServiceSettings, Destinations):
     state: Path | None = None
     save_seconds: float = 30.0
     bits_output: str | None = None
+    combine: bool = False  # every stream that is in no other group
+    groups: Mapping[str, str] = field(default_factory=dict)  # of streams
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -69,6 +72,7 @@ class DaemonSettings(ServiceSettings, Destinations):
         if self.frame_log and self.frame_log == self.kiss_out:
             raise SettingsError("frame-log and kiss-out would be mixed in one file. Give each its own.")
         self.check_fit(self.receivers)
+        self._check_groups()
         if not self.insecure:
             self._check_it_stays_local()
 
@@ -82,6 +86,20 @@ class DaemonSettings(ServiceSettings, Destinations):
     @property
     def _radios(self) -> list[RadioInputSettings]:
         return [each for each in self.inputs if isinstance(each, RadioInputSettings)]
+
+    def group_of(self, stream: str) -> str | None:
+        """The streams of a group hear one transmitter, and are combined."""
+        name = stream if stream in self.streams else stream.removesuffix(RIGHT_SUFFIX)
+        return self.groups.get(name, EVERY_STREAM if self.combine else None)
+
+    def _check_groups(self) -> None:
+        if self.combine and not any(each.can_be_combined for each in self.receivers):
+            raise SettingsError(f"combine {COMBINING_NEEDS}")
+        for stream, group in self.groups.items():
+            if not self.streams[stream].can_be_combined:
+                raise SettingsError(f"the group of stream {stream!r} {COMBINING_NEEDS}")
+            if list(self.groups.values()).count(group) > MOST_COMBINED:
+                raise SettingsError(f"group {group!r} has over {MOST_COMBINED} streams, which is the most")
 
     def _check_it_stays_local(self) -> None:
         self.check_they_stay_local()

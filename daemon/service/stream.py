@@ -41,6 +41,7 @@ class Handler(ABC, Generic[Item]):
     """A service's own work for one stream. Only `process` and `stats` must be given."""
 
     peek_seconds = PEEK_SECONDS  # from when input came until `peek`
+    is_awaited = False  # by other streams, so that a stall counts as a pause
 
     @property
     def holds_input(self) -> bool:
@@ -212,7 +213,9 @@ class Stream(Generic[Item]):
         await self.handler.close()
 
     def stats(self) -> dict[str, Any]:
-        """Call once a tick: the rate is that of the last few."""
+        """Call once a tick: the rate is that of the last few, and a stall is noticed here."""
+        if self.stalled and self.handler.is_awaited and self.handler.holds_input and not self._steps:
+            self._add("flush")
         self._progress.append((time.monotonic(), self._handled))
         (then, before), (now, handled) = self._progress[0], self._progress[-1]
         if self._handler_stats is None:

@@ -47,11 +47,15 @@ def test_the_demo_beats_the_linear_receiver_gets_jammed_frames_and_cleans_up():
     for p_star, ours, best, linear in (map(float, row[1:]) for row in rows):
         assert 0.5 * best < ours < linear / 5
         assert 100 * (1 - p_star) == pytest.approx(ours, abs=2)
-    assert len(children) == 5
+    assert len(children) == 7
     assert not any(map(is_running, children))
     sent, received = map(int, re.search(r"sent +(\d+)\s+frames received +(\d+), and 0 false", shown).groups())
     assert sent >= received >= max(1, 0.8 * sent - 1)
     assert re.search(r"last frame +N0CALL>CQ:pfdemod test frame \d+", shown)
+    *alone, together = map(
+        int, re.search(r"roof +(\d+) .*\s+garden +(\d+) .*\s+together +(\d+)", shown).groups()
+    )
+    assert together > 2 * sum(alone)
     assert re.search(r"removed +\w", shown)
 
 
@@ -95,7 +99,7 @@ def test_no_child_outlives_an_interrupted_demo(how, status):
         os.kill(demo.pid, how)
         assert demo.wait(PATIENCE) == status
         assert "Traceback" not in demo.log
-    assert len(children) == 5
+    assert len(children) == 7
     wait_until(lambda: not any(map(is_running, children)))
 
 

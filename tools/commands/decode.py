@@ -46,6 +46,7 @@ _OUTPUT = click.Path(dir_okay=False, allow_dash=True, readable=False, path_type=
 @sink_options
 @insecure_option
 @force_option
+@click.option("--combine", is_flag=True, help="The inputs heard one transmitter: read them as one radio.")
 @click.option(
     "--jobs", "-j", type=click.IntRange(1, 1024), help="Files to decode at once.  [default: all cores]"
 )
@@ -56,6 +57,7 @@ def command(
     reading: ReadOptions,
     jobs: int | None,
     scheduler: str | None,
+    combine: bool,
     kiss_port: int | None,
     insecure: bool,
     **wanted: Any,
@@ -68,6 +70,7 @@ def command(
     \b
       pfdemod decode pass.wav
       pfdemod decode archive/ --json --out frames.jsonl
+      pfdemod decode roof.wav garden.wav --combine
       pfdemod decode pass.wav --satellite AO-73
       pfdemod decode symbols.npy --labels pilots.npy --out bits.npy
     """
@@ -82,4 +85,6 @@ def command(
     from pfdemod.tools.files.results import Wanted
 
     gc.freeze()  # so that those never count towards a collection
-    sys.exit(decode(sources, receiver, reading, Wanted(**wanted, destinations=sinks), jobs, scheduler))
+    sys.exit(
+        decode(sources, receiver, reading, Wanted(**wanted, destinations=sinks), jobs, scheduler, combine)
+    )

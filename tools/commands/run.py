@@ -73,6 +73,7 @@ class _EndpointOrRadio(click.types.StringParamType):
     metavar="SECONDS",
     help="How often to save the training.",
 )
+@click.option("--combine", is_flag=True, help="The streams hear one transmitter: read them as one radio.")
 @table_option("streams")
 @receiver_options
 def command(**_: Any) -> None:

@@ -13,7 +13,8 @@ from rich.console import Group
 from pfdemod.core.errors import DataError
 from pfdemod.daemon.client import Subscriber
 from pfdemod.tools.children import Children, free_endpoint, free_port
-from pfdemod.tools.demo import radio, sensors
+from pfdemod.tools.demo import pair, radio, sensors
+from pfdemod.tools.demo.pair import Pair
 from pfdemod.tools.demo.radio import RadioScore
 from pfdemod.tools.demo.sensors import Readings
 from pfdemod.tools.demo.symbols import Score, generator_flags, score_table
@@ -23,26 +24,28 @@ log = logging.getLogger(__name__)
 
 REFRESH_SECONDS = 0.25
 START_SECONDS = 300  # enough to compile on a small, busy computer
-TOPICS = "decisions/", "packets/", f"stats/{radio.STREAM}/"
+TOPICS = "decisions/", "packets/", *(f"stats/{each}/" for each in (radio.STREAM, *pair.RADIOS))
 
 
 def run_demo(channels: Sequence[str], seed: int, seconds: float | None, port: int) -> None:
     port = free_port(port)
-    symbols, waveform, band, results = (free_endpoint() for _ in range(4))
+    symbols, waveform, band, *radios, results = (free_endpoint() for _ in range(4 + len(pair.RADIOS)))
     with (
         suppress(KeyboardInterrupt),
         tempfile.TemporaryDirectory(prefix="pfdemod-demo-") as folder,
         Children() as children,
         Subscriber(results, TOPICS) as subscriber,
     ):
-        log.info("Starting three generators and the daemon. The first run compiles, which takes a while.")
+        log.info("Starting five generators and the daemon. The first run compiles, which takes a while.")
         config = Path(folder, "daemon.toml")
-        config.write_text(radio.DAEMON_CONFIG + sensors.DAEMON_CONFIG, encoding="utf-8")
-        inputs = (f"--input={each}" for each in (symbols, waveform, band))
+        config.write_text(radio.DAEMON_CONFIG + sensors.DAEMON_CONFIG + pair.DAEMON_CONFIG, encoding="utf-8")
+        inputs = (f"--input={each}" for each in (symbols, waveform, band, *radios))
         children.start("run", "--config", config, *inputs, "--output", results)
         children.start("gen", *generator_flags(channels), "--output", symbols, "--seed", seed)
         children.start("gen", *radio.GENERATOR_FLAGS, "--output", waveform, "--seed", seed)
         children.start("gen", *sensors.GENERATOR_FLAGS, "--output", band, "--seed", seed)
+        for number, (flags, endpoint) in enumerate(zip(pair.RADIOS.values(), radios, strict=True)):
+            children.start("gen", *flags, "--output", endpoint, "--seed", seed + number)
         print(f"Dashboard: {children.start_dashboard(results, port=port)}", flush=True)
         scores, frames = {channel: Score(channel, seed) for channel in channels}, RadioScore(seed)
         _wait_for_results(children, subscriber, frames)
@@ -65,9 +68,10 @@ def _wait_for_results(children: Children, subscriber: Subscriber, frames: RadioS
 def _show(
     children: Children, subscriber: Subscriber, scores: dict[str, Score], frames: RadioScore, end: float
 ) -> None:
-    readings = Readings()
-    takers: dict[str, Score | RadioScore | Readings] = {
+    readings, both = Readings(), Pair()
+    takers: dict[str, Score | RadioScore | Readings | Pair] = {
         **scores,
+        **dict.fromkeys(pair.RADIOS, both),
         radio.STREAM: frames,
         sensors.STREAM: readings,
     }
@@ -76,5 +80,6 @@ def _show(
             due = min(now + REFRESH_SECONDS, end)
             while (left := due - time.monotonic()) > 0 and (message := subscriber.receive(left)):
                 takers[message.stream].add(message)
-            live.update(Group(score_table(scores.values()), frames.panel(), readings.panel()), refresh=True)
+            panels = frames.panel(), readings.panel(), both.panel()
+            live.update(Group(score_table(scores.values()), *panels), refresh=True)
             children.check()

@@ -29,6 +29,7 @@ def decode(
     wanted: Wanted,
     jobs: int | None,
     scheduler: str | None,
+    combine: bool,
 ) -> int:
     """`given` holds the receiver's settings that the user named. Returns the exit status."""
     sources, folders_are_sound = recordings_in(names, reading)
@@ -37,6 +38,10 @@ def decode(
     any_live = any(map(_is_live, sources))
     if scheduler and (len(sources) == 1 or any_live):
         raise SettingsError("--scheduler is for several files, and for no pipe or radio")
+    if combine and (scheduler or any(map(is_radio, sources))):
+        raise SettingsError(
+            "decode --combine takes recordings and pipes, on this machine. For radios use run."
+        )
     _check_usage(names, sources, job, wanted)
     with ExitStack() as outputs:
         results = Results(wanted, len(sources) if is_archive else None, outputs)
@@ -45,11 +50,15 @@ def decode(
         if sources:
             results.open_sinks(job.settings, is_live=_is_live(sources[0]))
         jobs = min(jobs or cores(), len(sources))
-        if scheduler or (jobs > 1 and not any_live):
+        if combine:
+            from pfdemod.tools.files.combining import decode_together
+
+            statuses = decode_together(job, sources, results, any_live)
+        elif scheduler or (jobs > 1 and not any_live):
             statuses = list(_on_workers(job, sources, results, jobs, scheduler))
         else:
             statuses = list(_in_turn(job, sources, results))
-    if is_archive and sources:
+    if is_archive and sources and not combine:
         failures = f"; {bad:,} could not be read whole" if (bad := sum(map(bool, statuses))) else ""
         frames = f", {counted(results.frames, 'frame')}" if results.gives_frames else ""
         log.info("In all: %s%s%s", counted(len(sources), "file"), frames, failures)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.daemon.records import Record
@@ -19,6 +19,10 @@ from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.tools.files.outputs import WriteError
 from pfdemod.tools.files.relay import Arrivals
 from pfdemod.tools.text import shown
+
+if TYPE_CHECKING:
+    from pfdemod.receiver.combining.combiner import Combiner
+    from pfdemod.tools.files.listening import Listening
 
 log = logging.getLogger(__name__)
 
@@ -91,18 +95,8 @@ class Job:
 
     def run(self, source: str, sink: Sink, pump: Pump, path: str | None = None) -> int:
         """`path` is where the source is, if that is not its name. Returns the exit status."""
-        from pfdemod.tools.files.listening import Listening  # and numba, which a parent of workers is spared
-
         with costing_only_itself(source) as outcome, open_source(path or source, self.reading) as recording:
-            sink.expect(settings := self._fitted_to(recording, source))
-            for mode in settings.wanted_modes:
-                if mode not in settings.modes:
-                    log.warning(
-                        "%s: its sample rate cannot carry the transmitter at %g baud",
-                        shown(source),
-                        mode.baud,
-                    )
-            listening = Listening(source, recording, settings, sink)
+            listening = self.listening(source, recording, sink)
             try:
                 pump(listening.blocks(), listening.take)
             except (KeyboardInterrupt, SystemExit):
@@ -110,6 +104,19 @@ class Job:
                 raise
             listening.summarise()
         return outcome.status
+
+    def listening(
+        self, source: str, recording: Recording, sink: Sink, combiner: "Combiner | None" = None
+    ) -> "Listening":
+        from pfdemod.tools.files.listening import Listening  # and numba, which a parent of workers is spared
+
+        sink.expect(settings := self._fitted_to(recording, source))
+        for mode in settings.wanted_modes:
+            if mode not in settings.modes:
+                log.warning(
+                    "%s: its sample rate cannot carry the transmitter at %g baud", shown(source), mode.baud
+                )
+        return Listening(source, recording, settings, sink, combiner)
 
     def _fitted_to(self, recording: Recording, source: str) -> ReceiverSettings:
         settings = replace(self.settings, channels=recording.channels, sample_rate=recording.sample_rate)

@@ -7,7 +7,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -19,7 +19,7 @@ from pfdemod.daemon.naming import naming_for
 from pfdemod.daemon.peeking import rest_after
 from pfdemod.daemon.records import Record
 from pfdemod.protocols.recordings.recording import Block, Recording
-from pfdemod.protocols.recordings.sides import Part
+from pfdemod.protocols.recordings.sides import RIGHT_SUFFIX, Part
 from pfdemod.protocols.timeline import Timeline
 from pfdemod.receiver.output import Frame, Reception
 from pfdemod.receiver.receiver import Receiver
@@ -28,6 +28,7 @@ from pfdemod.tools.files.job import Sink
 from pfdemod.tools.files.relay import Arrivals
 
 if TYPE_CHECKING:
+    from pfdemod.receiver.combining.combiner import Combiner
     from pfdemod.tools.files.plot import Plot
 
 log = logging.getLogger(__name__)
@@ -44,8 +45,15 @@ def _announce_compiling() -> None:
 
 
 class Listening:
-    def __init__(self, source: str, recording: Recording, settings: ReceiverSettings, results: Sink) -> None:
-        self._source, self._recording, self._results = source, recording, results
+    def __init__(
+        self,
+        source: str,
+        recording: Recording,
+        settings: ReceiverSettings,
+        results: Sink,
+        combiner: "Combiner | None",
+    ) -> None:
+        self._source, self._recording, self._results, self._combiner = source, recording, results, combiner
         _announce_compiling()
         self._settings = settings
         self._receivers: dict[bool, Receiver] = {}  # by whether it is the second
@@ -61,11 +69,15 @@ class Listening:
         self._plot: Plot | None = None
         self._begin(False, 0, recording.sides.channels if recording.sides else recording.channels)
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self, may_draw: bool = True) -> Iterator[Block]:
         """For `take`. Another thread may read them, and draws a bar on a terminal that has no other use."""
         length = self._recording.length
         is_shown = bool(
-            length and sys.stderr.isatty() and not sys.stdout.isatty() and self._results.shows_bar
+            may_draw
+            and length
+            and sys.stderr.isatty()
+            and not sys.stdout.isatty()
+            and self._results.shows_bar
         )
         with click.progressbar(length=length or 0, file=sys.stderr, hidden=not is_shown) as bar:
             for block in self._recording.blocks:
@@ -75,20 +87,27 @@ class Listening:
 
     def take(self, arrivals: Arrivals) -> None:
         for block in arrivals:
-            self._results.check_readers()
-            if block:
-                for part in self._recording.split(self._date(block), block.samples):
-                    if self._settings.finds_frames or not part.is_second:  # bits are of one stream
-                        self._decode(part, block.labels)
-            elif self._recording.live:
-                self._use_the_lull()
+            self.take_one(block)
+        self.finish()
+
+    def take_one(self, block: Block | None) -> None:
+        self._results.check_readers()
+        if block:
+            for part in self._recording.split(self._date(block), block.samples):
+                if self._settings.finds_frames or not part.is_second:  # bits are of one stream
+                    self._decode(part, block.labels)
+        elif self._recording.live:
+            self._use_the_lull()
+
+    def finish(self) -> None:
         for is_second, receiver in self._receivers.items():
             self._add(is_second, receiver.flush())
 
     def summarise(self) -> None:
         stats = self._stats()
         self._results.summarise(self._source, stats)
-        if not (stats.get("frames") or (stats.get("baud") and not self._settings.finds_frames)):
+        frames = (self._combiner.stats() if self._combiner else stats).get("frames")
+        if not (frames or (stats.get("baud") and not self._settings.finds_frames)):
             self._show_hint()
         if self._plot:
             self._plot.save(self._source, self._receivers[False].signals())
@@ -97,13 +116,19 @@ class Listening:
         if earlier := self._receivers.get(is_second):
             self._add(is_second, earlier.flush())
         settings = replace(self._settings, channels=channels)
-        self._receivers[is_second] = Receiver.of(settings, index, naming_for(settings.rtl_433))
+        self._receivers[is_second] = self._new_receiver(is_second, settings, index)
         self._next_index[is_second] = index
         if self._results.plot and not is_second:
             from pfdemod.tools.files.plot import Plot
 
             self._plot = Plot(self._results.plot, self._recording.sample_rate, channels)
             self._plot.add_samples(Block(np.empty((0, channels), np.float32), lost=index))
+
+    def _new_receiver(self, is_second: bool, settings: ReceiverSettings, index: int) -> Receiver:
+        if not self._combiner:
+            return Receiver.of(settings, index, naming_for(settings.rtl_433))
+        name, give = self._source + RIGHT_SUFFIX * is_second, partial(self._add_frames, is_second)
+        return self._combiner.receiver(name, settings, index, naming_for(settings.rtl_433), give)
 
     def _decode(self, part: Part, labels: Labels | None) -> None:
         index, samples, is_second = part
@@ -154,7 +179,7 @@ class Listening:
     def _stats(self) -> dict[str, Any]:
         """The first receiver's, with the frames and the signals of both."""
         stats, *others = (receiver.stats() for receiver in self._receivers.values())
-        if "frames" in stats:
+        if "frames" in stats and not self._combiner:
             stats["frames"] = self._frames
         if "signals" in stats:
             stats["signals"] += [signal for other in others for signal in other["signals"]]

@@ -169,7 +169,8 @@ class Results:
             return record.json_line(file=source)
         # Programs that read NMEA take nothing after the checksum.
         text = record.text + " [repaired]" * (record.frame.repaired and record.frame.framing != "ais")
-        name = f"{shown(source)}: " if self._files else ""
+        sources = (" + " if record.frame.is_joint else ", ").join(map(shown, record.frame.inputs or [source]))
+        name = f"{sources}: " if self._files else ""
         lines = "".join(f"{name}{line}\n" for line in text.split("\n"))
         return (f"{lines}  {gloss}\n" if (gloss := record.gloss) else lines).encode()
 

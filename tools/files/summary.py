@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pfdemod.tools.text import counted
+from pfdemod.tools.text import counted, shown
 
 
 def summary(stats: dict[str, Any], undecided: int) -> str:
@@ -17,6 +17,22 @@ def summary(stats: dict[str, Any], undecided: int) -> str:
     if undecided:
         parts.append(f"{undecided:,} undecided and written as 0")
     return ", ".join(parts + _signal(stats))
+
+
+def combined_summary(stats: dict[str, Any]) -> str:
+    lines = [
+        f"Together: {counted(stats['frames'], 'frame')}, {stats['joint_frames']:,} that no input gave alone"
+    ]
+    lines[0] += "" if stats["p_star"] is None else f", P* {stats['p_star']:.4f}"
+    forms = {
+        "p_star": "P* {:.4f}",
+        "offset": "its clock {:+.3f} s from the first's",
+        "cancelled_db": "{:.0f} dB of shared noise cancelled",
+    }
+    for name, each in stats["inputs"].items():
+        known = (form.format(each[key]) for key, form in forms.items() if each[key] is not None)
+        lines.append(", ".join((f"  {shown(name)}: {each['frames']:,} alone", *known)))
+    return "\n".join(lines)
 
 
 def _found(signal: dict[str, Any]) -> str:

@@ -29,13 +29,15 @@ PORT = click.IntRange(1, 65_535)
 _RECEIVER_NAMES = [field.name for field in fields(ReceiverSettings)]
 _READING_NAMES = ["dtype", "channels", "sample_rate", "frequency", "gain"]
 _STREAM_KEYS = (
+    click.Option(["--group"]),
     click.Option(["--kiss-port"], type=PORT),
     click.Option(["--kiss-channel"], type=click.IntRange(0, kiss.CHANNELS - 1)),
 )
 _RADIO_KEYS = click.Option(["--endpoint"]), click.Option(["--command"], type=click.UNPROCESSED)
-_PASSED_ON = (
-    "state save_seconds bits_output frame_log kiss_out kiss_port kiss_host dashboard_port dashboard_host"
-)
+_PASSED_ON = """
+    combine state save_seconds bits_output frame_log kiss_out kiss_port kiss_host
+    dashboard_port dashboard_host
+"""
 
 Values = dict[str, Any]
 
@@ -81,6 +83,7 @@ def station_settings(options: Options) -> StationSettings:
         kiss_ports={name: each["kiss_port"] for name, each in merged.items() if "kiss_port" in each},
         kiss_channels={name: each["kiss_channel"] for name, each in merged.items() if "kiss_channel" in each},
         dashboard_tiles=Tiles(tiles, options["dashboard_tiles_credit"]) if tiles else None,
+        groups={name: each["group"] for name, each in merged.items() if "group" in each},
         min_p_star=options["min_p_star"],
         **{name: options[name] for name in _PASSED_ON.split()},
     )
