@@ -1,4 +1,4 @@
-"""Prints the tables of error rates in docs/how-it-decides.md. With a file name, also draws the fields."""
+"""Prints the error rates in docs/methods/how-it-decides.md. With a file name, also draws the fields."""
 
 import sys
 from pathlib import Path

@@ -2,7 +2,7 @@
 
     python -m benchmarks.links FOLDER [SEEDS]
 
-FOLDER has WAV files and a manifest.json, which docs/weak-signals.md describes.
+FOLDER has WAV files and a manifest.json, which docs/methods/weak-signals.md describes.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""What a stock GNU Radio ZMQ PUB Sink sends, as samples messages. See docs/gnuradio.md."""
+"""What a stock GNU Radio ZMQ PUB Sink sends, as samples messages. See docs/guides/gnuradio.md."""
 
 import itertools
 import reprlib

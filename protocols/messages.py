@@ -1,4 +1,4 @@
-"""The messages of docs/messages.md: ZeroMQ frames to values and back.
+"""The messages of docs/reference/messages.md: ZeroMQ frames to values and back.
 
 A message is a topic `<kind>/<stream>/`, a msgpack header, and the frames that its kind calls for.
 """

@@ -1,4 +1,6 @@
-"""How a daemon tells a lossless sender what it has answered, and learns of its end. See docs/messages.md.
+"""How a daemon tells a lossless sender what it has answered, and learns of its end.
+
+See docs/reference/messages.md.
 
 Subscriptions are all that flows from SUB to PUB, so they carry the daemon's side. None matches a topic,
 and `~` sorts last, so a sender still sees the real subscriptions first.

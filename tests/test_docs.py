@@ -11,7 +11,7 @@ from pfdemod import Demodulator
 from pfdemod.tools.cli import program
 
 ROOT = Path(__file__).parent.parent
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*/*.md")])
 
 
 def blocks(page, language):
@@ -46,11 +46,11 @@ def test_links_lead_somewhere(page):
 
 def test_the_library_examples_run(capsys):
     names = {}
-    for page in ("docs/library.md", "README.md"):
+    for page in ("docs/reference/library.md", "README.md"):
         exec(blocks(ROOT / page, "python")[0], names)
     assert min(map(float, capsys.readouterr().out.split())) > 0.92
 
 
 def test_every_stats_key_is_described():
-    text = (ROOT / "docs/library.md").read_text()
+    text = (ROOT / "docs/reference/library.md").read_text()
     assert [key for key in Demodulator().stats() if f"`{key}`" not in text] == []

@@ -36,7 +36,7 @@ FEWEST_BITS = 40  # in a sync word and a check of one byte together
 
 @dataclass(frozen=True, kw_only=True)
 class Packet(Synced):
-    """docs/descriptions.md explains the options. A packet's `size` is the bytes after its length field."""
+    """See docs/reference/descriptions.md. A packet's `size` is the bytes after its length field."""
 
     name: str = "packet"
     modulation: str = option("any", "fsk", "ook", "afsk", "bpsk")

@@ -1,10 +1,10 @@
-"""The words of docs/operating.md, so that what is tried is what the reader is told."""
+"""The words of docs/guides/service.md, so that what is tried is what the reader is told."""
 
 import re
 from pathlib import Path
 
-DOCS = Path(__file__).parents[2] / "docs"
-TEXT = (DOCS / "operating.md").read_text()
+DOCS = Path(__file__).parents[2] / "docs/guides"
+TEXT = (DOCS / "service.md").read_text()
 
 
 def blocks(heading: str, text: str = TEXT) -> list[str]:

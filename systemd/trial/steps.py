@@ -1,4 +1,4 @@
-"""docs/operating.md, step by step, in the guest of ../try-in-qemu."""
+"""docs/guides/service.md, step by step, in the guest of ../try-in-qemu."""
 
 import json
 import socket

@@ -28,7 +28,7 @@ def test_the_bare_pyzmq_examples_and_the_client_example():
             processes.Process([sys.executable, ROOT / "examples/subscribe.py", rig.output]) as subscriber,
         ):
             processes.wait_until(lambda: re.search(r"decisions/example/ \d+ locked 0\.9", subscriber.output))
-        (code,) = blocks("messages.md", "python")
+        (code,) = blocks("reference/messages.md", "python")
         code = code.replace("tcp://127.0.0.1:5555", samples).replace("tcp://127.0.0.1:5556", rig.output)
         with processes.Process([sys.executable, "-c", code]) as client:
             assert client.wait(processes.PATIENCE) == 0
@@ -43,9 +43,9 @@ def test_config_files_load(tmp_path, commented_out):
     example = example if commented_out else re.sub(r"(?m)^# (?=\[|\S+ = )", "", example)
     for text in (
         example,
-        blocks("operating.md", "toml")[0],  # the others need systemd, and are tried under it
-        *blocks("configuration.md", "toml"),
-        *blocks("gnuradio.md", "toml"),
+        blocks("guides/service.md", "toml")[0],  # the others need systemd, and are tried under it
+        *blocks("reference/configuration.md", "toml"),
+        *blocks("guides/gnuradio.md", "toml"),
     ):
         (tmp_path / "pfdemod.toml").write_text(text)
         with command.make_context("run", ["--config", str(tmp_path / "pfdemod.toml")]):

@@ -1,4 +1,4 @@
-"""What docs/radio.md shows and claims, through the real commands."""
+"""What docs/reference/radio.md shows and claims, through the real commands."""
 
 import logging
 import shlex
@@ -15,7 +15,7 @@ from pfdemod.core.decision.settings import Settings
 from pfdemod.core.simulation.waveforms import Waveform, modulate
 from pfdemod.tools.cli import program
 
-PAGE = (Path(__file__).parents[2] / "docs/radio.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/reference/radio.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(("file", "expected"), [("pass.wav", "5 frames"), ("jammed.wav", "P* 0.99")])

@@ -27,7 +27,7 @@ from pfdemod.tools.commands import run as run_command
 from pfdemod.tools.service_options import Options
 from pfdemod.tools.station.config import station_settings
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs/guides"
 APRX = shutil.which("aprx") or shutil.which("aprx", path="/usr/sbin")
 AIS_FLAGS = "--modulation", "fsk", "--baud", "9600", "--framing", "ais"
 SENTENCE = "!AIVDM,1,1,,,14S;Kv0OirwSMlvKMbchwA1600Rw,0*5B"

@@ -78,7 +78,7 @@ def test_a_description_alone_reads_weaker_packets(modulation, baud, deviation, w
 
 def test_the_manuals_example():
     """Its bursts have a long preamble, and more of it after the packet."""
-    page = (Path(__file__).parents[2] / "docs/inspect.md").read_text().replace("\\\n", "")
+    page = (Path(__file__).parents[2] / "docs/guides/unknown-device.md").read_text().replace("\\\n", "")
     for command in gen, inspect, decode:
         text = run(
             command, re.findall(rf"^pfdemod {command.command.name} (.*mystery.*)", page, re.MULTILINE)[0]

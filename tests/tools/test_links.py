@@ -165,7 +165,8 @@ def test_satellites_are_listed_with_what_is_taken_and_why_the_rest_is_not(monkey
 
 def test_the_manual_names_every_framing_and_option():
     text = "".join(
-        (Path(__file__).parents[2] / f"docs/{page}.md").read_text() for page in ("links", "descriptions")
+        (Path(__file__).parents[2] / f"docs/reference/{page}.md").read_text()
+        for page in ("links", "descriptions")
     )
     options = {key_of(key) for name in set(NAMES) - {"packet"} for key in options_of(framing_of(name))}
     assert [word for word in (*NAMES, *options) if f"`{word}" not in text] == []

@@ -1,4 +1,4 @@
-"""Another package adds a framing and a modem, as docs/adding-a-family.md shows."""
+"""Another package adds a framing and a modem, as docs/reference/adding-a-family.md shows."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-MANUAL = (Path(__file__).parents[2] / "docs/adding-a-family.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/reference/adding-a-family.md").read_text()
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""The examples of docs/simulation.md, as they are written there."""
+"""The examples of docs/reference/simulation.md, as they are written there."""
 
 import json
 import logging
@@ -16,7 +16,7 @@ from pfdemod.core.simulation.troubles import KINDS
 from pfdemod.daemon.keys import generate
 from pfdemod.tools.cli import program
 
-PAGE = (Path(__file__).parents[2] / "docs/simulation.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/reference/simulation.md").read_text(encoding="utf-8")
 
 
 def example(language, word):

@@ -100,6 +100,6 @@ def test_signals_have_unit_power_around_the_carrier(modulation):
 
 
 def test_the_manuals_example_runs(capsys):
-    page = (Path(__file__).parents[3] / "docs" / "classifiers.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs/methods/classifiers.md").read_text(encoding="utf-8")
     exec(page.split("```python")[1].split("```")[0], {})
     assert float(capsys.readouterr().out) > 0.9
