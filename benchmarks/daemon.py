@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import processes
 
 from pfdemod import Publisher, Subscriber
 from pfdemod.core.arrays import Floats, Labels
 from pfdemod.core.simulation.channels import Tone
 from pfdemod.core.simulation.pilots import pilot_labels
 from pfdemod.protocols.messages import Buffer, encode_samples
-from tests import processes
 
 TRAINING = 16_384
 IN_FLIGHT_BYTES = 4 << 20

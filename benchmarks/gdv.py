@@ -10,7 +10,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+import gdv_reference
 import numpy as np
+import processes
 from PIL import Image
 
 from benchmarks.timing import Row, best_rate, show
@@ -19,7 +21,6 @@ from pfdemod.core.gdv.features import measure
 from pfdemod.core.gdv.frames import Pixels
 from pfdemod.core.gdv.synthetic import CLASSES, random_scene, render
 from pfdemod.protocols.gdv.messages import encode_frame
-from tests import gdv_reference, processes
 
 PEER = "plain numpy and scipy"
 # For each size: how many different frames, and how many times each is used in a run.

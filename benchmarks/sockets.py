@@ -5,12 +5,12 @@ import time
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import processes
 
 from benchmarks.daemon import Bench, running, tone
 from benchmarks.timing import Row, best_rate, show
 from pfdemod import Demodulator
 from pfdemod.core.arrays import Floats, Labels
-from tests import processes
 
 LARGE, MEDIUM, SMALL = 16_384, 1024, 64
 SYMBOLS = 1 << 24
