@@ -60,13 +60,14 @@ class Chain:
         """`mode` says what to listen for. In a search, `rate` is that of a channel that is tuned already."""
         self._mode, self._rate = mode, rate
         self.period, modem = self._rate / mode.baud, FAMILIES[mode.modulation].modem
-        is_tuned = settings.searches and settings.channels == 2
-        self.tuner = Tuner(mode.baud, rate, settings.channels, 0 if is_tuned else settings.carrier or 0)
+        is_tuned = settings.channels == 1 or (settings.searches and settings.channels == 2)
+        carrier = None if is_tuned else settings.carrier
+        self.tuner = Tuner(mode.baud, rate, settings.channels, carrier or 0)
         self._modem = modem(mode.baud, self._rate / self.tuner.factor, Effort.THOROUGH in effort)
         # In a search a damaged frame meets only its own framing, so each may risk as much as if alone.
         risk = RISK * (len(mode.framings) if settings.searches else 1)
         self.framer = Framer(framing, risk) if (framing := mode.framing) else None
-        self.reader = SegmentReader(self._modem, settings.channels, framing, effort)
+        self.reader = SegmentReader(self._modem, settings.channels, framing, effort, carrier is not None)
         self._joiner = SegmentJoiner(self._modem, settings.channels, self.reader.read)
         values = modem.values(settings.channels // 2)
         self.decision = Decision(settings.for_decision(values), is_shown=not settings.searches)

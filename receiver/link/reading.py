@@ -18,6 +18,7 @@ from pfdemod.core.dsp.verdict import judge
 from pfdemod.core.modems import antennas
 from pfdemod.core.modems.modem import Modem, Symbols, best_of
 from pfdemod.protocols.framings.framing import Framing
+from pfdemod.receiver.link.aim import without_others
 from pfdemod.receiver.link.tuner import SEARCH_HZ
 
 FAR_OFF = 0.02  # the worth of a signal beyond the band that is searched, which is read only if it is alone
@@ -45,9 +46,14 @@ class Reading(NamedTuple):
 
 class SegmentReader:
     def __init__(
-        self, modem: Modem, channels: int, framing: Framing | None, effort: Effort = Effort.FULL
+        self,
+        modem: Modem,
+        channels: int,
+        framing: Framing | None,
+        effort: Effort = Effort.FULL,
+        is_aimed: bool = False,
     ) -> None:
-        self._modem, self._framing, self._effort = modem, framing, effort
+        self._modem, self._framing, self._effort, self._is_aimed = modem, framing, effort, is_aimed
         self.is_dear = channels > 1 and modem.is_thorough and modem.thorough_cost > 0
         self.work = 0.0  # in samples that were demodulated quickly
         self._clutter = ClutterMap(is_coded=bool(framing and framing.is_coded))
@@ -60,16 +66,17 @@ class SegmentReader:
             rests = map(excised, samples if Effort.EXCISED in self._effort and len(samples) == 1 else ())
             others = (self._demodulate(rest[None]) for rest in rests if rest is not None)
             return Reading(best_of(self._demodulate(samples), others), samples)
-        raw = self._try(Version(samples))
+        version = without_others(samples, self._modem) if self._is_aimed else Version(samples)
+        samples, raw = version.samples, self._try(version)
         if self._was_cleaned and self._framing and not raw.signs and not sum(raw.proof):
             raw.signs = self._signs_despite_the_eye(raw)
         self._was_cleaned = False
         if self._clutter.spares(raw.signs, scale, raw.verdict.has_a_signal) and not self._lost_a_burst(raw):
-            return Reading(raw.symbols, samples)
+            return Reading(raw.symbols, samples, version.removed)
         best = Search(raw, self._try, self._modem.period).run()
         self._learn(raw, best, scale)
         if CHANCE < best.merit < _surely_above(raw.merit, HARMLESS):
-            return Reading(raw.symbols, samples)
+            return Reading(raw.symbols, samples, version.removed)
         symbols, (cleaned, removed, doubt, _) = best.symbols, best.version
         self._was_cleaned = bool(removed)
         if doubt is not None:

@@ -209,6 +209,21 @@ def test_a_symbol_under_a_spark_is_unsure():
     assert (np.abs(reception.llr[hit + 20]) > 20).all()
 
 
+@pytest.mark.parametrize(("apart", "gain"), [(-22_000, 1), (14_000, 3)])
+def test_a_told_carrier_keeps_to_its_own_signal(apart, gain):
+    wave = Waveform(modulation="fsk", baud=2400, sample_rate=100_000, offset_hz=11_000, snr_db=25)
+    own = send(wave)
+    other = gain * send(replace(wave, offset_hz=11_000 + apart), [each[::-1] for each in FRAMES], seed=1)
+    both = own + np.resize(other, own.shape)
+    assert frames_of(wave, both, carrier=10_000) == FRAMES
+
+
+def test_a_told_carrier_takes_no_signal_from_afar_but_both_tones_of_a_wide_one():
+    wave = Waveform(modulation="fsk", baud=2400, sample_rate=100_000, offset_hz=11_000, snr_db=25)
+    assert frames_of(wave, carrier=-12_000) == []
+    assert frames_of(replace(wave, deviation_hz=18_000), carrier=3000) == FRAMES
+
+
 def test_frames_and_stats_say_what_was_heard_and_what_was_removed():
     wave = Waveform(baud=9600, sample_rate=250_000, offset_hz=41_300, clock_offset=0.002, snr_db=13)
     samples = send(wave, FRAMES * 3).view(np.complex64)[:, 0]
