@@ -12,6 +12,7 @@ from typing import Any, cast
 import click
 
 from pfdemod.core.errors import DataError, SettingsError
+from pfdemod.tools.help import DECODED
 
 # The summaries stand here so that `--help` imports no command, and so answers at once.
 COMMANDS = {
@@ -67,7 +68,8 @@ program = click.version_option(package_name="pfdemod")(
     LazyGroup(
         "pfdemod.tools.commands",
         COMMANDS,
-        help="A receiver that finds signals by itself, and learns its decision rule from the channel.",
+        help="A receiver that finds radio signals by itself, and gives their frames.",
+        epilog=DECODED,
         context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
     )
 )

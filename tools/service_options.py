@@ -20,6 +20,7 @@ from pfdemod.core.errors import SettingsError
 from pfdemod.daemon.keys import ServerKeys
 from pfdemod.daemon.service.settings import InputSettings, Limits
 from pfdemod.tools import config_file
+from pfdemod.tools.help import Sectioned
 from pfdemod.tools.options import ENDPOINT, FILE, Callback, bind_option, config_option, insecure_option
 
 Settings = TypeVar("Settings")
@@ -27,7 +28,7 @@ Settings = TypeVar("Settings")
 ReadInput = Callable[["Options", object, str], InputSettings]  # from a table, and words for where it stands
 
 
-class ServiceCommand(click.Command):
+class ServiceCommand(Sectioned):
     """Remembers its arguments, so that a reload can lay them over the config file again."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

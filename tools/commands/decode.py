@@ -11,15 +11,25 @@ import click
 from pfdemod.daemon.sinks.settings import Destinations
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.tools.files.options import source_options
+from pfdemod.tools.help import DECISION, DECODED, DESTINATIONS, MODE, Sectioned
 from pfdemod.tools.options import config_option, insecure_option
 from pfdemod.tools.overwriting import force_option
 from pfdemod.tools.receiver_options import receiver_options
 from pfdemod.tools.sink_options import SINK_NAMES, destinations, sink_options
 
 _OUTPUT = click.Path(dir_okay=False, allow_dash=True, readable=False, path_type=Path)
+_SECTIONS = {
+    "Usual options": "satellite json out plot combine",
+    "For a radio, or a file that does not say": "sample-rate frequency gain dtype channels start-time",
+    **MODE,
+    **DESTINATIONS,
+    **DECISION,
+    "To write bits": "format llr frame-starts",
+    "For many files": "jobs scheduler",
+}
 
 
-@click.command("decode")
+@click.command("decode", cls=Sectioned, sections=_SECTIONS, epilog=DECODED)
 @click.argument("sources", metavar="PATH...", nargs=-1, required=True)
 @config_option
 @receiver_options

@@ -7,6 +7,7 @@ import click
 
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.tools.files.options import source_options
+from pfdemod.tools.help import Sectioned
 from pfdemod.tools.options import (
     SAMPLES,
     STREAM_NAME,
@@ -17,8 +18,14 @@ from pfdemod.tools.options import (
     insecure_option,
 )
 
+_SECTIONS = {
+    "Usual options": "output stream flat-out live",
+    "For a radio, or a file that does not say": "sample-rate frequency gain dtype channels start-time labels",
+    "Security": "key server-key insecure",
+}
 
-@click.command("feed")
+
+@click.command("feed", cls=Sectioned, sections=_SECTIONS)
 @click.argument("source", metavar="FILE")
 @config_option
 @bind_option(SAMPLES)

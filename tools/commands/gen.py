@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from pfdemod.core.errors import SettingsError
+from pfdemod.tools.help import Sectioned
 from pfdemod.tools.link_options import FRAMING, FRAMING_HELP
 from pfdemod.tools.options import (
     FILE,
@@ -59,9 +60,18 @@ def _one_of(*names: str) -> click.Choice[str]:
 
 
 _DECIBELS, _HERTZ, _RATE = _Number(-120, 120), _Number(-1e9, 1e9), _Number(1, 1e9)
+_SECTIONS = {
+    "Usual options": "modulation baud framing scrambler snr-db audio sensor channel packets symbols file",
+    "A radio's signal": "sample-rate offset-hz drift-hz-per-s clock-offset rolloff deviation-hz tones pause",
+    "Noise and troubles": "seed trouble jammer-db collision-db highpass-hz antennas",
+    "Known symbols": "train pilots frame sync labels truth",
+    "A channel of symbols": "ebn0-db interference-db phase-deg probability length cycles drift carriers "
+    "echo-db delay smear drive a b h r sigma zeta",
+    "Publishing": "output stream rate flat-out block key server-key insecure",
+}
 
 
-@click.command()
+@click.command(cls=Sectioned, sections=_SECTIONS)
 @config_option
 @click.option(
     "--channel",

@@ -8,6 +8,7 @@ import click
 from pfdemod.daemon.endpoints import is_radio
 from pfdemod.daemon.settings import DaemonSettings, InputFormat, SampleInput
 from pfdemod.tools.files.options import tuning_options
+from pfdemod.tools.help import DECISION, DECODED, DESTINATIONS, MODE
 from pfdemod.tools.options import ENDPOINT, FILE, RESULTS, SAMPLES
 from pfdemod.tools.receiver_options import receiver_options
 from pfdemod.tools.service_options import (
@@ -21,6 +22,19 @@ from pfdemod.tools.sink_options import sink_options
 from pfdemod.tools.station.config import PORT, StationSettings, station_settings
 from pfdemod.tools.watch.options import min_p_star_option
 
+_SECTIONS = {
+    "Usual options": "config input frequency gain sample-rate satellite frame-log dashboard-port",
+    "Inputs": "stream dtype channels input-format prefix combine",
+    **MODE,
+    **DESTINATIONS,
+    "Results over ZeroMQ": "output bits-output",
+    "The dashboard": "dashboard-host dashboard-tiles dashboard-tiles-credit min-p-star",
+    **DECISION,
+    "To keep the training": "state save-seconds",
+    "Security": "key allow plain insecure",
+    "Limits": "max-message-mib max-queue-mib max-streams retire-seconds",
+}
+
 
 class _EndpointOrRadio(click.types.StringParamType):
     name = "endpoint"
@@ -29,7 +43,7 @@ class _EndpointOrRadio(click.types.StringParamType):
         return str(value) if is_radio(value) else ENDPOINT.convert(value, param, ctx)
 
 
-@click.command(cls=ServiceCommand)
+@click.command(cls=ServiceCommand, sections=_SECTIONS, epilog=DECODED)
 @service_options(
     SAMPLES,
     RESULTS,

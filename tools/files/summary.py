@@ -11,7 +11,11 @@ def summary(stats: dict[str, Any], undecided: int) -> str:
     if "signals" in stats:
         found = "".join(f"\n  {_found(each)}" for each in stats["signals"])
         return frames + (found or ", and no signal was found")
-    parts = [frames, f"{stats['symbols']:,} symbols", _accuracy(stats)]
+    parts = [frames, f"{stats['symbols']:,} symbols"]
+    if accuracy := _accuracy(stats):
+        parts.append(accuracy)
+    elif "baud" not in stats:  # a radio seldom has any, so there it is no news
+        parts.append("no known symbols to measure P* on")
     if stats.get("invalid"):
         parts.append(f"{stats['invalid']:,} not finite")
     if undecided:
@@ -64,10 +68,10 @@ def _signal(stats: dict[str, Any]) -> list[str]:
     return parts
 
 
-def _accuracy(stats: dict[str, Any]) -> str:
+def _accuracy(stats: dict[str, Any]) -> str | None:
     if stats["p_star"] is None:
         last = stats["p_star_last"]
-        return "no known symbols to measure P* on" if last is None else f"P* {last:.4f} while it was heard"
+        return None if last is None else f"P* {last:.4f} while it was heard"
     interval = ""
     if stats.get("p_star_low") is not None:
         interval = f" ({stats['p_star_low']:.4f} to {stats['p_star_high']:.4f})"
