@@ -18,10 +18,11 @@ from pfdemod.protocols.framings.registry import framing_of
 from pfdemod.protocols.inference.alignment import Heard
 from pfdemod.protocols.inference.description import description
 from pfdemod.protocols.inference.findings import findings
-from pfdemod.protocols.inference.format import work_out
+from pfdemod.protocols.inference.format import Format, work_out
 
 COUNTS = 4, 8, 16  # packets
 NOISE, MARGIN = 0.2, 64
+KINDS = 0.6, 0.05, 0.1, 0.15, 0.1  # of the bytes of a radio that has no check
 
 
 def random_check(rng: np.random.Generator) -> dict:
@@ -76,33 +77,57 @@ class Radio:
         size = self.size if framing.frame_size else rng.integers(8, 30)
         data = self.address + bytes([self.number % 256, 0, 100 + rng.integers(4)]) + rng.bytes(size - 6)
         bits = np.concatenate((hex_bits(4 * framing.preamble), framing.frame_bits(data), hex_bits("0")))
-        soft = np.pad(signs(framing.line.encode(bits) ^ self.is_inverted), MARGIN)
-        llr = (soft + rng.normal(0, NOISE, len(soft))) * 2 / NOISE**2
-        return data, Heard(llr.astype(np.float32), MARGIN, len(llr) - MARGIN + int(rng.integers(-3, 4)))
+        return data, heard(framing.line.encode(bits) ^ self.is_inverted, rng)
 
-    def truth(self) -> dict[str, str]:
-        """Of the parts that have one right answer, as `inspect` begins to word it."""
+    def is_right(self, part: str, value: str, found: Format) -> bool:
         framing, check = self.framing, self.framing.check
         polynomial = getattr(check, "polynomial", 0)
         named = f"CRC-{check.width}, polynomial {polynomial:0{check.width // 4}X}"
-        return {
+        size, length = framing.frame_size, None if framing.frame_size else (0, framing.length_offset)
+        truth = {
+            "sync word": self.sync,
             "line code": "NRZI" if framing.nrzi else "Manchester" if len(framing.chips) > 1 else "NRZ",
             "bit order": f"{framing.bit_order} first",
             "whitening": framing.scrambler,
+            "polarity": "inverted" if self.is_inverted and not framing.nrzi else "normal",
             "check": {0: "the sum of the bytes", 1: "the xor of the bytes"}.get(polynomial, named),
         }
+        return {
+            "preamble": value.endswith(("AA", "55")),
+            "length": (found.best.size, found.best.length) == (size, length),
+            "its parameters": (found.check, found.best.skip) == (check, 0),
+        }.get(part, truth.get(part) in (value, value.partition(",")[0]))
+
+
+def heard(symbols: np.ndarray, rng: np.random.Generator) -> Heard:
+    soft = np.pad(signs(symbols), MARGIN)
+    llr = (soft + rng.normal(0, NOISE, len(soft))) * 2 / NOISE**2
+    return Heard(llr.astype(np.float32), MARGIN, len(llr) - MARGIN + int(rng.integers(-3, 4)))
+
+
+def invents_a_check(rng: np.random.Generator, count: int) -> bool:
+    """For a radio that has none. Each of its bytes stays, counts, drifts, has flags, or is random."""
+    size = rng.integers(5, 20)
+    steps = np.zeros(count), np.arange(count), rng.integers(-2, 3, count).cumsum()
+    columns = [
+        rng.choice(
+            [*steps, rng.integers(4, size=count) << rng.integers(7), rng.integers(256, size=count)], p=KINDS
+        )
+        for _ in range(size)
+    ]
+    packets = ((np.transpose(columns) + rng.integers(256, size=size)) % 256).astype(np.uint8)
+    found = work_out([heard(np.r_[hex_bits("AAAAAAAA2DD4"), np.unpackbits(each)], rng) for each in packets])
+    return bool(found and found.check)
 
 
 def trial(radio: Radio, count: int) -> Counter:
-    tally: Counter = Counter()
+    tally = Counter({"invented": invents_a_check(radio.rng, count)})
     if not (found := work_out([radio.burst()[1] for _ in range(count)])):
         return tally
-    truth = radio.truth()
-    for part, value, *_ in (told := list(findings(found))):
-        if value and part in truth:
-            sureness = next(each.sureness for each in told if each.part == part)
-            tally[sureness] += 1
-            tally[sureness, "wrong"] += truth[part] not in (value, value.partition(",")[0])
+    for each in findings(found):
+        if each.value:
+            tally[each.sureness] += 1
+            tally[each.sureness, "wrong"] += not radio.is_right(each.part, each.value, found)
     try:
         framing = framing_of(description(found.best, "fsk", 9600))
     except DataError:
@@ -116,18 +141,16 @@ def trial(radio: Radio, count: int) -> Counter:
 
 
 def main(radios: int) -> None:
-    print("| Packets | Described | Reads new packets | Bytes right | Wrong: sure | likely | a guess |")
-    print("|--:" * 7 + "|")
+    print("| Packets | Described | Reads new packets | Bytes right", end=" ")
+    print("| Wrong: sure | likely | a guess | Check invented |")
+    print("|--:" * 8 + "|")
     for count in COUNTS:
         tally = sum(
             (trial(Radio(rng), count) for rng in np.random.default_rng(count).spawn(radios)), Counter()
         )
         wrong = (f"{tally[each, 'wrong']} of {tally[each]}" for each in ("sure", "likely", "a guess"))
-        print(
-            "|",
-            " | ".join(map(str, (count, tally["described"], tally["reads"], tally["right"], *wrong))),
-            "|",
-        )
+        cells = count, tally["described"], tally["reads"], tally["right"], *wrong, tally["invented"]
+        print("|", " | ".join(map(str, cells)), "|")
 
 
 if __name__ == "__main__":
