@@ -13,6 +13,7 @@ import click
 
 from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.tools.help import DECODED
+from pfdemod.tools.progress import LogAboveProgress, progress
 
 # The summaries stand here so that `--help` imports no command, and so answers at once.
 COMMANDS = {
@@ -25,6 +26,7 @@ COMMANDS = {
     "monitor": "Show a daemon's streams in the terminal.",
     "dashboard": "Show daemons' streams in a browser, and serve /metrics.",
     "satellites": "List the satellites that can be decoded, and why others cannot.",
+    "compile": "Compile everything now, so that no later command waits for it.",
     "keygen": "Make a CURVE key pair.",
     "study": "Repeat the published experiments.",
     "gdv": "Measure and classify GDV (corona) images.",
@@ -79,10 +81,11 @@ def main() -> None:
     # The matrices here are tiny: more BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     atexit.register(gc.freeze)  # or Python would walk all of numba's objects before it ends
-    logging.basicConfig(format="%(message)s")
+    logging.basicConfig(format="%(message)s", handlers=[LogAboveProgress()])
     logging.getLogger("pfdemod").setLevel(logging.INFO)
     try:
-        program(prog_name="pfdemod")
+        with progress.shown():
+            program(prog_name="pfdemod")
     except (SettingsError, DataError, OSError) as error:
         cause = (
             f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error

@@ -10,13 +10,15 @@ numba has no public way to do that, so pyproject.toml allows no later release th
 import hashlib
 import sys
 import uuid
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from numba.core import serialize
-from numba.core.caching import CompileResultCacheImpl, NullCache
+from numba.core.caching import CompileResultCacheImpl, InTreeCacheLocator, NullCache
+from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 
 from pfdemod.core.compiled.fingerprint import fingerprint
@@ -27,37 +29,51 @@ _SEAL_BYTES = hashlib.sha256().digest_size
 class KernelCache(NullCache):  # type: ignore[misc]
     """One kernel's entries: a file for each signature. A disk that fails costs only the caching."""
 
+    last_failure: ClassVar[str | None] = None  # why this process could not keep some kernel
+
     def __init__(self, kernel: Any) -> None:
         self._kernel = kernel
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        if self._store is None:
-            return None
-        try:
-            entry = self._path(signature, context.codegen()).read_bytes()
-        except OSError:
-            return None
-        seal, code = entry[:_SEAL_BYTES], entry[_SEAL_BYTES:]
-        if seal != self._seal(signature, code):
-            return None
-        # Finished code needs only the allocator. numba would load all that it compiles with, for 0.15 s.
-        rtsys.initialize(context)
-        return self._store.rebuild(context, serialize.loads(code))
+        for folder in self._folders_to_read():
+            try:
+                entry = (folder / self._name(signature, context.codegen())).read_bytes()
+            except OSError:
+                continue
+            seal, code = entry[:_SEAL_BYTES], entry[_SEAL_BYTES:]
+            if seal == self._seal(signature, code):
+                # Finished code needs only the allocator. numba would load all of its compiler, for 0.15 s.
+                rtsys.initialize(context)
+                return CompileResult._rebuild(context, *serialize.loads(code))
+        return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        if self._store is None:
+            KernelCache.last_failure = "no folder can be written"
         if self._store is None or not self._store.check_cachable(compiled):
             return
         # Callees' environments serve only calls from Python. Loading them would import much of numba.
         *machine_code, _environments = self._store.reduce(compiled)
         code = serialize.dumps((*machine_code, ()))
-        path = self._path(signature, compiled.codegen)
+        path = Path(self._store.locator.get_cache_path(), self._name(signature, compiled.codegen))
         partial = path.with_suffix(f".{uuid.uuid4().hex}")
-        with suppress(OSError):
-            try:
-                partial.write_bytes(self._seal(signature, code) + code)
-                partial.replace(path)
-            finally:
-                partial.unlink(missing_ok=True)
+        try:
+            partial.write_bytes(self._seal(signature, code) + code)
+            partial.replace(path)
+        except OSError as error:
+            KernelCache.last_failure = f"{path.parent}: {error.strerror}"
+        finally:
+            with suppress(OSError):
+                partial.unlink()
+
+    def _folders_to_read(self) -> Iterator[Path]:
+        """One's own. Then, in an install that is someone else's, what they have compiled there."""
+        if self._store:
+            yield Path(self._store.locator.get_cache_path())
+        function = self._kernel.py_func
+        source = function.__code__.co_filename
+        if InTreeCacheLocator.from_function(function, source) is None:
+            yield Path(source).with_name("__pycache__")
 
     @cached_property
     def _store(self) -> Any:
@@ -67,13 +83,12 @@ class KernelCache(NullCache):  # type: ignore[misc]
         except RuntimeError:
             return None
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
+    def _name(self, signature: Any, codegen: Any) -> str:
         """The same after an edit or an upgrade, so that stale entries do not pile up."""
         function = self._kernel.py_func
         variant = function.__qualname__, signature, codegen.magic_tuple(), sys.implementation.cache_tag
         digest = hashlib.sha256(repr(variant).encode()).hexdigest()
-        name = f"{function.__module__}.{function.__name__}-{digest[:16]}"
-        return Path(self._store.locator.get_cache_path(), f"{name}.nbc")
+        return f"{function.__module__}.{function.__name__}-{digest[:16]}.nbc"
 
     def _seal(self, signature: Any, code: bytes) -> bytes:
         return hashlib.sha256(fingerprint(self._kernel, signature) + code).digest()

@@ -1,28 +1,34 @@
 """Compiling takes seconds, which a user should not have to wonder about."""
 
 from collections.abc import Callable
-from functools import cache
+from contextlib import AbstractContextManager
+from typing import cast
 
 from numba.core import event
 
 NOTICE = "compiling; later starts will load the result from the cache"
 
 
-def when_compiling(tell: Callable[[], None]) -> None:
-    """Call `tell` once, if a kernel turns out not to be in the cache."""
-    at_each_compile(cache(tell))
-
-
-def at_each_compile(tell: Callable[[], None]) -> None:
-    event.register("numba:compile", _Listener(tell))
+def at_each_compile(
+    begin: Callable[[], None], end: Callable[[], None] = lambda: None
+) -> AbstractContextManager[object]:
+    """Within it, these are called for each kernel that turns out not to be in the cache, on any thread."""
+    return cast(
+        AbstractContextManager[object], event.install_listener("numba:compile", _Listener(begin, end))
+    )
 
 
 class _Listener(event.Listener):  # type: ignore[misc]
-    def __init__(self, tell: Callable[[], None]) -> None:
-        self._tell = tell
+    """Only the outermost ends: a kernel's callees are compiled while it is."""
+
+    def __init__(self, begin: Callable[[], None], end: Callable[[], None]) -> None:
+        self._begin, self._end, self._depth = begin, end, 0
 
     def on_start(self, _: object) -> None:
-        self._tell()
+        self._depth += 1
+        self._begin()
 
     def on_end(self, _: object) -> None:
-        pass
+        self._depth -= 1
+        if not self._depth:
+            self._end()

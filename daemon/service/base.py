@@ -91,9 +91,9 @@ class Service(ABC, Generic[Settings, Item]):
     def run(self) -> None:
         """Serve until SIGTERM or SIGINT."""
         logs.adapt_to_journal()
-        compiling.announce()
         keep_freed_memory()  # or libzmq would fault in each large message's memory afresh
-        asyncio.run(self._serve())
+        with compiling.announced():
+            asyncio.run(self._serve())
         self.context.destroy()
         log.info("stopped")
         if compiling.under_way() or not self._closed_in_time:

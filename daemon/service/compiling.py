@@ -3,8 +3,9 @@
 import itertools
 import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 
-from pfdemod.core.compiled.notice import NOTICE, at_each_compile, when_compiling
+from pfdemod.core.compiled.notice import NOTICE, at_each_compile
 from pfdemod.daemon.service import background, systemd
 from pfdemod.daemon.service.logs import log
 
@@ -20,9 +21,14 @@ def under_way() -> bool:
     return any(thread.name == _THREAD_NAME for thread in threading.enumerate())
 
 
-def announce() -> None:
+def announced() -> AbstractContextManager[object]:
     """Each kernel extends systemd's time limit, so a slow machine gets through, and a hung start does not."""
     numbers = itertools.count(1)
     extension = f"EXTEND_TIMEOUT_USEC={KERNEL_SECONDS * 10**6}"
-    when_compiling(lambda: log.info(NOTICE))
-    at_each_compile(lambda: systemd.notify(f"STATUS=Compiling function {next(numbers)}", extension))
+
+    def announce() -> None:
+        if (number := next(numbers)) == 1:
+            log.info(NOTICE)
+        systemd.notify(f"STATUS=Compiling function {number}", extension)
+
+    return at_each_compile(announce)

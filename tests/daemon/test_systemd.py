@@ -91,9 +91,9 @@ def test_each_kernel_that_is_compiled_extends_the_time_limit():
     script = """
 import numba
 from pfdemod.daemon.service import compiling
-compiling.announce()
 kernel = numba.njit(lambda x: x)
-kernel(1), kernel(2), kernel(1.0)"""
+with compiling.announced():
+    kernel(1), kernel(2), kernel(1.0)"""
     name = f"pfdemod-test-{uuid.uuid4()}"
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
         manager.bind("\0" + name)

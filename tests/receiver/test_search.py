@@ -100,7 +100,7 @@ def test_a_trial_that_gives_frames_stands_for_the_bauds_that_it_follows():
     listening = trials.Trials(
         Repertoire(ReceiverSettings(modulation="auto", sample_rate=RATE, channels=1)), RATE
     )
-    turn = Turn(Source(emission, RATE), [], Scheduler(), is_last=False)
+    turn = Turn(Source(emission, RATE), [], Scheduler(), is_last=False, attended=[])
     listening.hear(signal, emission, turn)
     listening.open(turn.job(Guess(1, "fsk", 1200), Effort.QUICK, emission), emission, turn)
     assert [listening.is_needless(Guess(1, "fsk", baud)) for baud in (1200, 1250, 1400)] == [

@@ -83,11 +83,10 @@ def test_a_pass_is_named_read_and_submitted_only_with_a_true_time(decode, caplog
         flags = "--satellite", "bird.yml", "--json", "--sids", url, *STATION.split()
         assert decode("pass.wav", *flags).exit_code == 1
         assert "--start-time" in caplog.text
-        played = np.r_[np.zeros((60 * 48_000, 1)), samples].astype("<f4").tobytes()
-        piped = run(
-            "decode", "-", "--dtype", "f32", "--sample-rate", 48_000, *flags, input=played, text=False
-        )
-        assert (piped.returncode, piped.stdout.count(b"\n"), taken) == (1, 1, [])
+        for seconds in 0, 60:
+            played = np.r_[np.zeros((seconds * 48_000, 1)), samples].astype("<f4").tobytes()
+            piped = run("decode", "-", "--dtype=f32", "--sample-rate=48000", *flags, input=played, text=False)
+            assert (piped.returncode, piped.stdout.count(b"\n"), taken) == (1, 1, [])
         result = decode("pass.wav", *flags, "--start-time", "2026-03-04T05:06:07Z")
     line, (form,) = json.loads(result.stdout), taken
     assert (result.exit_code, line["satellite"], line["norad"]) == (0, "Bird", 43468)

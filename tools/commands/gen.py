@@ -71,7 +71,7 @@ _SECTIONS = {
 }
 
 
-@click.command(cls=Sectioned, sections=_SECTIONS)
+@click.command("gen", cls=Sectioned, sections=_SECTIONS)
 @config_option
 @click.option(
     "--channel",

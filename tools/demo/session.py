@@ -19,6 +19,7 @@ from pfdemod.tools.demo.radio import RadioScore
 from pfdemod.tools.demo.sensors import Readings
 from pfdemod.tools.demo.symbols import Score, generator_flags, score_table
 from pfdemod.tools.live import live_table
+from pfdemod.tools.progress import progress
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +49,8 @@ def run_demo(channels: Sequence[str], seed: int, seconds: float | None, port: in
             children.start("gen", *flags, "--output", endpoint, "--seed", seed + number)
         print(f"Dashboard: {children.start_dashboard(results, port=port)}", flush=True)
         scores, frames = {channel: Score(channel, seed) for channel in channels}, RadioScore(seed)
-        _wait_for_results(children, subscriber, frames)
+        with progress.of("waiting for the first results"):
+            _wait_for_results(children, subscriber, frames)
         if seconds is None:
             log.info("Ctrl-C ends the demo.")
         _show(children, subscriber, scores, frames, time.monotonic() + (seconds or math.inf))

@@ -54,7 +54,7 @@ class _Together:
             recording = self._files.enter_context(open_source(source, job.reading))
             recording = replace(recording, blocks=_in_turns(recording))
             self._listening[source] = job.listening(source, recording, results, self._combiner)
-            self.blocks[source] = self._listening[source].blocks(may_draw=not self.blocks)
+            self.blocks[source] = self._listening[source].blocks()
 
     def next_block(self) -> tuple[str, Block | None]:
         source = self._combiner.furthest_behind(self.blocks)

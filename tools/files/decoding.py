@@ -12,6 +12,7 @@ from pfdemod.core.threads import cores
 from pfdemod.daemon.endpoints import is_radio
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.protocols.recordings.sources import files_of
+from pfdemod.tools.compiling.meanwhile import in_plain_view
 from pfdemod.tools.files.folders import recordings_in
 from pfdemod.tools.files.job import Job
 from pfdemod.tools.files.relay import relay
@@ -50,14 +51,15 @@ def decode(
         if sources:
             results.open_sinks(job.settings, is_live=_is_live(sources[0]))
         jobs = min(jobs or cores(), len(sources))
-        if combine:
-            from pfdemod.tools.files.combining import decode_together
+        with in_plain_view("" if any_live else "decoding"):
+            if combine:
+                from pfdemod.tools.files.combining import decode_together
 
-            statuses = decode_together(job, sources, results, any_live)
-        elif scheduler or (jobs > 1 and not any_live):
-            statuses = list(_on_workers(job, sources, results, jobs, scheduler))
-        else:
-            statuses = list(_in_turn(job, sources, results))
+                statuses = decode_together(job, sources, results, any_live)
+            elif scheduler or (jobs > 1 and not any_live):
+                statuses = list(_on_workers(job, sources, results, jobs, scheduler))
+            else:
+                statuses = list(_in_turn(job, sources, results))
     if is_archive and sources and not combine:
         failures = f"; {bad:,} could not be read whole" if (bad := sum(map(bool, statuses))) else ""
         frames = f", {counted(results.frames, 'frame')}" if results.gives_frames else ""
@@ -108,4 +110,5 @@ def _on_workers(
         for source, report in reports(workers, sources):
             results.check_readers()
             results.done += 1
+            results.advance(1)
             yield report.hand_to(results, source)

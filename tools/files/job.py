@@ -5,19 +5,18 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pfdemod.core.errors import DataError, SettingsError
-from pfdemod.daemon.records import Record
 from pfdemod.daemon.sources.opening import open_source
 from pfdemod.protocols.recordings.file_names import named_format
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.protocols.recordings.raw import parse_dtype
 from pfdemod.protocols.recordings.recording import Block, Recording
-from pfdemod.receiver.output import Reception
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.tools.files.outputs import WriteError
 from pfdemod.tools.files.relay import Arrivals
+from pfdemod.tools.files.sink import Sink
 from pfdemod.tools.text import shown
 
 if TYPE_CHECKING:
@@ -27,21 +26,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 Pump = Callable[[Iterable[Block], Callable[[Arrivals], None]], None]
-
-
-class Sink(Protocol):
-    """Takes one source's results."""
-
-    plot: Path | None
-    shows_bar: bool
-
-    def expect(self, settings: ReceiverSettings) -> None:
-        """Raise `SettingsError` if what a receiver with these settings gives is of no use."""
-
-    def add_symbols(self, reception: Reception) -> None: ...
-    def add_frames(self, source: str, records: list[Record]) -> None: ...
-    def summarise(self, source: str, stats: dict[str, Any]) -> None: ...
-    def check_readers(self) -> None: ...
 
 
 @dataclass

@@ -2,19 +2,17 @@
 
 import logging
 import math
-import sys
 import time
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import click
 import numpy as np
 
 from pfdemod.core.arrays import Labels
-from pfdemod.core.compiled.notice import NOTICE, when_compiling
+from pfdemod.daemon.endpoints import is_radio
 from pfdemod.daemon.naming import naming_for
 from pfdemod.daemon.peeking import rest_after
 from pfdemod.daemon.records import Record
@@ -24,8 +22,8 @@ from pfdemod.protocols.timeline import Timeline
 from pfdemod.receiver.output import Frame, Reception
 from pfdemod.receiver.receiver import Receiver
 from pfdemod.receiver.settings import ReceiverSettings
-from pfdemod.tools.files.job import Sink
 from pfdemod.tools.files.relay import Arrivals
+from pfdemod.tools.files.sink import Sink
 
 if TYPE_CHECKING:
     from pfdemod.receiver.combining.combiner import Combiner
@@ -37,11 +35,7 @@ HINT_SECONDS = 10  # a live source has no end at which to say why nothing decode
 RECENT_FRAMES = 256  # more than one side gives of a block
 # How far a radio's samples may be ahead of the clock: by what waited in a pipe, and by a wrong crystal.
 BACKLOG_SECONDS, FASTEST_CLOCK = 3.0, 1.01
-
-
-@cache
-def _announce_compiling() -> None:
-    when_compiling(lambda: log.info(NOTICE.capitalize()))
+LIVE_WAIT_SECONDS = 0.3  # a radio on a pipe has soon made its reader wait so long, and a short file never
 
 
 class Listening:
@@ -54,7 +48,6 @@ class Listening:
         combiner: "Combiner | None",
     ) -> None:
         self._source, self._recording, self._results, self._combiner = source, recording, results, combiner
-        _announce_compiling()
         self._settings = settings
         self._receivers: dict[bool, Receiver] = {}  # by whether it is the second
         self._next_index: dict[bool, int] = {}
@@ -64,26 +57,20 @@ class Listening:
         self._goes_by_the_clock = recording.live and self._timeline.at(0).time_ns is None
         self._arrivals: deque[int] = deque()  # when each block that waits was read
         self._index, self._began = 0, time.monotonic()
+        self._waited = math.inf if is_radio(source) else 0  # seconds, for its samples
         self._peek_due, self._hint_due = 0.0, time.monotonic() + HINT_SECONDS
         self._hint: str | None = None
         self._plot: Plot | None = None
         self._begin(False, 0, recording.sides.channels if recording.sides else recording.channels)
 
-    def blocks(self, may_draw: bool = True) -> Iterator[Block]:
-        """For `take`. Another thread may read them, and draws a bar on a terminal that has no other use."""
-        length = self._recording.length
-        is_shown = bool(
-            may_draw
-            and length
-            and sys.stderr.isatty()
-            and not sys.stdout.isatty()
-            and self._results.shows_bar
-        )
-        with click.progressbar(length=length or 0, file=sys.stderr, hidden=not is_shown) as bar:
-            for block in self._recording.blocks:
-                self._arrivals.append(time.time_ns())
-                yield block
-                bar.update(len(block.samples))
+    def blocks(self) -> Iterator[Block]:
+        """For `take`. Another thread may read them."""
+        asked = time.monotonic()
+        for block in self._recording.blocks:
+            self._waited += time.monotonic() - asked
+            self._arrivals.append(time.time_ns())
+            yield block
+            asked = time.monotonic()
 
     def take(self, arrivals: Arrivals) -> None:
         for block in arrivals:
@@ -96,6 +83,8 @@ class Listening:
             for part in self._recording.split(self._date(block), block.samples):
                 if self._settings.finds_frames or not part.is_second:  # bits are of one stream
                     self._decode(part, block.labels)
+            if self._recording.length:
+                self._results.advance(min(self._index / self._recording.length, 1))
         elif self._recording.live:
             self._use_the_lull()
 
@@ -158,7 +147,8 @@ class Listening:
     def _is_replayed(self) -> bool:
         """Whether samples that the clock dates have come faster than a radio could have taken them."""
         possible = FASTEST_CLOCK * (time.monotonic() - self._began) + BACKLOG_SECONDS
-        return self._goes_by_the_clock and self._index > possible * (self._recording.sample_rate or math.inf)
+        is_early = self._index > possible * (self._recording.sample_rate or math.inf)
+        return self._goes_by_the_clock and (is_early or self._waited < LIVE_WAIT_SECONDS)
 
     def _add(self, is_second: bool, reception: Reception) -> None:
         if not is_second:

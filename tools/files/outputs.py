@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
@@ -12,6 +12,7 @@ from numpy.lib import format as npy_format
 from numpy.typing import NDArray
 
 from pfdemod.core.errors import SettingsError
+from pfdemod.tools.progress import progress
 
 Format = Literal["text", "raw", "packed", "npy"]
 
@@ -50,7 +51,7 @@ class Output:
 
     def write(self, data: bytes | memoryview) -> None:
         """At once: a program down the pipe may be waiting for it."""
-        with writing_to(self.path):
+        with writing_to(self.path), progress.aside() if data and self.file.isatty() else nullcontext():
             self.file.write(data)
             self.file.flush()
 

@@ -12,8 +12,9 @@ from pfdemod.daemon.records import Record
 from pfdemod.protocols.recordings.recording import Block
 from pfdemod.receiver.output import Reception
 from pfdemod.receiver.settings import ReceiverSettings
-from pfdemod.tools.files.job import Job, Sink, costing_only_itself
+from pfdemod.tools.files.job import Job, costing_only_itself
 from pfdemod.tools.files.relay import Arrivals
+from pfdemod.tools.files.sink import Sink
 
 log = logging.getLogger(__name__)
 
@@ -28,10 +29,12 @@ class Report:
     records: list[Record] = field(default_factory=list)
     stats: dict[str, Any] | None = None
     plot: Path | None = None
-    shows_bar: bool = False
 
     def expect(self, settings: ReceiverSettings) -> None:
         self.settings = settings
+
+    def advance(self, share: float) -> None:
+        pass
 
     def add_symbols(self, reception: Reception) -> None:
         pass

@@ -17,6 +17,7 @@ from pfdemod.receiver.output import Reception
 from pfdemod.receiver.settings import ReceiverSettings
 from pfdemod.tools.files.outputs import STANDARD_OUTPUT, ArrayOutput, Format, Output
 from pfdemod.tools.files.summary import summary
+from pfdemod.tools.progress import progress
 from pfdemod.tools.text import shown
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ class Results:
     """
 
     def __init__(self, wanted: Wanted, files: int | None, closing: ExitStack) -> None:
-        self.plot, self.shows_bar = wanted.plot, True
+        self.plot = wanted.plot
         self.gives_frames: bool | None = None  # until `expect`
         self.done = self.frames = 0
         self._wanted, self._files, self._closing = wanted, files, closing
@@ -87,6 +88,10 @@ class Results:
             log.info("Waiting for a KISS client, since a file is over in a moment")
             sinks.kiss_server.has_client.wait()
 
+    def advance(self, share: float) -> None:
+        """Sources that are combined have no turns, and go side by side."""
+        progress.share = (self.done - 1 + share) / (self._files or 1) if self.done else share
+
     def add_symbols(self, reception: Reception) -> None:
         if self._bits:
             self._bits.append(reception.bits)
@@ -113,8 +118,8 @@ class Results:
             raise BrokenPipeError
 
     def summarise(self, source: str, stats: dict[str, Any]) -> None:
-        progress = f"[{self.done}/{self._files}] " if self._files else ""
-        log.info("%s%s: %s", progress, shown(source), summary(stats, self._undecided))
+        place = f"[{self.done}/{self._files}] " if self._files else ""
+        log.info("%s%s: %s", place, shown(source), summary(stats, self._undecided))
         if self._lines and not self.gives_frames:
             # JSON has no infinity, and a dead channel's level is one.
             strict = json.loads(json.dumps(stats), parse_constant=lambda _: None)

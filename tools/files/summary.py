@@ -30,7 +30,7 @@ def combined_summary(stats: dict[str, Any]) -> str:
     lines[0] += "" if stats["p_star"] is None else f", P* {stats['p_star']:.4f}"
     forms = {
         "p_star": "P* {:.4f}",
-        "offset": "its clock {:+.3f} s from the first's",
+        "offset": "its clock {:+z.3f} s from the first's",
         "cancelled_db": "{:.0f} dB of shared noise cancelled",
     }
     for name, each in stats["inputs"].items():

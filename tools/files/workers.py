@@ -1,14 +1,9 @@
 """Many files at once: on this machine's cores, or on a Dask cluster. Reports come in the files' order."""
 
-import gc
 import logging
-import multiprocessing
-import os
-import signal
-import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -19,6 +14,7 @@ from pfdemod.core.errors import DataError, SettingsError
 from pfdemod.protocols.recordings.file_names import named_origin
 from pfdemod.tools.files.job import Job
 from pfdemod.tools.files.report import Report, report_on
+from pfdemod.tools.pool import Pool
 from pfdemod.tools.text import shown
 
 # Files that may be under way or done beyond the one whose turn it is. So a long file holds up no worker, and
@@ -47,7 +43,7 @@ class Processes:
 
     def __init__(self, job: Job, count: int) -> None:
         self._job, self._count = job, count
-        self._pool = self._new_pool()
+        self._pool = Pool(count)
         self._again: dict[Future[Report], Future[Report]] = {}  # the latest try for each first one
         self._sources: dict[Future[Report], str] = {}
 
@@ -72,39 +68,14 @@ class Processes:
         return report
 
     def close(self) -> None:
-        for child in multiprocessing.active_children():
-            if child.name.startswith("SpawnProcess"):
-                child.kill()
-        self._pool.shutdown()
+        self._pool.close()
 
     def _try(self, source: str) -> Future[Report]:
-        # Ctrl-C is for the parent. A worker that this starts inherits the mask, so it is deaf from birth.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        try:
-            return self._pool.submit(report_on, self._job, source, source)
-        except BrokenExecutor as error:
-            failed: Future[Report] = Future()
-            failed.set_exception(error)
-            return failed
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        return self._pool.submit(report_on, self._job, source, source)
 
     def _renew(self) -> None:
         self.close()
-        self._pool = self._new_pool()
-
-    def _new_pool(self) -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), _become_worker)
-
-
-def _become_worker() -> None:
-    def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    gc.set_threshold(100_000)
-    threading.Thread(target=end_with_parent, daemon=True).start()
+        self._pool = Pool(self._count)
 
 
 class Cluster:

@@ -9,13 +9,13 @@ from typing import Any
 
 import click
 
-from pfdemod.core.compiled.notice import NOTICE, when_compiling
 from pfdemod.core.errors import DataError
 from pfdemod.daemon.sources.opening import open_source
 from pfdemod.protocols.recordings.options import ReadOptions
 from pfdemod.receiver.inspection.burst import Burst
 from pfdemod.receiver.inspection.devices import Device, devices_in
 from pfdemod.receiver.settings import ReceiverSettings
+from pfdemod.tools.compiling.meanwhile import in_plain_view
 from pfdemod.tools.files.folders import recordings_in
 from pfdemod.tools.files.job import costing_only_itself
 from pfdemod.tools.files.outputs import writing_to
@@ -55,21 +55,21 @@ def inspect(names: Sequence[str], given: dict[str, Any], reading: ReadOptions, w
         from pfdemod.tools.files.plot import check_plot
 
         check_plot(wanted.plot, names)
-    when_compiling(lambda: log.info(NOTICE.capitalize()))
     origins, status = dict[Burst, Origin](), int(not is_whole)
-    for source in sources:
-        if len(origins) < MOST_BURSTS:
-            with costing_only_itself(source) as outcome, open_source(source, reading) as recording:
-                listening = Listening(recording, settings, wanted.plot)
-                try:
-                    listening.listen(MOST_BURSTS - len(origins))
-                finally:  # what was heard before a fault still counts
-                    origins, plot = origins | listening.bursts(source), listening.plot
-            status = max(status, outcome.status)
-    if len(origins) >= MOST_BURSTS:
-        log.warning("Stopped after %d bursts, which is more than a format needs.", len(origins))
-    devices = devices_in(list(origins))
-    lines = lines_of(origins, devices)
+    with in_plain_view("inspecting"):
+        for source in sources:
+            if len(origins) < MOST_BURSTS:
+                with costing_only_itself(source) as outcome, open_source(source, reading) as recording:
+                    listening = Listening(recording, settings, wanted.plot)
+                    try:
+                        listening.listen(MOST_BURSTS - len(origins))
+                    finally:  # what was heard before a fault still counts
+                        origins, plot = origins | listening.bursts(source), listening.plot
+                status = max(status, outcome.status)
+        if len(origins) >= MOST_BURSTS:
+            log.warning("Stopped after %d bursts, which is more than a format needs.", len(origins))
+        devices = devices_in(list(origins))
+        lines = lines_of(origins, devices)
     for text in (report.as_json if wanted.as_json else report.as_text)(lines, devices):
         click.echo(text)
     if plot:

@@ -10,6 +10,8 @@ import zmq
 
 from pfdemod.daemon.demodulator import DemodulatorService
 from pfdemod.daemon.keys import ClientKeys
+from pfdemod.daemon.settings import DaemonSettings
+from pfdemod.tools.compiling.meanwhile import with_other_cores
 from pfdemod.tools.station.config import StationSettings
 
 
@@ -27,6 +29,10 @@ class Station(DemodulatorService):
     def __init__(self, settings: StationSettings, load_settings: Callable[[], StationSettings]) -> None:
         self._own_keys = zmq.curve_keypair()
         super().__init__(self._with_own_key(settings), lambda: self._with_own_key(load_settings()))
+
+    def prepare(self, settings: DaemonSettings) -> None:
+        with with_other_cores():
+            super().prepare(settings)
 
     async def open(self, closing: AsyncExitStack) -> None:
         await super().open(closing)
