@@ -2,7 +2,7 @@
 
     python -m benchmarks.air FOLDER
 
-FOLDER has SigMF recordings of `cu8` and a manifest.json, which docs/methods/search.md describes.
+FOLDER has SigMF recordings of `cu8` and a manifest.json, which docs/methods/weak-signals.md describes.
 """
 
 import json

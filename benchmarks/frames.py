@@ -3,7 +3,8 @@
     python -m benchmarks.frames [FOLDER [SEEDS]]
 
 FOLDER has WAV files and a manifest.json that gives, for each, the settings, the frames, a level of noise,
-and how many frames other decoders get at that noise over five seeds. docs/reference/radio.md describes it.
+and how many frames other decoders get at that noise over five seeds.
+docs/methods/weak-signals.md describes it.
 """
 
 import json

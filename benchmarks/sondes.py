@@ -2,7 +2,7 @@
 
     python -m benchmarks.sondes FOLDER
 
-FOLDER has sound files and a manifest.json, which docs/guides/balloons-and-pagers.md describes.
+FOLDER has sound files and a manifest.json, which docs/methods/weak-signals.md describes.
 """
 
 import json

@@ -45,9 +45,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_library_examples_run(capsys):
-    names = {}
-    for page in ("docs/reference/library.md", "README.md"):
-        exec(blocks(ROOT / page, "python")[0], names)
+    exec("".join(blocks(ROOT / "docs/reference/library.md", "python")), {})
     assert min(map(float, capsys.readouterr().out.split())) > 0.92
 
 

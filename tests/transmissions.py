@@ -6,6 +6,7 @@ import threading
 from contextlib import contextmanager
 
 import numpy as np
+from processes import wait_until
 
 from pfdemod.core.coding import linecode
 from pfdemod.core.simulation.waveforms import Waveform, modulate
@@ -38,7 +39,7 @@ def as_cu8(samples):
 
 
 @contextmanager
-def rtl_tcp(data, commands=1, greeting=GREETING):
+def rtl_tcp(data, commands=1, greeting=GREETING, is_due=lambda: True):
     """Greet one client, take its commands, send `data` and hang up. Yields the address and the commands."""
     heard = []
 
@@ -46,6 +47,7 @@ def rtl_tcp(data, commands=1, greeting=GREETING):
         with listener.accept()[0] as client, client.makefile("rb") as requests:
             client.sendall(greeting)
             heard.extend(struct.iter_unpack(">BI", requests.read(5 * commands)))
+            wait_until(is_due)
             for start in range(0, len(data), 4097):  # an odd size, which splits samples
                 client.sendall(data[start : start + 4097])
 

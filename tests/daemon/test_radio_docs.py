@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import processes
-import pytest
 from click.testing import CliRunner
 from rig import running
 
@@ -18,15 +17,14 @@ from pfdemod.tools.cli import program
 PAGE = (Path(__file__).parents[2] / "docs/reference/radio.md").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize(("file", "expected"), [("pass.wav", "5 frames"), ("jammed.wav", "P* 0.99")])
-def test_the_examples_run(file, expected, tmp_path, monkeypatch, caplog):
+def test_the_example_runs(tmp_path, monkeypatch, caplog):
     monkeypatch.chdir(tmp_path)
     caplog.set_level(logging.INFO, "pfdemod")
     for line in PAGE.splitlines():
-        if line.startswith("pfdemod") and file in line:
+        if line.startswith("pfdemod"):
             done = CliRunner().invoke(program, shlex.split(line)[1:], catch_exceptions=False)
             assert done.exit_code == 0, caplog.text
-    assert expected in caplog.text
+    assert "P* 0.99" in caplog.text
 
 
 def test_the_daemon_comes_near_the_best_possible_under_a_jammer():

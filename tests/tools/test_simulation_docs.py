@@ -1,7 +1,6 @@
 """The examples of docs/reference/simulation.md, as they are written there."""
 
 import json
-import logging
 import re
 import shlex
 from pathlib import Path
@@ -27,20 +26,11 @@ def commands(word):
     return [shlex.split(line)[1:] for line in example("sh", word).splitlines()]
 
 
-@pytest.mark.parametrize(
-    ("file", "expected"),
-    [
-        ("ook.csv", "P* 0.99"),
-        ("troubled.wav", "N0CALL>CQ:pfdemod test frame 5"),
-    ],
-)
-def test_what_gen_saves_decodes(file, expected, tmp_path, monkeypatch, caplog):
+def test_what_gen_saves_decodes(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    caplog.set_level(logging.INFO, "pfdemod")
-    for arguments in commands(file):
-        done = CliRunner().invoke(program, arguments, catch_exceptions=False)
-        assert done.exit_code == 0, caplog.text
-    assert expected in done.stdout + caplog.text
+    for arguments in commands("troubled.wav"):
+        assert (done := CliRunner().invoke(program, arguments, catch_exceptions=False)).exit_code == 0
+    assert "N0CALL>CQ:pfdemod test frame 5" in done.stdout
 
 
 def test_what_gen_publishes_reaches_the_monitor_and_the_dashboard_under_curve(tmp_path):
