@@ -1,6 +1,6 @@
 """Finds where two inputs hold the same symbols, and so how their clocks stand to each other."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ AS_GOOD = 0.8
 PIECE = 16 * PROBE  # symbols among which they are sought at once
 # A search at any offset is rationed, or strangers would cost more and more. In symbols looked through.
 RATION, FOR_EACH_SYMBOL = 4_000_000, 4
+MOST_UNJUDGED = 64  # runs, that wait for an input which may be dead
 
 
 class Tie(NamedTuple):
@@ -37,6 +38,7 @@ class Tie(NamedTuple):
 class Clocks:
     def __init__(self) -> None:
         self._offsets: defaultdict[tuple[Tracks, Tracks], Offsets] = defaultdict(Offsets)
+        self._unjudged: defaultdict[tuple[Tracks, Tracks], deque[tuple[Track, Run]]] = defaultdict(deque)
         self._ration = RATION
 
     def translate(self, time: float, ours: Tracks, theirs: Tracks) -> tuple[float, float] | None:
@@ -48,17 +50,44 @@ class Clocks:
         return time - offset.seconds, offset.doubt(time - offset.seconds)
 
     def forget(self, tracks: Tracks) -> None:
-        for pair in [pair for pair in self._offsets if tracks in pair]:
-            del self._offsets[pair]
+        for by_pair in self._offsets, self._unjudged:
+            for pair in [pair for pair in by_pair if tracks in pair]:
+                del by_pair[pair]
 
     def ties(self, track: Track, run: Run, theirs: Tracks) -> Iterator[Tie]:
-        """Of a new run. If it makes another offset the likeliest, those of earlier runs too."""
-        ours, offsets = track.owner, self._between(track.owner, theirs)
+        """Of a new run. A proven offset is not questioned until the other input has had its say."""
         self._ration = min(self._ration + FOR_EACH_SYMBOL * len(run.soft.llr), RATION)
+        if offset := self._between(track.owner, theirs).proven:
+            unjudged = self._unjudged[track.owner, theirs]
+            unjudged.append((track, run))
+            if len(unjudged) > MOST_UNJUDGED:
+                unjudged.popleft()
+            yield from (tie for tie, _ in self._matches(track, run, theirs, offset))
+        else:
+            yield from self._question(track, run, theirs)
+
+    def second_thoughts(self) -> Iterator[Tie]:
+        """Of what both have now read, and their offset has not explained. A beacon matches at many others."""
+        for (ours, theirs), unjudged in self._unjudged.items():
+            offsets, is_first = self._between(ours, theirs), ours.column < theirs.column
+            while unjudged:
+                (track, run), ahead = unjudged[0], offsets[0].seconds * (1 if is_first else -1)
+                count = int(np.searchsorted(run.soft.times, theirs.read_to(run) - ahead))
+                if count < min(PROBE, len(run.soft.times)):
+                    break
+                unjudged.popleft()
+                if count < len(run.soft.times):
+                    unjudged.appendleft((track, run._replace(soft=run.soft.rows(count))))
+                if offsets[0].explained_to < run.soft.times[0] + ahead * (not is_first):
+                    yield from self._question(track, run._replace(soft=run.soft.rows(0, count)), theirs)
+
+    def _question(self, track: Track, run: Run, theirs: Tracks) -> Iterator[Tie]:
+        """If the run makes another offset the likeliest, earlier runs are tied afresh."""
+        ours, offsets = track.owner, self._between(track.owner, theirs)
         leader, since = (offsets[0], offsets[0].at - abs(offsets[0].seconds)) if offsets else (None, 0)
         found = {id(each): list(self._matches(track, run, theirs, each)) for each in offsets.copy()}
         is_explained = any(each.is_whole for matches in found.values() for _, each in matches)
-        if not is_explained and self._is_worth_a_search(run, ours, theirs):
+        if not is_explained and (run.is_present or not offsets.proven):
             self._search(track, run, theirs)
         if offsets and offsets[0] is leader:
             yield from (tie for tie, _ in found[id(leader)])
@@ -69,11 +98,6 @@ class Clocks:
 
     def _between(self, ours: Tracks, theirs: Tracks) -> Offsets:
         return self._offsets[(ours, theirs) if ours.column < theirs.column else (theirs, ours)]
-
-    def _is_worth_a_search(self, run: Run, ours: Tracks, theirs: Tracks) -> bool:
-        """Once an offset is proven, only for a plain signal that the other should have heard by now."""
-        expected = self.translate(float(run.soft.times[-1]) + run.delay, ours, theirs)
-        return not expected or (run.is_present and expected[0] < theirs.now + run.delay)
 
     def _matches(self, track: Track, run: Run, theirs: Tracks, offset: Offset) -> Iterator[tuple[Tie, Match]]:
         baud, is_first = track.mode.baud, track.owner.column < theirs.column
@@ -91,7 +115,7 @@ class Clocks:
     def _confirm(self, offset: Offset, tie: Tie, found: Match) -> None:
         tie = tie if tie.track.owner.column < tie.other.owner.column else tie.reversed()
         span = tie.start, min(tie.stop, tie.other.stop - tie.offset)
-        self._between(tie.track.owner, tie.other.owner).confirm(offset, tie.offset, span, found.strength)
+        self._between(tie.track.owner, tie.other.owner).confirm(offset, tie.offset, span, found)
 
     def _search(self, track: Track, run: Run, theirs: Tracks) -> None:
         """For the run's surest symbols, at any offset. Of matches that are as good, the nearest is taken."""

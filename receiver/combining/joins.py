@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 
 from pfdemod.core.combining.deciding import JointRule
-from pfdemod.receiver.combining.clocks import Clocks
+from pfdemod.receiver.combining.clocks import Clocks, Tie
 from pfdemod.receiver.combining.join import Chunk, Join
 from pfdemod.receiver.combining.joint_reader import JointFrame, JointReader
 from pfdemod.receiver.combining.tracks import Track, Tracks
@@ -26,18 +26,22 @@ class Joins:
     def add(self, run: Run, ours: Tracks, others: Iterable[Tracks]) -> Heard:
         track = ours.add(run)
         for theirs in others:
-            for found in self._clocks.ties(track, run, theirs):
-                tie = found if found.track.number > found.other.number else found.reversed()
-                if (anchor := tie.track) not in self._open:
-                    rules = partial(self._rule, anchor.mode.modulation, anchor.mode.baud)
-                    self._open[anchor] = Join(anchor), JointReader(anchor, rules)
-                yield from self._read(anchor, self._open[anchor][0].add(tie))
+            yield from self._tie(self._clocks.ties(track, run, theirs))
 
     def advance(self) -> Heard:
+        yield from self._tie(self._clocks.second_thoughts())
         for anchor, (join, _) in list(self._open.items()):
             yield from self._read(anchor, join.advance())
             if join.is_idle:
                 del self._open[anchor]
+
+    def _tie(self, ties: Iterable[Tie]) -> Heard:
+        for found in ties:
+            tie = found if found.track.number > found.other.number else found.reversed()
+            if (anchor := tie.track) not in self._open:
+                rules = partial(self._rule, anchor.mode.modulation, anchor.mode.baud)
+                self._open[anchor] = Join(anchor), JointReader(anchor, rules)
+            yield from self._read(anchor, self._open[anchor][0].add(tie))
 
     def _read(self, anchor: Track, chunks: Iterable[Chunk]) -> Heard:
         reader = self._open[anchor][1]

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from pfdemod.core.combining.matching import Match
+
 DRIFT, LEAST_DOUBT = 3e-4, 0.002  # how quickly an offset's doubt grows, and its least, in seconds
 FADING = 0.85  # of every offset's support, at each new match
 PROVEN = 500  # a support that one header does not give
@@ -15,6 +17,7 @@ class Offset:
     seconds: float
     at: float  # the end of its last match
     support: float = 0  # about the count of symbols that have lately agreed
+    explained_to: float = 0  # the end of its last whole match
 
     def doubt(self, time: float) -> float:
         return LEAST_DOUBT + DRIFT * abs(time - self.at)
@@ -32,11 +35,15 @@ class Offsets(list[Offset]):
         self.append(Offset(seconds, at))
         return self[-1]
 
-    def confirm(self, offset: Offset, seconds: float, span: tuple[float, float], strength: float) -> None:
+    def confirm(self, offset: Offset, seconds: float, span: tuple[float, float], match: Match) -> None:
         """Each stretch of time counts once, in however many ways it was read."""
+        if not match.is_whole and self.proven and offset is not self.proven:
+            return
         start, stop = span
+        offset.explained_to = max(offset.explained_to, stop * match.is_whole)
         if (new := min((stop - offset.at) / (stop - start), 1)) > 0:
             for each in self:
                 each.support *= FADING**new
-            offset.seconds, offset.at, offset.support = seconds, stop, offset.support + new * strength
+            offset.seconds, offset.at = seconds, stop
+            offset.support += new * match.strength
             self.sort(key=lambda each: -each.support)

@@ -39,13 +39,18 @@ class Tracks:
         self.column, self.rate, self.searches, self.now = column, rate, searches, 0.0
         self._tracks: dict[object, Track] = {}
         self._order: deque[Run] = deque()
-        self._symbols = 0
+        self._symbols, self._cut_at = 0, 0.0
 
     def __iter__(self) -> Iterator[Track]:
         return iter(self._tracks.values())
 
     def at(self, baud: float) -> Iterator[Track]:
         return (each for each in self if abs(each.mode.baud / baud - 1) < BAUD_TOLERANCE)
+
+    def read_to(self, like: Run) -> float:
+        """The time before which no more symbols will come at the baud of another input's run."""
+        going_on = (each.stop for each in self.at(like.mode.baud) if not each.is_over)
+        return min(going_on, default=max(self.now - like.delay - SEARCH_SECONDS, self._cut_at))
 
     def add(self, run: Run) -> Track:
         if not (track := self._tracks.get(run.reading)):
@@ -61,6 +66,7 @@ class Tracks:
 
     def cut(self) -> None:
         """No track goes on."""
+        self._cut_at = self.now
         for track in self:
             track.is_cut = True
 

@@ -64,6 +64,15 @@ def test_a_frame_comes_once_and_names_those_who_gave_it_though_a_beacon_repeats(
     assert stats["joint_frames"] == 0
 
 
+@pytest.mark.parametrize("settings", [{}, FSK], ids=["untold", "told"])
+def test_a_beacon_that_repeats_like_clockwork_keeps_one_offset_and_comes_once_each_time(settings):
+    air = np.tile(on_air(SENT, audio=True), 8)
+    heard = Radio(noise=0.2).heard(air, RATE, 1), Radio(lead=0.4, noise=0.2).heard(air, RATE, 2)
+    frames, stats = combined(heard, **settings)
+    assert data_of(frames) == 8 * SENT
+    assert stats["inputs"]["b"]["offset"] == pytest.approx(0.4, abs=0.001)
+
+
 def test_strangers_with_the_same_header_each_keep_their_frames():
     others = frames_sent(seed=1)
     frames, stats = combined(
