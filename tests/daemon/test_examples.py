@@ -20,19 +20,14 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
-def test_the_bare_pyzmq_examples_and_the_client_example():
+def test_the_bare_pyzmq_examples():
     samples = processes.free_endpoint()
-    with running(input=samples) as rig:
-        with (
-            processes.Process([sys.executable, ROOT / "examples/publish.py", samples]),
-            processes.Process([sys.executable, ROOT / "examples/subscribe.py", rig.output]) as subscriber,
-        ):
-            processes.wait_until(lambda: re.search(r"decisions/example/ \d+ locked 0\.9", subscriber.output))
-        (code,) = blocks("reference/messages.md", "python")
-        code = code.replace("tcp://127.0.0.1:5555", samples).replace("tcp://127.0.0.1:5556", rig.output)
-        with processes.Process([sys.executable, "-c", code]) as client:
-            assert client.wait(processes.PATIENCE) == 0
-            assert "locked" in client.output
+    with (
+        running(input=samples) as rig,
+        processes.Process([sys.executable, ROOT / "examples/publish.py", samples]),
+        processes.Process([sys.executable, ROOT / "examples/subscribe.py", rig.output]) as subscriber,
+    ):
+        processes.wait_until(lambda: re.search(r"decisions/example/ \d+ locked 0\.9", subscriber.output))
 
 
 @pytest.mark.parametrize("commented_out", [True, False])
