@@ -129,7 +129,7 @@ def _losses(soak: Soak) -> Iterator[Row]:
 
 
 def _costs(soak: Soak) -> Iterator[Row]:
-    for number, sixth in enumerate(np.array_split(soak.memory, 6), 1):
+    for number, sixth in enumerate(filter(len, np.array_split(soak.memory, 6)), 1):
         yield Row(f"... most memory in sixth {number}", max(sixth), "MB")
     for what, times, unit in (
         ("from a frame's start to its message", soak.waits, "s"),
