@@ -21,6 +21,7 @@ from pfdemod.protocols.framings import evidence
 from pfdemod.protocols.framings.blocks import Again, Block
 from pfdemod.protocols.framings.body import Body, Read
 from pfdemod.protocols.framings.options import AUTO, option
+from pfdemod.protocols.framings.sync_reader import AfterSync
 from pfdemod.protocols.framings.synced import LAX, Synced
 
 SYNC = hex_bits("1ACFFC1D")
@@ -77,6 +78,9 @@ class Ccsds(Synced):
 
     def frame_bits(self, frame: bytes) -> Bits:
         return np.concatenate((SYNC, self._block.encode(frame)))
+
+    def excludes(self, rival: AfterSync) -> bool:
+        return not isinstance(rival, Ccsds) or rival.depth != self.depth
 
     def read(self, body: Body) -> list[Read]:
         if AUTO not in (self.frame_size, self.basis, self.scrambler):

@@ -34,6 +34,10 @@ class AfterSync(Framing):
     def read(self, body: Body) -> list[Read]:
         """Every reading that holds. Asking for bits that have not come ends it, until they have."""
 
+    def excludes(self, rival: "AfterSync") -> bool:
+        """Whether a frame that it has read cannot be the rival's too. A word may decode under two options."""
+        return self.is_coded and self.name != rival.name
+
 
 class SyncPlan:
     """The searches of some framings. Those with the same sync word share one."""
@@ -74,13 +78,15 @@ class SyncReader:
     """Each sync word is tried with each framing that has it, as soon as enough symbols have come.
 
     Attempts are made in the order in which they fall due, which does not depend on how the stream was cut.
+    But a sure sync word of a framing that has given frames leads: what its frame would rule out waits for it.
     """
 
     def __init__(self, plan: SyncPlan) -> None:
         self._plan, self._judge = plan, Judge()
         self._held, self._first = np.zeros(plan.memory, np.float32), -plan.memory
-        self._hits: list[tuple[int, Hit]] = []  # each with its search
+        self._hits: list[list[Hit]] = [[] for _ in plan.searches]
         self._attempts: list[Attempt] = []
+        self._leader: Attempt | None = None
         self._contests: dict[int, Contest] = {}  # by their start
         self._spans: list[range] = []  # of the frames that were found
         self._last_read_as: dict[int, Framing] = {}
@@ -110,7 +116,7 @@ class SyncReader:
 
     def _note(self, number: int, hit: Hit) -> None:
         search = self._plan.searches[number]
-        self._hits.append((number, hit))
+        self._hits[number].append(hit)
         self.sightings += self._is_sure(number, hit) and search.is_telling
         for sought in self._plan.served[number]:
             heapq.heappush(self._attempts, Attempt(hit.start + search.span, hit, number, sought))
@@ -118,7 +124,8 @@ class SyncReader:
     def _forget(self, before: int) -> None:
         self._held = self._held[before - self._plan.memory - self._first :].copy()
         self._first = before - self._plan.memory
-        self._hits = [each for each in self._hits if each[1].start > before - self._plan.longest]
+        for hits in filter(None, self._hits):
+            hits[:] = (hit for hit in hits if hit.start > before - self._plan.longest)
         self._spans = [span for span in self._spans if span.stop > before]
 
     def _is_sure(self, search: int, hit: Hit) -> bool:
@@ -128,8 +135,10 @@ class SyncReader:
         frames = []
         while self._attempts and self._attempts[0].due <= end:
             attempt = heapq.heappop(self._attempts)
-            start = attempt.hit.start
-            if not any(start in span for span in self._spans):
+            start, leader = attempt.hit.start, self._leader
+            if leader and attempt.due <= leader.due and self._follows(attempt, leader):
+                heapq.heappush(self._attempts, attempt._replace(due=leader.due + 1))
+            elif not any(start in span for span in self._spans):
                 for found in self._readings(attempt, heard):
                     contest = self._contests.setdefault(start, Contest(attempt.due + RIVAL_REACH, []))
                     contest.readings.append((attempt.sought, found))
@@ -138,8 +147,21 @@ class SyncReader:
         return frames
 
     def _awaits_a_rival(self, start: int) -> bool:
-        closes = self._contests[start].closes
-        return any(each.hit.start == start and each.due <= closes for each in self._attempts)
+        closes, readings = self._contests[start]
+        rivals = (each.sought for each in self._attempts if each.hit.start == start and each.due <= closes)
+        return any(not any(self._excludes(read, rival) for read, _ in readings) for rival in rivals)
+
+    def _leads(self, attempt: Attempt) -> bool:
+        return attempt.sought in self._last_read_as and self._is_sure(attempt.search, attempt.hit)
+
+    def _follows(self, attempt: Attempt, leader: Attempt) -> bool:
+        if attempt.hit.start < leader.hit.start or self._leads(attempt):
+            return False
+        return attempt.hit.start > leader.hit.start or self._excludes(leader.sought, attempt.sought)
+
+    def _excludes(self, proven: int, rival: int) -> bool:
+        sought = self._plan.sought
+        return proven in self._last_read_as and sought[proven].framing.excludes(sought[rival].framing)
 
     def _winner(self, contest: Contest) -> Found:
         best = self._judge.choose([found for _, found in contest.readings])
@@ -153,7 +175,8 @@ class SyncReader:
         try:
             reads = sought.framing.read(self._body(attempt, start))
         except UnfinishedError as unfinished:
-            heapq.heappush(self._attempts, attempt._replace(due=start + unfinished.needed))
+            heapq.heappush(self._attempts, later := attempt._replace(due=start + unfinished.needed))
+            self._leader = later if self._leads(later) else self._leader
             return []
         return [
             self._found(attempt.hit, read, sought, heard)
@@ -164,7 +187,7 @@ class SyncReader:
     def _hits_so_far(self, attempt: Attempt) -> list[Hit]:
         """Of the same search."""
         latest = attempt.due - self._plan.searches[attempt.search].span
-        return [hit for search, hit in self._hits if search == attempt.search and hit.start <= latest]
+        return [hit for hit in self._hits[attempt.search] if hit.start <= latest]
 
     def _body(self, attempt: Attempt, start: int) -> Body:
         due, hit, search, number = attempt

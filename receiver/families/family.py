@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pfdemod.core.detect.emission import Emission
 from pfdemod.core.identify.cyclic import Line
-from pfdemod.core.identify.view import BEYOND_NOISE, View, harmonic
+from pfdemod.core.identify.view import BEYOND_NOISE, SAME_BAUD, View, harmonic
 from pfdemod.core.modems.modem import Modem, Symbols
 from pfdemod.protocols.framings.registry import met_on
 from pfdemod.receiver.link.gauges import Measures
@@ -95,7 +95,7 @@ class Family:
         return math.exp(-((expected / BEYOND_NOISE) ** 2))
 
     def _rounded(self, baud: float) -> float:
-        usual = (float(each) for each in self.shares if harmonic(baud, each) == 1)
+        usual = (float(each) for each in self.shares if abs(baud - each) < SAME_BAUD * baud)
         return next(usual, float(f"{baud:.4g}"))
 
 

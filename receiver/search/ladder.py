@@ -18,7 +18,9 @@ from pfdemod.receiver.search.turn import Turn
 # Shares of a chance. What a known signal leaves is mostly its own preamble and the noise. A lasting signal
 # that still shows no line after a first look is likelier a spur.
 REST, STILL_UNSEEN = 0.15, 0.25
+ANYTHING = Guess(REST, "any", 1)
 VERSIONS = 12  # what cleaning is expected to cost, in quick readings
+SURVEY_COST = 20_000  # samples, beside its own
 
 
 class Attempt(NamedTuple):
@@ -60,11 +62,13 @@ class Ladder:
                 yield [Attempt(guess, Effort.THOROUGH, is_alone=True)]
 
     def _survey(self) -> Survey:
-        """Of what no trial has heard."""
+        """Of what no trial has heard. Beside a frame that is seldom anything new, and so it is rationed."""
         emission, trials, turn = self._emission, self._trials, self._turn
-        if not (gaps := trials.unheard(emission)):
+        job = None if trials.is_untouched(emission) else turn.job(ANYTHING, Effort.QUICK, emission)
+        if not (gaps := trials.unheard(emission)) or (job and not turn.allows(job)):
             return Survey()
         samples = np.concatenate([trials.past.first_antenna(gap) for gap in gaps])[: trials.glance(emission)]
+        turn.surveys += [(job, SURVEY_COST + len(samples))] if job else []
         leaves_keyed = self._repertoire.settings.hears_sensors and not turn.source.modes
         found = survey(samples, trials.rate, emission, turn.met, leaves_keyed)
         (turn.clocked if found.is_clocked else turn.barren).extend(gaps)

@@ -237,6 +237,8 @@ class Search(Decoder):
             for span, measures, bits in eyes:
                 placed = measures._replace(carrier=tuning.hertz(measures.carrier, span.start))
                 source.add_eye(mode, placed, range(tuning.outer(span.start), tuning.outer(span.stop)), bits)
+        for job, cost in turn.surveys:
+            self._scheduler.charge(job, cost, has_gained=False)
         self._front.hold(tuning.number, source.awaited_until)
         source.is_on_off |= turn.is_on_off
         for span in turn.clocked:

@@ -22,6 +22,7 @@ class Turn:
     attended: list[Mode]  # that another radio hears
 
     findings: list[Findings] = field(default_factory=list)
+    surveys: list[tuple[Job, float]] = field(default_factory=list)  # that were rationed, with their costs
     barren: list[range] = field(default_factory=list)  # where there was no sign of a signal
     clocked: list[range] = field(default_factory=list)  # where there was a plain cyclic line
     is_on_off: bool = False
