@@ -15,7 +15,7 @@ from pfdemod.core.dsp.smoothing import running_max
 DRIFT = 2  # bins
 MARGIN = 4  # by which a power may grow
 DOUBT_MARGIN = 2
-OWN = 2  # times the signal's power: no line of its own is stronger
+OWN = 2  # times the signal's power: a stronger line between bursts is not its own, and may yet fall on one
 MASKING = 1 / 8  # of the signal's power: under any less it would still be heard
 # The searches spared after each that was in vain. One costs as much as 10 to 50 calm segments.
 RESTS = (0, 4, 16, 64, 256)
@@ -51,9 +51,10 @@ class ClutterMap:
     def learn(self, signs: Signs, scale: float, signal_power: float) -> None:
         """A signal was read as well with these as without."""
         self._signal_power = min(self._signal_power, signal_power * scale**2)
+        ceilings = {False: OWN * signal_power, True: np.inf}
         lines = {
-            key: np.minimum(MARGIN * running_max(each, DRIFT), OWN * signal_power)
-            for key, each in signs.lines.items()
+            (length, in_a_burst): np.minimum(MARGIN * running_max(each, DRIFT), ceilings[in_a_burst])
+            for (length, in_a_burst), each in signs.lines.items()
         }
         allowed = Signs(
             lines,

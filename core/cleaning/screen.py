@@ -42,10 +42,13 @@ class Signs(NamedTuple):
         return bool(self.lines or self.impulses or self.neighbours or self.envelope)
 
     @property
+    def in_lines(self) -> float:
+        return max((float(each.sum()) for each in self.lines.values()), default=0)
+
+    @property
     def are_mostly_lines(self) -> bool:
         """Whether lines hold most of the power, and so are what passed for a neighbour or an envelope."""
-        in_lines = max((float(each.sum()) for each in self.lines.values()), default=0)
-        return 2 * in_lines > max(self.neighbours, self.envelope)
+        return 2 * self.in_lines > max(self.neighbours, self.envelope)
 
 
 def screen(samples: NDArray[Any], period: float, times: Doubles, verdict: Verdict, scope: Scope) -> Signs:

@@ -24,6 +24,7 @@ GAIN = 1.03  # in merit, that counts as one
 ROUNDS, MOST_TRIALS, TRIALS_AFTER_A_GAIN = 8, 40, 12
 PATIENCE = 2  # rounds without a gain, once there is a signal
 FAINT = 0.01  # of the power of a signal that reads well: a line that is not worth removing
+SWAMPING = 0.2  # of all the power, in lines
 KEPT = 0.7  # of the symbols that were proven in the raw samples
 
 
@@ -61,6 +62,11 @@ class Trial:
         return float(np.vdot(samples, samples).real) / max(len(heard), 1)
 
     @property
+    def is_swamped(self) -> bool:
+        samples = self.version.samples
+        return self.signs.in_lines > SWAMPING * float(np.vdot(samples, samples).real) / samples.size
+
+    @property
     def is_proven(self) -> bool:
         """The signal that was sought reads well, and a framing knows it."""
         return self.worth == 1 and self.verdict.is_mostly_clear and self.proof.certain > 0
@@ -95,7 +101,7 @@ class Search:
         mended = self._read_all(versions.without_impulses(self._raw.version, self._period))
         plainest = self._peel(mended[0] if mended else self._raw)
         # The edges of a keyed tone, or a neighbour's splatter, are better left for their own steps.
-        if mended and mended[0].signs and self._best.merit > CONVINCING:
+        if mended and mended[0].signs and self._best.merit > CONVINCING and not self._best.is_proven:
             self._peel(self._raw)
         # With no signal to judge by, whatever was found is taken out.
         least = CHANCE if self._best.verdict.heard.any() else CONVINCING  # a carrier in noise can seem faint

@@ -1,5 +1,7 @@
 """Narrowing a wide stream to the band in which the signal is sought."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from pfdemod.core.arrays import Floats
@@ -13,14 +15,7 @@ class Decimator:
     """Keeps the band about `centre` (cycles a sample) where it is. Output k lies on input k·factor."""
 
     def __init__(self, factor: int, channels: int, centre: float = 0) -> None:
-        self._factor = factor
-        offsets = np.arange(-REACH * factor, REACH * factor + 1)
-        taps = np.sinc(offsets / factor) * np.kaiser(len(offsets), KAISER_BETA) / factor
-        turned = taps * np.exp(-2j * np.pi * centre * offsets)
-        # A complex product as a real matrix, for each antenna: I and Q stay interleaved as they came.
-        times_j = np.kron(np.eye(channels // 2), [[0, -1], [1, 0]]) if channels > 1 else np.zeros((1, 1))
-        weights = np.kron(turned.real, np.eye(channels)) + np.kron(turned.imag, times_j)
-        self._weights = weights.astype(np.float32)
+        self._factor, self._weights = factor, _weights(factor, channels, centre)
         self._silence = np.zeros((REACH * factor, channels), np.float32)
         self._held = self._silence
 
@@ -43,6 +38,16 @@ class Decimator:
         out = self.push(self._silence if self._factor > 1 else self._silence[:0])
         self._held = self._silence
         return out
+
+
+@lru_cache(maxsize=16)
+def _weights(factor: int, channels: int, centre: float) -> Floats:
+    offsets = np.arange(-REACH * factor, REACH * factor + 1)
+    taps = np.sinc(offsets / factor) * np.kaiser(len(offsets), KAISER_BETA) / factor
+    turned = taps * np.exp(-2j * np.pi * centre * offsets)
+    # A complex product as a real matrix, for each antenna: I and Q stay interleaved as they came.
+    times_j = np.kron(np.eye(channels // 2), [[0, -1], [1, 0]]) if channels > 1 else np.zeros((1, 1))
+    return (np.kron(turned.real, np.eye(channels)) + np.kron(turned.imag, times_j)).astype(np.float32)
 
 
 @summing_kernel

@@ -15,7 +15,7 @@ from scipy import fft
 
 from pfdemod.core.arrays import IQ, Floats
 from pfdemod.core.dsp.smoothing import TINY, local_power
-from pfdemod.core.jit import summing_kernel
+from pfdemod.core.jit import inline_kernel, summing_kernel
 
 USUAL_BAUD = 1200  # in the middle of a band, as are its multiples by two
 STEP = math.sqrt(2)  # from one band to the next
@@ -110,23 +110,37 @@ def _highest(spectra: IQ, reach: int) -> tuple[float, float]:
 
     A line between two bins shows in their difference (interbinning), so the transform needs no padding.
     """
-    span, size = reach + NEIGHBOURS, spectra.shape[1]
+    span, best, place = reach + NEIGHBOURS, 0.0, 0.0
     bins, sums = np.empty(2 * span + 1, np.complex64), np.zeros(2 * span + 2)
-    best, place = 0.0, 0.0
+    heights, middle = np.empty(2 * reach + 1, np.float32), bins[NEIGHBOURS:]
+    far_above, above = sums[2 * NEIGHBOURS + 1 :], sums[NEIGHBOURS + NEAREST + 1 :]
+    below = sums[NEIGHBOURS - NEAREST :]
     for row in spectra:
-        n = -span % size
+        negative, positive, total, highest = row[len(row) - span :], bins[span:], 0.0, np.int32(0)
+        for k in range(span):
+            bins[k] = negative[k]
+        for k in range(span + 1):
+            positive[k] = row[k]
         for k in range(len(bins)):
-            bins[k], n = row[n], n + 1 if n + 1 < size else 0
-            sums[k + 1] = sums[k] + (bins[k].real ** 2 + bins[k].imag ** 2)
-        for k in range(NEIGHBOURS, len(bins) - NEIGHBOURS):
-            around = (
-                sums[k + NEIGHBOURS + 1] - sums[k + NEAREST + 1] + sums[k - NEAREST] - sums[k - NEIGHBOURS]
-            )
-            noise, step = around / (2 * (NEIGHBOURS - NEAREST)) + 1e-9, bins[k] - bins[k + 1]
-            on, between = sums[k + 1] - sums[k], (step.real**2 + step.imag**2) / 2
-            if max(on, between) > best * noise:
-                best, place = max(on, between) / noise, k - span + 0.5 * (between > on)
+            sums[k + 1] = total = total + _power(bins[k])
+        for k in range(len(heights)):  # the loops are apart so that they vectorise
+            around = np.float32(far_above[k] - above[k] + below[k] - sums[k])
+            noise = around * np.float32(0.5 / (NEIGHBOURS - NEAREST)) + np.float32(1e-9)
+            heights[k] = max(_power(middle[k]), _power(middle[k] - middle[k + 1]) * np.float32(0.5)) / noise
+        for bits in heights.view(np.int32):  # in the same order as the floats, and quicker to compare
+            highest = max(highest, bits)
+        if np.int32(highest).view(np.float32) > best:
+            k = 0
+            while heights.view(np.int32)[k] != highest:
+                k += 1
+            is_between = _power(middle[k] - middle[k + 1]) > 2 * _power(middle[k])
+            best, place = float(heights[k]), k - reach + (0.5 if is_between else 0)
     return best, place
+
+
+@inline_kernel
+def _power(z: np.complex64) -> np.float32:
+    return z.real * z.real + z.imag * z.imag
 
 
 @lru_cache(maxsize=64)

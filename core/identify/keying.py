@@ -19,7 +19,7 @@ def is_on_off(samples: IQ, rate: float, emission: Emission) -> bool:
         return False
     spectrum = Spectrum(samples, rate / width, keep_offset=True)
     sizes = np.abs(spectrum.band(centre / width, 1, 2))
-    is_on = sizes > np.quantile(sizes, 0.98) / 2
+    is_on = sizes > np.quantile(sizes[::OVERSAMPLING], 0.98) / 2
     edges = np.flatnonzero(np.diff(is_on, prepend=False, append=False))
     if len(edges) < 2 * FEWEST_PULSES:
         return False

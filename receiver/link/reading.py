@@ -55,6 +55,7 @@ class SegmentReader:
     ) -> None:
         self._modem, self._framing, self._effort, self._is_aimed = modem, framing, effort, is_aimed
         self.is_dear = channels > 1 and modem.is_thorough and modem.thorough_cost > 0
+        self._quick = type(modem)(modem.baud, modem.baud * modem.period, is_thorough=False)
         self.work = 0.0  # in samples that were demodulated quickly
         self._clutter = ClutterMap(is_coded=bool(framing and framing.is_coded))
         self._scope = Scope(neighbours=channels > 1 or modem.is_linear, envelopes=modem.is_linear)
@@ -64,16 +65,18 @@ class SegmentReader:
         """`samples` is (antennas, n), real or complex, divided by `scale` to a level of about 1."""
         if self._effort is not Effort.FULL:
             rests = map(excised, samples if Effort.EXCISED in self._effort and len(samples) == 1 else ())
-            others = (self._demodulate(rest[None]) for rest in rests if rest is not None)
-            return Reading(best_of(self._demodulate(samples), others), samples)
+            others = (self._demodulate(rest[None], self._modem) for rest in rests if rest is not None)
+            return Reading(best_of(self._demodulate(samples, self._modem), others), samples)
         version = without_others(samples, self._modem) if self._is_aimed else Version(samples)
-        samples, raw = version.samples, self._try(version)
+        samples, raw = version.samples, self._try(version, self._modem)
         if self._was_cleaned and self._framing and not raw.signs and not sum(raw.proof):
             raw.signs = self._signs_despite_the_eye(raw)
         self._was_cleaned = False
         if self._clutter.spares(raw.signs, scale, raw.verdict.has_a_signal) and not self._lost_a_burst(raw):
             return Reading(raw.symbols, samples, version.removed)
-        best = Search(raw, self._try, self._modem.period).run()
+        best = Search(raw, self._try_cleaned, self._modem.period).run()
+        if self.is_dear and best is not raw and best.is_swamped:
+            best = self._try(best.version, self._modem)
         self._learn(raw, best, scale)
         if CHANCE < best.merit < _surely_above(raw.merit, HARMLESS):
             return Reading(raw.symbols, samples, version.removed)
@@ -84,11 +87,17 @@ class SegmentReader:
         # What did little harm may be a second station's lines, without which it could not be decoded later.
         return Reading(symbols, samples if raw.merit > LITTLE_HARM * best.merit else cleaned, removed)
 
-    def _demodulate(self, samples: NDArray[Any]) -> Symbols:
-        self.work += (
-            samples.size + self.is_dear * self._modem.thorough_cost * samples.shape[1] / self._modem.period
-        )
-        return demodulate(self._modem, samples)
+    def _try_cleaned(self, version: Version) -> Trial:
+        """Sequence detection costs several quick readings, and can do nothing while strong lines are left."""
+        self.work += VERSION_COST * version.samples.size
+        if self.is_dear and (glimpse := self._try(version, self._quick)).is_swamped:
+            return glimpse
+        return self._try(version, self._modem)
+
+    def _demodulate(self, samples: NDArray[Any], modem: Modem) -> Symbols:
+        symbols = samples.shape[1] / modem.period
+        self.work += samples.size + (self.is_dear and modem.is_thorough) * modem.thorough_cost * symbols
+        return demodulate(modem, samples)
 
     def _signs_despite_the_eye(self, raw: Trial) -> Signs:
         """A tone can draw the carrier half a baud off, where the eye is as open but the symbols are wrong."""
@@ -123,9 +132,8 @@ class SegmentReader:
         repaired = sum(len(found.symbols) for found in frames if found.repaired)
         return Proof(idle + sum(len(found.symbols) for found in frames) - repaired, repaired)
 
-    def _try(self, version: Version) -> Trial:
-        self.work += VERSION_COST * version.samples.size * bool(version.removed)
-        symbols = self._demodulate(version.samples)
+    def _try(self, version: Version, modem: Modem) -> Trial:
+        symbols = self._demodulate(version.samples, modem)
         verdict = judge(symbols.soft)
         signs = screen(version.samples, self._modem.period, symbols.times, verdict, self._scope)
         if abs(symbols.carrier[len(symbols.carrier) // 2]) * self._modem.baud > SEARCH_HZ:

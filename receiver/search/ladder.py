@@ -20,6 +20,7 @@ from pfdemod.receiver.search.turn import Turn
 REST, STILL_UNSEEN = 0.15, 0.25
 ANYTHING = Guess(REST, "any", 1)
 VERSIONS = 12  # what cleaning is expected to cost, in quick readings
+SHORTEST_FRAME = 160  # symbols. What is shorter, beside a frame, is its own preamble or tail
 SURVEY_COST = 20_000  # samples, beside its own
 
 
@@ -100,8 +101,10 @@ class Ladder:
         """In the modes that are known to be right, if there may be something to clean."""
         emission, trials = self._emission, self._trials
         for trial in list(trials):
+            shortest = SHORTEST_FRAME * trials.rate / trial.job.baud * (not trials.is_untouched(emission))
+            gaps = [gap for gap in trials.unread(emission) if len(gap) > shortest]
             is_right = trial.guess.chance == 1 or trial.recognised_to > emission.start
-            if (is_troubled and is_right) or any(map(trial.has_missed, trials.unread(emission))):
+            if any((is_troubled and is_right) or trial.has_missed(gap) for gap in gaps):
                 yield [Attempt(trial.guess, Effort.FULL, VERSIONS * emission.length)]
 
     def _cleaned(self, found: Survey) -> Rungs:

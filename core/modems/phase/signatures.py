@@ -13,9 +13,9 @@ from pfdemod.core.arrays import Bits, Doubles, Floats
 from pfdemod.core.dsp.lines import turn_back
 from pfdemod.core.dsp.smoothing import TINY, local_mean, smooth
 from pfdemod.core.dsp.spectrum import POWER_STEPS, Spectrum
+from pfdemod.core.jit import summing_kernel
 from pfdemod.core.modems.phase.bursts import RISE, noise_floor
 from pfdemod.core.modems.phase.models import Family, PhaseModel
-from pfdemod.core.modems.phase.products import product
 
 BLUR = POWER_STEPS // 6  # steps over which spectra are smoothed, so that idle patterns' lines count for less
 EDGE = 0.07  # of the signal's highest density
@@ -58,22 +58,35 @@ def guess(spectrum: Spectrum, strongest: float, reach: float, models: Family) ->
     for row, model in zip(shapes, models, strict=True):
         shape = _shape(model)[: len(row)]
         row[: len(shape)] = shape
-    weighed, matched = _folded(weights), _folded(weights * heard)
-    spreads = product(np.square(shapes), weighed) - np.square(product(shapes, weighed))
-    explained = np.square(np.maximum(product(shapes, matched), 0)) / (np.abs(spreads) + TINY)
+    explained = _explained(shapes, _folded(weights), _folded(weights * heard))
     which, shift = divmod(int(explained.argmax()), 2 * SHIFT + 1)
     misfit = 1 - float(explained.max() / (weights @ np.square(heard) + TINY))
     return Guess(models[which], middle + (shift - SHIFT) / POWER_STEPS, misfit)
 
 
+@summing_kernel
+def _explained(shapes: Floats, weights: Floats, heard: Floats) -> Floats:
+    """By each shape at each carrier, with a positive gain. `heard` is weighted already, and has no mean."""
+    explained = np.empty((len(shapes), len(weights)), np.float32)
+    for row in range(len(shapes)):
+        for shift in range(len(weights)):
+            mean = square = match = np.float32(0)
+            for k in range(shapes.shape[1]):
+                weighed = shapes[row, k] * weights[shift, k]
+                mean, square = mean + weighed, square + weighed * shapes[row, k]
+                match += shapes[row, k] * heard[shift, k]
+            explained[row, shift] = (match > 0) * match * match / (abs(square - mean * mean) + TINY)
+    return explained
+
+
 def _folded(row: Doubles) -> Floats:
-    """A column for each carrier, with the sum of both sides at each distance from it."""
+    """A row for each carrier, with the sum of both sides at each distance from it."""
     padded = np.zeros(len(row) + 4 * SHIFT, np.float32)
     padded[2 * SHIFT : -2 * SHIFT] = row
     shifted = sliding_window_view(padded, 2 * SHIFT + 1)
     folded: Floats = shifted[len(shifted) // 2 :] + shifted[len(shifted) // 2 :: -1]
     folded[0] /= 2
-    return np.ascontiguousarray(folded)
+    return np.ascontiguousarray(folded.T)
 
 
 @lru_cache(maxsize=2048)

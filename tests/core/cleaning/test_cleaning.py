@@ -171,6 +171,12 @@ def searches_spared(clutter, signs, is_heard=True):
     return next(k for k in range(1000) if not clutter.spares(signs, 3, is_heard))
 
 
+def test_a_strong_line_is_harmless_only_if_it_was_borne_within_a_burst():
+    within, between = line(40, 100, in_a_burst=True), line(40, 100)
+    assert searches_spared(having_borne(within), within) == RESTS[-1]
+    assert searches_spared(having_borne(between), between) == 0
+
+
 def test_the_clutter_map_hides_only_what_was_harmless():
     clutter = having_borne(line(20, 1), line(40, 100), Signs({}, impulses=1, doubt=0.1))
     for known in line(21, 4), Signs({}, impulses=15, doubt=0.2):

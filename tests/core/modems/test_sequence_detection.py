@@ -16,6 +16,7 @@ from pfdemod.core.modems.phase import rereading, trellis
 from pfdemod.core.modems.phase.bursts import find_bursts
 from pfdemod.core.modems.phase.detection import detect
 from pfdemod.core.modems.phase.models import FilteredFsk, TonesOnFm
+from pfdemod.core.modems.phase.signatures import _explained
 
 RATE, OFFSET_HZ, PAUSE = 48_000, -900, 300
 
@@ -182,3 +183,14 @@ def test_silence_tones_and_bursts_of_noise_give_orderly_symbols(kind, count):
         symbols = kind(6000, RATE).recover(samples.astype(np.complex64))
         assert np.isfinite(symbols.values).all()
         assert (np.diff(symbols.times) > 0).all()
+
+
+def test_a_shape_explains_what_a_weighted_least_squares_fit_of_it_does():
+    shapes, weights, heard = np.random.default_rng(0).random((3, 4, 50))
+    weights /= weights.sum(1, keepdims=True)
+    heard -= (weights * heard).sum(1, keepdims=True)
+    explained = _explained(*(each.astype(np.float32) for each in (shapes, weights, weights * heard)))
+    for row, shift in np.ndindex(4, 4):
+        (gain, _), (left,), *_ = np.polyfit(shapes[row], heard[shift], 1, w=weights[shift] ** 0.5, full=True)
+        expected = (gain > 0) * (weights[shift] @ heard[shift] ** 2 - left)
+        assert explained[row, shift] == pytest.approx(expected, abs=1e-6)
