@@ -38,17 +38,21 @@ class Listener:
         self.trials.review(turn)
 
     def _attend(self, turn: Turn) -> None:
-        """Two radios together read what neither can tell from noise, but only if both listen."""
+        """Two radios together read what neither can tell from noise, but only if both listen.
+
+        One that has just read frames needs no guess at another mode.
+        """
         past, rate = self.trials.past, self.trials.rate
         lately = past.clipped(
             turn.source.emission._replace(start=past.stop - round(HINDSIGHT * rate), stop=past.stop)
         )
+        readers = [each for each in self.trials if each.framed and each.framed[-1].stop > lately.start]
         for guess in self._repertoire.known(turn.attended, lately, rate):
-            if trial := self.trials.of(guess):
-                trial.wanted_until = max(trial.wanted_until, past.stop)
-            elif turn.scheduler.can_afford(
-                job := turn.job(guess._replace(chance=LIKELY), Effort.THOROUGH, lately)
-            ):
+            trial = self.trials.of(guess)
+            job = turn.job(guess._replace(chance=LIKELY), Effort.THOROUGH, lately)
+            if trial and (trial in readers or not readers):
+                trial.attended_until = past.stop
+            elif not readers and turn.scheduler.can_afford(job):
                 self.trials.open(job, lately, turn)
 
     def _is_due(self, emission: Emission) -> bool:

@@ -17,7 +17,6 @@ from pfdemod.receiver.band.band import Band
 from pfdemod.receiver.band.delivery import Delivery, Front, Look, Tuning
 from pfdemod.receiver.band.whole import Whole
 from pfdemod.receiver.decoder import Decoder
-from pfdemod.receiver.families.family import LIKELY
 from pfdemod.receiver.link import silence
 from pfdemod.receiver.link.hints import NOW
 from pfdemod.receiver.link.link import as_samples
@@ -230,9 +229,7 @@ class Search(Decoder):
         for job, mode, cost, _, eyes, runs in turn.findings:
             if self._overhearer:
                 for run in runs:
-                    self._overhearer(
-                        run._replace(soft=tuning.placed(run.soft), is_likely=job.chance > LIKELY)
-                    )
+                    self._overhearer(run._replace(soft=tuning.placed(run.soft)))
             self._scheduler.charge(job, cost, job in gainers)
             for span, measures, bits in eyes:
                 placed = measures._replace(carrier=tuning.hertz(measures.carrier, span.start))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pfdemod.core.arrays import Bits
 from pfdemod.core.detect.emission import Emission
 from pfdemod.core.dsp.presence import open_eyes
-from pfdemod.receiver.families.family import EXPECTED, Guess, snr_at
+from pfdemod.receiver.families.family import EXPECTED, LIKELY, Guess, snr_at
 from pfdemod.receiver.families.registry import FAMILIES
 from pfdemod.receiver.link.chain import Chain, Stretch
 from pfdemod.receiver.link.gauges import Measures
@@ -53,7 +53,8 @@ class Trial:
     ) -> None:
         self.job, self.mode, self.chain = job, mode, Chain(settings, mode, rate, start, job.effort)
         self.emission = emission  # the newest
-        self.start = self.decided_to = self.wanted_until = start
+        self.start = self.decided_to = self.wanted_until = self.attended_until = start
+        self.is_guest = False  # whether it goes on only for another radio's sake
         self.framed: deque[range] = deque(maxlen=RECENT)  # where its frames lie, with their preambles
         self.open: deque[range] = deque(maxlen=RECENT)  # and where its eye was open
         self.recognised_to = 0  # by a framing: a frame, a sync word or idle flags
@@ -99,7 +100,9 @@ class Trial:
         )
         cost, self._charged = self.chain.reader.work - self._charged, self.chain.reader.work
         cost += sum(SEGMENT_COST + SYMBOL_COST * len(each.decisions.bits) for each in stretches)
-        return Findings(self.job, self.mode, cost, frames, eyes, map(self.chain.run_of, stretches))
+        is_likely = self.job.chance > LIKELY and not self.is_guest  # or two radios would keep each other on
+        runs = (self.chain.run_of(each)._replace(is_likely=is_likely) for each in stretches)
+        return Findings(self.job, self.mode, cost, frames, eyes, runs)
 
     def _span(self, frame: Frame, eyes: list[Eye]) -> range:
         """With its preamble and its tail, as far as the eye is open on them."""

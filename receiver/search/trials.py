@@ -99,7 +99,10 @@ class Trials:
         ]
 
     def review(self, turn: Turn) -> None:
-        self._open = [each for each in self._open if not turn.is_last and self._goes_on(each, turn)]
+        for each in self._open:
+            each.is_guest = not self._goes_on(each, turn)
+        going_on = (each for each in self._open if not each.is_guest or each.decided_to < each.attended_until)
+        self._open = [] if turn.is_last else list(going_on)
         self.past.forget()
 
     def thorough_cost(self, guess: Guess, emission: Emission) -> float:

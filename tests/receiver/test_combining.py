@@ -4,6 +4,8 @@ from two_radios import BAUD, COUNT, FSK, RATE, combined, fading_in_turn, frames_
 
 from pfdemod import Combiner, SettingsError
 from pfdemod.core.simulation.radios import Radio
+from pfdemod.core.simulation.waveforms import Waveform, modulate
+from pfdemod.receiver.combining.joins import Joins
 
 SENT = frames_sent()
 
@@ -120,3 +122,14 @@ def test_what_cannot_be_combined_is_refused():
         combiner.add(name, sample_rate=RATE)
     with pytest.raises(SettingsError, match="at most 8"):
         combiner.add("i", sample_rate=RATE)
+
+
+def test_two_radios_do_not_keep_each_other_listening_in_a_mode_that_gives_nothing(monkeypatch):
+    heard, add = [], Joins.add
+    monkeypatch.setattr(Joins, "add", lambda self, run, *rest: heard.append(run) or add(self, run, *rest))
+    rng = np.random.default_rng(0)
+    junk = modulate(Waveform(modulation="fsk", baud=BAUD, audio=True), rng.integers(0, 2, BAUD, np.uint8))
+    air = np.pad(junk[:, 0] / junk.std(), (0, 20 * RATE))
+    combined([Radio(noise=0.2).heard(air, RATE, seed) for seed in range(2)])
+    assert any(run.is_likely for run in heard)
+    assert max(run.soft.times[-1] for run in heard if run.is_likely) < 10
