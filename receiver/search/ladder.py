@@ -63,10 +63,14 @@ class Ladder:
                 yield [Attempt(guess, Effort.THOROUGH, is_alone=True)]
 
     def _survey(self) -> Survey:
-        """Of what no trial has heard. Beside a frame that is seldom anything new, and so it is rationed."""
+        """Of what no trial has heard. Beside a frame that is seldom anything new, and so it is rationed.
+
+        An eye does not excuse a new emission, since the modem of an earlier station may open one on anything.
+        """
         emission, trials, turn = self._emission, self._trials, self._turn
         job = None if trials.is_untouched(emission) else turn.job(ANYTHING, Effort.QUICK, emission)
-        if not (gaps := trials.unheard(emission)) or (job and not turn.allows(job)):
+        gaps = trials.unread(emission) if self._is_new and not job else trials.unheard(emission)
+        if not gaps or (job and not turn.allows(job)):
             return Survey()
         samples = np.concatenate([trials.past.first_antenna(gap) for gap in gaps])[: trials.glance(emission)]
         turn.surveys += [(job, SURVEY_COST + len(samples))] if job else []

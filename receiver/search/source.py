@@ -20,7 +20,7 @@ FARTHEST_HZ = 10_000  # that a signal is taken to have moved in a pause: less th
 LIKE_WIDTHS = 4
 MOST_MODES, MOST_READINGS = 3, 16
 SAME_BAUD = 0.012
-SAME_TIME = 2  # seconds
+SAME_TIME, ON_THE_AIR = 2, 10  # seconds
 KEPT_BITS = 1 << 15
 
 
@@ -69,6 +69,7 @@ class Source:
         self.clocked: range | None = None
         self.is_on_off = False
         self._sensor: Signal | None = None
+        self._framed: Emission | None = None  # as it was at its last frame
 
     def __deepcopy__(self, memo: object) -> "Source":
         """Only the ledger changes it."""
@@ -78,6 +79,14 @@ class Source:
     def modes(self) -> list[Mode]:
         """That have given frames, the newest first."""
         return [each.mode for each in reversed(self._readings.values()) if each.frames][:MOST_MODES]
+
+    def is_a_stations(self, emission: Emission) -> bool:
+        """Whether it is like the one that has just given frames here. A sensor may share their frequency."""
+        last = self._framed
+        if not (last and last.width and last.level and emission.width and emission.level):
+            return False
+        unlikeness = math.hypot(math.log2(emission.width / last.width), math.log(emission.level / last.level))
+        return unlikeness < 1 and emission.start - last.stop < ON_THE_AIR * self._rate
 
     @property
     def framings(self) -> set[str]:
@@ -124,6 +133,7 @@ class Source:
         rounded = tried.baud if abs(baud / tried.baud - 1) < SAME_BAUD else float(f"{baud:.3g}")
         mode = Mode(tried.modulation, rounded, (framing_of(frame.framing_full),))
         span = range(frame.input_index, frame.input_stop)
+        self._framed = self.emission
         self._undoubted.update([] if frame.alternatives else [frame.framing_full])
         reading = self._renew(mode, Measures(baud, frame.carrier, frame.snr_db or 0), span)
         reading.frames, reading.is_withheld = reading.frames + 1, not frame.data
@@ -159,10 +169,11 @@ class Source:
         level_db = level and round(10 * math.log10(level), 1)
         name = "carrier" if is_line else "ook" if self.is_on_off else "unknown"
         bare = Signal(centre and round(centre, 1), name, None, None, None, 0, "", None, 0, width, level_db)
-        if self._sensor and not self.modes:
-            return [
-                replace(self._sensor, heard_age=self._age(range(last), now), width=width, level_db=level_db)
-            ]
+        if self._sensor:
+            sensor = replace(
+                self._sensor, heard_age=self._age(range(last), now), width=width, level_db=level_db
+            )
+            return [sensor, *(self._signal(bare, each, now) for each in kept if each.frames)]
         if not kept and (span := self.clocked if centre is None else range(last - 1, last)):
             return [replace(bare, heard_age=self._age(span, now))]
         return [self._signal(bare, each, now) for each in kept]
@@ -170,7 +181,7 @@ class Source:
     def move(self, by: int) -> None:
         """The input is counted afresh."""
         self.emission = self.emission._replace(start=self.emission.start + by, stop=self.emission.stop + by)
-        self.clocked, self.doubted = self.clocked and _moved(self.clocked, by), {}
+        self.clocked, self.doubted, self._framed = self.clocked and _moved(self.clocked, by), {}, None
         for reading in self._readings.values():
             reading.span = _moved(reading.span, by)
 

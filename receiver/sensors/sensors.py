@@ -48,7 +48,8 @@ class Sensors:
         emission = track.emission
         source, track.is_barren = self._ledger.find(emission), True
         job = Job.of(source, emission, Guess(CHANCE, "ook", 1), Effort.QUICK)
-        if source.modes or not (self._scheduler.is_worth(job, 0) and self._scheduler.can_afford(job)):
+        is_allowed = self._scheduler.is_worth(job, 0) and self._scheduler.can_afford(job)
+        if source.is_a_stations(emission) or not is_allowed:
             return []
         trains = self._read(emission, others)
         if trains and track in self._tracks.open:

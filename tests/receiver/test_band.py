@@ -7,6 +7,7 @@ from transmissions import FRAMES, transmit
 
 from pfdemod.core import threads
 from pfdemod.core.errors import SettingsError
+from pfdemod.core.simulation import sensors
 from pfdemod.core.simulation.scene import Scene
 from pfdemod.core.simulation.waveforms import Waveform
 from pfdemod.protocols import satyaml
@@ -324,3 +325,26 @@ def test_p_star_and_interference_are_those_of_the_signal_that_is_on_the_air():
     assert stats["interference_hz"][0] == pytest.approx(131_500, abs=20)
     receiver.process(scene.samples[1_200_000:])
     assert receiver.p_star is None
+
+
+def test_a_station_is_read_though_the_modem_of_an_earlier_one_opens_an_eye_on_it(monkeypatch):
+    monkeypatch.setattr(trial.Trial, "_eyes", lambda self, stretch: [eye_on_all_of(self, stretch)])
+    scene = Scene(RATE, 6, 0)
+    sent = send(scene, 20_000, modulation="bpsk", snr_db=15)
+    sent += send(scene, 20_000, 1, start=3, modulation="afsk", baud=1200, deviation_hz=3000, snr_db=24)
+    assert [frame.data for frame in decoded(searching(), scene.samples)] == sent
+
+
+def eye_on_all_of(hearer, stretch):
+    measures = hearer.chain.gauges.measure(stretch.piece.symbols)
+    return trial.Eye(range(stretch.start, stretch.stop), measures, stretch.decisions.bits)
+
+
+@pytest.mark.parametrize(("start", "size"), [(2, 0.7), (13, 3)], ids=["weaker, at once", "alike, later"])
+def test_a_sensor_is_heard_on_the_frequency_of_a_station(start, size):
+    scene, device = Scene(RATE, start + 2, 0), sensors.DEVICES["thermometer"]
+    send(scene, 20_000, baud=4800)
+    scene.add(size * sensors.keyed(device.widths(0, 0), RATE, device.deviation), 20_000, start=start)
+    frames = decoded(receiver := searching(), scene.samples)
+    assert [frame.framing for frame in frames] == ["ax25"] * 4 + ["pulses"]
+    assert {each.framing for each in receiver.signals()} >= {"ax25", "pulses"}
