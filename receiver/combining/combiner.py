@@ -70,8 +70,8 @@ class Combiner:
     def remove(self, name: str) -> None:
         """Its receiver has been flushed, and is used no more."""
         with self._lock:
+            self._copies.forget(name, self._members)
             self._dismiss(name)
-            self._copies.forget(name)
             del self._members[name], self._receivers[name]
 
     def furthest_behind(self, names: Iterable[str]) -> str:
@@ -129,7 +129,7 @@ class Combiner:
             is_parting = self._is_live and member.is_paused  # and may come back with another clock
             self._release(self._now, [each.name for each in alive if not (each.is_paused or is_parting)])
             if report.has_restarted:
-                self._copies.forget(name)
+                self._copies.forget(name, self._members)
                 self._admit(name, report.stop, sender.namer, member.give)
 
     def _follow(self, member: Member, report: Report) -> None:

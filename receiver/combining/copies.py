@@ -12,12 +12,13 @@ from pfdemod.receiver.output import Frame
 
 # From one input's name and time, and another's name: that moment by the other's clock, and its doubt.
 Translator = Callable[[str, float, str], tuple[float, float]]
+NEVER = math.inf, 0.0  # by a clock that began after the transmission
 
 
 @dataclass
 class _Transmission:
     frame: Frame
-    times: dict[str, float]  # by the clock of each input that has given it
+    times: dict[str, tuple[float, float]]  # by some inputs' clocks, each with its doubt
     moment: float
 
 
@@ -38,9 +39,9 @@ class Copies:
         miss, known = min(misses, key=lambda pair: pair[0], default=(1, None))
         if known and miss < 1:
             known.frame = _merged(known.frame, frame)
-            known.times[name] = start
+            known.times[name] = start, 0
             return
-        new = _Transmission(frame, {name: start}, moment)
+        new = _Transmission(frame, {name: (start, 0)}, moment)
         heappush(self._waiting, (moment, next(self._numbers), due, new))
         self._known.append((new, frame.readings))
         for data in frame.readings:
@@ -61,18 +62,27 @@ class Copies:
             frames.append(heappop(self._waiting)[-1].frame)
         return frames
 
-    def forget(self, name: str) -> None:
-        """Its clock has begun again."""
+    def forget(self, name: str, heirs: Collection[str]) -> None:
+        """Its clock has ended or begun again. The others may yet give copies of its frames."""
         for known, _ in self._known:
-            known.times.pop(name, None)
+            if name in known.times:
+                known.times = {heir: self._expected(known, heir) for heir in heirs} | {name: NEVER}
 
     def _miss(self, name: str, start: float, length: float, known: _Transmission) -> float:
         """Below 1 if it is a copy."""
+        expected, doubt = self._expected(known, name)
+        return abs(start - expected) / (length / 2 + doubt)
+
+    def _expected(self, known: _Transmission, name: str) -> tuple[float, float]:
+        """Its time by this input's clock, and the doubt in that."""
         if name in known.times:
-            return abs(start - known.times[name]) / (length / 2)
-        places = ((self._translate(name, start, other), time) for other, time in known.times.items())
-        (expected, doubt), time = min(places, key=lambda place: place[0][1], default=((0, 0), math.inf))
-        return abs(expected - time) / (length / 2 + doubt)
+            return known.times[name]
+        places = []
+        for other, (time, doubt) in known.times.items():
+            if (time, doubt) != NEVER:
+                expected, more = self._translate(other, time, name)
+                places.append((expected, doubt + more))
+        return min(places, key=lambda place: place[1], default=NEVER)
 
 
 def _merged(known: Frame, copy: Frame) -> Frame:

@@ -103,6 +103,17 @@ def test_a_live_frame_waits_only_a_moment_for_a_dead_input_and_a_late_copy_is_dr
     assert len(frames) == COUNT
 
 
+def test_a_copy_is_dropped_though_the_first_to_give_it_has_gone():
+    combiner = Combiner((frames := []).extend, is_live=True)
+    first, second = (combiner.add(name, sample_rate=RATE, channels=1, **FSK) for name in "ab")
+    for block in np.array_split(Radio(noise=0.1).heard(on_air(SENT, audio=True), RATE), 20):
+        first.process(block), second.process(block)
+    first.flush()
+    combiner.remove("a")
+    second.flush()
+    assert data_of(frames) == SENT
+
+
 def test_a_sender_that_begins_again_is_heard_again():
     combiner = Combiner((frames := []).extend, is_live=True)
     receivers = [combiner.add(name, sample_rate=RATE, channels=1, **FSK) for name in "ab"]
