@@ -30,9 +30,13 @@ def command(names: tuple[str, ...], as_json: bool) -> None:
         lines = [json.dumps(_facts(path, satellite))] if as_json else _lines(path, satellite)
         click.echo("\n".join(map(printable, lines)))
         count, taken = count + 1, taken + bool(satellite.transmitters)
-        whole += not satellite.undecodable
+        whole += bool(satellite.transmitters) and not satellite.undecodable
     log.info(
-        "Of %s, pfdemod takes %d, and all the transmitters of %d.", counted(count, "satellite"), taken, whole
+        "%s: %d fully decoded, %d partly, and %d not at all.",
+        counted(count, "satellite"),
+        whole,
+        taken - whole,
+        count - taken,
     )
 
 
