@@ -114,7 +114,7 @@ def test_first_frames():
 @needs("gr_satellites", "jq")
 def test_a_satellite_pass():
     beacon = ui(f"TI0IRA>TI0TEC:....{TELEMETRY}\0\0....")
-    soundfile.write("pass.wav", transmit([beacon], audio=True), 48_000)
+    soundfile.write("irazu.wav", transmit([beacon], audio=True), 48_000)
     with guide("satellite-pass") as reader, sids_server() as (address, taken):
         reader.stand_ins["https://db.satnogs.org/api/telemetry/"] = address
         reader.run("satellites")
