@@ -122,7 +122,7 @@ def _highest(spectra: IQ, reach: int) -> tuple[float, float]:
         for k in range(span + 1):
             positive[k] = row[k]
         for k in range(len(bins)):
-            sums[k + 1] = total = total + _power(bins[k])
+            sums[k + 1] = total = total + float(_power(bins[k]))
         for k in range(len(heights)):  # the loops are apart so that they vectorise
             around = np.float32(far_above[k] - above[k] + below[k] - sums[k])
             noise = around * np.float32(0.5 / (NEIGHBOURS - NEAREST)) + np.float32(1e-9)
