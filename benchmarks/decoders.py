@@ -87,7 +87,7 @@ def theirs(wave: Waveform, path: Path) -> list[str]:
     return [*gr_satellites(wave, path.parent), "--wavfile", str(path), f"--f_offset={wave.offset_hz}"]
 
 
-def seconds(command: list[str], folder: Path) -> float:
+def seconds(command: list[str], folder: Path, repeats: int = REPEATS) -> float:
     """The processor time of the quickest run."""
     core = {min(os.sched_getaffinity(0))}
     environment = peer_environment()
@@ -95,7 +95,7 @@ def seconds(command: list[str], folder: Path) -> float:
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
     environment["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")
     times = []
-    for _ in range(REPEATS):
+    for _ in range(repeats):
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         subprocess.run(
             command,

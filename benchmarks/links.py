@@ -21,7 +21,7 @@ from benchmarks.frames import receive
 from pfdemod.protocols import satyaml
 
 LOWEST_DB = -1
-MINUTES, TIMED_BAUDS = 10, (1200, 4800, 9600)
+MINUTES = 60
 
 # Debian 12's gr-satellites uses names that GNU Radio 3.10 has moved, so they are put back first.
 WITH_OLD_NAMES = """
@@ -83,25 +83,21 @@ def margins(folder: Path, entries: list[dict], seeds: int, scratch: Path) -> Non
 
 
 def speeds(folder: Path, entries: list[dict], scratch: Path) -> None:
-    """Processor time on the first recording of each modulation at each of the common bauds, repeated."""
-    firsts: dict[tuple[str, int], dict] = {}
+    """Processor time on each recording, repeated for an hour."""
+    print("| Recording | Link | gr-satellites, s | pfdemod, s | Ratio | Told nothing, s | Ratio |")
+    print("|---|---|--:|--:|--:|--:|--:|")
     for entry in entries:
-        if (baud := entry["transmitter"]["baudrate"]) in TIMED_BAUDS:
-            firsts.setdefault((entry["transmitter"]["modulation"], baud), entry)
-    print("| Link | gr-satellites, s | pfdemod, s | Share | pfdemod told nothing, s | Share |")
-    print("|---|--:|--:|--:|--:|--:|")
-    for entry in firsts.values():
         samples, rate = soundfile.read(folder / entry["file"], dtype="int16")
         samples = np.tile(samples, round(MINUTES * 60 * rate / len(samples)))
         soundfile.write(path := scratch / "long.wav", samples, rate)
         satellite, theirs = str(described(entry, scratch)), None
         if program := shutil.which("gr_satellites"):
             peer = ["/usr/bin/python3", "-c", WITH_OLD_NAMES, program, satellite, "--wavfile", str(path)]
-            theirs = seconds([*peer, "--hexdump", *entry["gr_satellites_args"].split()], scratch)
-        cells = [link_of(entry), f"{theirs:.2f}" if theirs else ""]
+            theirs = seconds([*peer, "--hexdump", *entry["gr_satellites_args"].split()], scratch, 1)
+        cells = [Path(entry["file"]).stem, link_of(entry), f"{theirs:.1f}" if theirs else ""]
         for told in ["--satellite", satellite], []:
-            ours = seconds([sys.executable, "-m", "pfdemod", "decode", str(path), *told], scratch)
-            cells += [f"{ours:.2f}", f"{ours / theirs:.2f}" if theirs else ""]
+            ours = seconds([sys.executable, "-m", "pfdemod", "decode", str(path), *told], scratch, 1)
+            cells += [f"{ours:.1f}", f"{ours / theirs:.1f}" if theirs else ""]
         print("|", " | ".join(cells), "|", flush=True)
 
 
