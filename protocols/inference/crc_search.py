@@ -121,8 +121,12 @@ def _polynomials(multiple: int, width: int) -> Iterator[int]:
 
 
 def _is_a_copy(polynomial: int) -> bool:
-    """A field that repeats another, k bits later, makes each difference a multiple of xᵏ + 1."""
-    return any(gf2.remainder(1 << k, polynomial) == 1 for k in range(8, 65, 8))
+    """A field that repeats another, k bits later, makes each difference a multiple of xᵏ + 1.
+
+    A long CRC never has so short a period. Of one byte many have, so only whole bytes count there.
+    """
+    step = 8 if gf2.degree(polynomial) == 8 else 1
+    return any(gf2.remainder(1 << k, polynomial) == 1 for k in range(8, 65, step))
 
 
 @cache

@@ -8,6 +8,7 @@ from pfdemod.core.coding.bits import bits_of, hex_bits, signs
 from pfdemod.core.errors import DataError
 from pfdemod.protocols.framings.registry import framing_of
 from pfdemod.protocols.inference.alignment import Heard
+from pfdemod.protocols.inference.crc_search import _is_a_copy
 from pfdemod.protocols.inference.description import description
 from pfdemod.protocols.inference.findings import findings
 from pfdemod.protocols.inference.format import work_out
@@ -131,3 +132,9 @@ def test_no_check_is_invented(frames):
     assert [part for part, (_, sureness) in told(found).items() if sureness == "sure"] == ["preamble"]
     with pytest.raises(DataError, match="no check"):
         description(found.best, "fsk", 9600)
+
+
+@pytest.mark.parametrize("polynomial", [0x1FFFF, 0x1FFFFFF, 0x16DB6DB, 0x10001])
+def test_a_long_polynomial_with_a_short_period_shows_a_repeated_field_and_no_crc(polynomial):
+    assert _is_a_copy(polynomial)
+    assert not _is_a_copy(0x11021)
