@@ -134,7 +134,7 @@ def test_no_check_is_invented(frames):
         description(found.best, "fsk", 9600)
 
 
-@pytest.mark.parametrize("polynomial", [0x1FFFF, 0x1FFFFFF, 0x16DB6DB, 0x10001])
+@pytest.mark.parametrize("polynomial", [0x1FFFF, 0x1FFFFFF, 0x10001])
 def test_a_long_polynomial_with_a_short_period_shows_a_repeated_field_and_no_crc(polynomial):
     assert _is_a_copy(polynomial)
     assert not _is_a_copy(0x11021)

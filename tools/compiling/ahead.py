@@ -1,25 +1,17 @@
 """`pfdemod compile`. numba compiles on one thread, so each core gets a process."""
 
 import logging
-import os
 import time
 from concurrent.futures import BrokenExecutor, as_completed
 from contextlib import closing
 
 from pfdemod.core.errors import DataError
-from pfdemod.core.threads import cores
 from pfdemod.tools.compiling.parts import PARTS, compile_part
+from pfdemod.tools.compiling.room import room
 from pfdemod.tools.pool import Pool
 from pfdemod.tools.progress import progress
 
 log = logging.getLogger(__name__)
-
-PROCESS_BYTES = 450 << 20  # what one takes, and as much again for the rest of the machine
-
-
-def room() -> int:
-    """For how many processes there are cores and memory."""
-    return max(1, min(cores(), os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") // PROCESS_BYTES))
 
 
 def compile_all(jobs: int | None) -> None:

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 def with_other_cores() -> Iterator[None]:
     @cache
     def start() -> None:
-        from pfdemod.tools.compiling.ahead import room
+        from pfdemod.tools.compiling.room import room
 
         if spare := room() - 1:
             words = sys.executable, "-P", "-m", "pfdemod", "compile", "--as-helper", f"--jobs={spare}"
