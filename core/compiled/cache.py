@@ -8,6 +8,7 @@ numba has no public way to do that, so pyproject.toml allows no later release th
 """
 
 import hashlib
+import os
 import sys
 import uuid
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from numba.core import serialize
-from numba.core.caching import CompileResultCacheImpl, InTreeCacheLocator, NullCache
+from numba.core.caching import CompileResultCacheImpl, NullCache
 from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 
@@ -70,10 +71,9 @@ class KernelCache(NullCache):  # type: ignore[misc]
         """One's own. Then, in an install that is someone else's, what they have compiled there."""
         if self._store:
             yield Path(self._store.locator.get_cache_path())
-        function = self._kernel.py_func
-        source = function.__code__.co_filename
-        if InTreeCacheLocator.from_function(function, source) is None:
-            yield Path(source).with_name("__pycache__")
+        installed = Path(self._kernel.py_func.__code__.co_filename).with_name("__pycache__")
+        if not os.access(installed, os.W_OK):
+            yield installed
 
     @cached_property
     def _store(self) -> Any:
